@@ -1,0 +1,43 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+option(MILLRACE_WERROR "Treat compiler warnings as errors" OFF)
+set(MILLRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+# -fno-plt: the hot loops call SQLite and pugixml several times per value.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-plt)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 reports an overlap inside std::string for every "literal" + string.
+  add_compile_options(-Wno-restrict)
+endif()
+if(MILLRACE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(MILLRACE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_DEBUG "-g1 -O1")
+  add_compile_options(-fsanitize=${MILLRACE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${MILLRACE_SANITIZE})
+endif()
+
+# Makes the sources in and below the current folder the library millrace_NAME.
+function(millrace_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(millrace_${name} STATIC ${sources})
+  target_link_libraries(millrace_${name} ${ARGN})
+endfunction()
+
+# Shows the current folder and those below it one source tree. tasks/ is never shown
+# orchestrator/, so an include in the wrong direction does not compile.
+function(millrace_see_tree tree)
+  set(view ${PROJECT_BINARY_DIR}/include/${tree}-view)
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${tree} ${view}/${tree} SYMBOLIC)
+  include_directories(${view})
+endfunction()

@@ -1,0 +1,6 @@
+millrace_see_tree(tasks)
+
+add_subdirectory(core)
+add_subdirectory(targets)
+add_subdirectory(readers)
+add_subdirectory(session)

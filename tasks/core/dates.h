@@ -1,0 +1,69 @@
+// Reading dates and times from text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace {
+
+// A date and time as written: no zone is applied and none is assumed.
+struct CivilTime {
+  int year = 1;
+  int month = 1;
+  int day = 1;
+  int hour = 0;
+  int minute = 0;
+  int second = 0;
+  std::string_view fraction;  // the digits after the seconds' point, borrowed from the input
+  std::optional<int> offset;  // minutes east of UTC
+
+  bool is_midnight() const;
+  // Appends "2026-01-31".
+  void append_date(std::string& out) const;
+  // Appends "2026-01-31 09:30:00", then ".250" and "+01:00" if they were given.
+  void append_timestamp(std::string& out) const;
+};
+
+// Reads ISO 8601 as XML Schema writes it, and the other spellings that start with the year.
+std::optional<CivilTime> parse_iso_time(std::string_view text);
+
+// A pattern in PowerCenter's tokens ("DD.MM.YYYY HH24:MI") or strptime's ("%d.%m.%Y %H:%M").
+class DateFormat {
+ public:
+  // Throws Error if the pattern has an unknown token or lacks the year, month or day.
+  explicit DateFormat(std::string_view pattern);
+
+  std::optional<CivilTime> parse(std::string_view text) const;
+  const std::string& pattern() const { return pattern_; }
+
+  enum class Field {
+    literal,
+    year,
+    short_year,
+    month,
+    month_name,
+    day,
+    day_of_year,
+    weekday_name,
+    hour,
+    hour12,
+    meridiem,
+    minute,
+    second,
+    fraction,
+    zone,
+  };
+
+ private:
+  struct Token {
+    Field field;
+    char literal = 0;
+  };
+
+  std::string pattern_;
+  std::vector<Token> tokens_;
+};
+
+}  // namespace millrace

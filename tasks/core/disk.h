@@ -1,0 +1,101 @@
+// Every file operation that the guarantees rest on goes through Disk, so that tests can fail any
+// of them, or crash there.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tasks/core/clock.h"
+#include "tasks/core/error.h"
+
+namespace millrace {
+
+// A failed system call. The message names the action, the path and, where one is usual, a remedy.
+class DiskError : public Error {
+ public:
+  DiskError(std::string_view action, std::string_view path, int error_number);
+  int code;  // errno
+};
+
+enum class FileType { regular, folder, link, other };
+
+struct FileInfo {
+  FileType type = FileType::other;
+  std::uint64_t inode = 0;
+  std::uint64_t size = 0;
+  Time modified;
+  Time changed;  // ctime: no writer can set it back, but a rename moves it on
+  Time born;     // zero where the file system does not record it
+
+  // True for one file before and after a rename, if nobody wrote to it.
+  bool same_content(const FileInfo& other) const {
+    return inode == other.inode && size == other.size && modified == other.modified;
+  }
+  bool same_version(const FileInfo& other) const {
+    return same_content(other) && changed == other.changed;
+  }
+};
+
+struct FolderEntry {
+  std::string name;
+  FileType type;
+};
+
+// An open file, closed on destruction. Every call throws DiskError on failure.
+class File {
+ public:
+  virtual ~File() = default;
+  // Fills `buffer`, unless the file ends first.
+  virtual std::size_t read_at(std::uint64_t offset, std::span<char> buffer) = 0;
+  virtual void append(std::string_view bytes) = 0;
+  virtual void sync() = 0;
+  virtual FileInfo info() = 0;
+  // Takes an exclusive lock that lasts until this file is closed or the process ends.
+  virtual bool try_lock() = 0;
+  // True if some process is known to have the file open for writing.
+  virtual bool has_writer() = 0;
+};
+
+enum class Open {
+  read,       // never follows a link in the last component, never blocks on a pipe
+  replace,    // creates or empties
+  lock,       // creates if absent and keeps the content
+  temporary,  // a nameless file in the folder that `path` names
+};
+
+enum class Renamed { done, source_missing, name_taken, other_file_system };
+
+// Thread-safe. Every call throws DiskError on a failure that its result cannot express.
+class Disk {
+ public:
+  virtual ~Disk() = default;
+  virtual std::unique_ptr<File> open(const std::string& path, Open mode) = 0;
+  // Describes a link itself, not what it points to. Empty if nothing is there.
+  virtual std::optional<FileInfo> stat(const std::string& path) = 0;
+  virtual std::vector<FolderEntry> list(const std::string& folder) = 0;
+  // Does nothing if the folder is there already. Its parent must exist.
+  virtual void make_folder(const std::string& path) = 0;
+  // Never replaces `to`.
+  virtual Renamed rename(const std::string& from, const std::string& to) = 0;
+  // Does nothing if the file is absent.
+  virtual void remove(const std::string& path) = 0;
+  // Makes the creations, renames and removals in a folder durable.
+  virtual void sync_folder(const std::string& path) = 0;
+  // Gives `to` the permissions and modification time of `from`, where its file system can.
+  virtual void copy_attributes(const std::string& from, const std::string& to) = 0;
+
+  // Creates the folder and its missing parents, durably.
+  void make_folders(const std::string& path);
+  std::string read_all(const std::string& path);
+  // Writes and syncs the content. The name is durable after sync_folder.
+  void write_durably(const std::string& path, std::string_view bytes);
+};
+
+Disk& system_disk();
+
+}  // namespace millrace

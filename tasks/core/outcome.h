@@ -1,0 +1,54 @@
+// What became of one delivery in one session.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tasks/core/delivery.h"
+#include "tasks/core/error.h"
+#include "tasks/core/row_counts.h"
+
+namespace millrace {
+
+enum class Fate {
+  untouched,  // not reached, or not committed
+  loaded,
+  duplicate,   // the ledger has these bytes already
+  bad,         // cannot be loaded as it is
+  waiting,     // may still be arriving
+  changed,     // was replaced, rewritten or removed while it was being read
+  unreadable,  // this account may not read it
+};
+
+struct LayoutChange {
+  std::string path;
+  std::string description;
+  bool moves_values = false;
+};
+
+struct Growth {
+  std::vector<LayoutChange> changes;
+  RowCounts moved_rows;  // rows that new tables took over from old ones
+};
+
+struct Outcome {
+  std::shared_ptr<const Delivery> delivery;
+  Fate fate = Fate::untouched;
+  Fault fault;  // if bad, waiting or unreadable
+  std::string hash;
+
+  // The ledger row that has this name's rows; 0 for a duplicate of another name.
+  std::int64_t file_id = 0;
+  RowCounts rows;
+  bool resumed = false;      // an earlier run of the same pass committed it
+  bool reused_name = false;  // the name was loaded before, with other bytes
+  bool replaced = false;     // and those rows were removed
+
+  RowCounts repeated_keys;
+  std::vector<std::string> left_out;
+  Growth growth;
+};
+
+}  // namespace millrace

@@ -1,0 +1,25 @@
+// Paths are plain strings, so that no header of ours needs Boost.Filesystem's.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace millrace {
+
+std::string parent_of(const std::string& path);
+std::string_view file_name_of(std::string_view path);
+std::string stem_of(const std::string& path);
+
+// The absolute path, with links resolved as far as it exists. A relative `path` starts at `base`.
+std::string real_path(const std::string& path, const std::string& base = ".");
+// The way from one real path to another, with `..` where needed.
+std::string relative_path(const std::string& path, const std::string& from);
+// True if the real path `path` is `folder` or lies below it.
+bool is_within(std::string_view path, std::string_view folder);
+// `path` as a person would type it here: relative if it lies below the current folder.
+std::string shown_path(const std::string& path);
+
+// Where rows that must wait are kept: TMPDIR, else /tmp.
+std::string temporary_folder();
+
+}  // namespace millrace

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace {
+
+// Rows by table, in the order in which the tables were first counted.
+class RowCounts {
+ public:
+  struct Entry {
+    std::string table;
+    std::int64_t rows = 0;
+  };
+
+  void add(std::string_view table, std::int64_t rows);
+  void add(const RowCounts& other);
+  std::int64_t of(std::string_view table) const;
+  std::int64_t total() const;
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  // {"orders": 2, "order_lines": 7}: how ledgers and the history store them.
+  std::string to_json() const;
+  static RowCounts from_json(std::string_view json);
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,121 @@
+// Typed rows, and the tables they belong to.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace {
+
+enum class Kind : std::uint8_t { text, integer, decimal, real, boolean, date, timestamp, xml };
+
+struct ColumnType {
+  static constexpr int kAnyScale = -1;
+
+  Kind kind = Kind::text;
+  int precision = 0;      // decimal only; 0 sets no bound
+  int scale = kAnyScale;  // decimal only
+
+  // Reads a type as workflows spell it: "integer", "decimal(12,2)".
+  static std::optional<ColumnType> parse(std::string_view text);
+  std::string name() const;
+  bool operator==(const ColumnType&) const = default;
+};
+
+// A double holds every decimal of this many digits well enough to give the same digits back.
+inline constexpr int kExactDigits = 15;
+
+struct ColumnSpec {
+  std::string name;
+  ColumnType type;
+};
+
+struct TableSpec {
+  std::string name;
+  std::vector<ColumnSpec> columns;
+  std::vector<std::size_t> key;      // indexes into `columns`; empty for a table that only grows
+  std::vector<std::string> parents;  // the tables that `_parent_id` can point into
+  std::string continues;             // the table whose further columns this one holds, by `_id`
+};
+
+// One value. Text is kept in the buffer of the cell's batch.
+struct Cell {
+  enum class Holds : std::uint8_t { null, integer, real, decimal, text };
+
+  Holds holds = Holds::null;
+  std::uint8_t scale = 0;  // decimal: the value is integer / 10^scale, of at most kExactDigits
+  std::uint32_t size = 0;  // text: its length; `integer` is its offset
+  union {
+    std::int64_t integer = 0;
+    double real;
+  };
+};
+
+// Where a row stands in its file. Ids count from 1 across all tables of one file.
+struct RowLinks {
+  std::int64_t id = 0;
+  std::int64_t parent_id = 0;  // 0: none
+  std::int64_t position = 0;   // among its parent's rows in the same table, from 1
+};
+
+// Rows of one table. Fill it with start_row() and then one add per column.
+class RowBatch {
+ public:
+  void start_row(const RowLinks& links) { links_.push_back(links); }
+  void add_null() { cells_.emplace_back(); }
+  void add_integer(std::int64_t value) { add(Cell::Holds::integer).integer = value; }
+  void add_real(double value) { add(Cell::Holds::real).real = value; }
+  void add_decimal(std::int64_t digits, int scale) {
+    Cell& cell = add(Cell::Holds::decimal);
+    cell.integer = digits;
+    cell.scale = static_cast<std::uint8_t>(scale);
+  }
+  void add_text(std::string_view text) {
+    Cell& cell = add(Cell::Holds::text);
+    cell.integer = static_cast<std::int64_t>(text_.size());
+    cell.size = static_cast<std::uint32_t>(text.size());
+    text_.append(text);
+  }
+
+  std::size_t size() const { return links_.size(); }
+  const RowLinks& links(std::size_t row) const { return links_[row]; }
+  std::span<const Cell> row(std::size_t row, std::size_t width) const {
+    return {cells_.data() + row * width, width};
+  }
+  std::string_view text(const Cell& cell) const { return {text_.data() + cell.integer, cell.size}; }
+
+  std::size_t bytes() const {
+    return links_.size() * sizeof(RowLinks) + cells_.size() * sizeof(Cell) + text_.size();
+  }
+  std::size_t reserved_bytes() const {
+    return links_.capacity() * sizeof(RowLinks) + cells_.capacity() * sizeof(Cell) +
+           text_.capacity();
+  }
+  // Keeps the buffers for the next rows.
+  void clear() {
+    links_.clear();
+    cells_.clear();
+    text_.clear();
+  }
+
+ private:
+  Cell& add(Cell::Holds holds) {
+    Cell& cell = cells_.emplace_back();
+    cell.holds = holds;
+    return cell;
+  }
+
+  std::vector<RowLinks> links_;
+  std::vector<Cell> cells_;
+  std::string text_;
+};
+
+// The nearest double to a decimal cell.
+double decimal_as_real(const Cell& cell);
+// A cell as a message shows it.
+std::string cell_text(const RowBatch& batch, const Cell& cell);
+
+}  // namespace millrace

@@ -1,0 +1,51 @@
+#include "tasks/core/setting_types.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "tasks/core/paths.h"
+
+namespace millrace {
+
+bool SettingType<bool>::parse(const std::string& text, const SettingsContext& /*context*/) {
+  const std::string word = lower(text);
+  if (word == "true" || word == "yes") return true;
+  if (word == "false" || word == "no") return false;
+  throw Error(fmt::format("expected true or false, not {}", in_quotes(text)));
+}
+
+Count SettingType<Count>::parse(const std::string& text, const SettingsContext& /*context*/) {
+  Count count;
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, count.value);
+  if (result.ec != std::errc() || result.ptr != end || count.value < 1) {
+    throw Error(fmt::format("expected a whole number of at least 1, not {}", in_quotes(text)));
+  }
+  return count;
+}
+
+Duration SettingType<Duration>::parse(const std::string& text, const SettingsContext& /*context*/) {
+  if (const auto duration = parse_duration(text)) return *duration;
+  throw Error(
+      fmt::format("expected a time such as 500ms, 60s, 5m, 2h or 7d, not {}", in_quotes(text)));
+}
+
+PathSetting SettingType<PathSetting>::parse(const std::string& text,
+                                            const SettingsContext& context) {
+  if (text.empty()) throw Error("the path is empty");
+  if (text.find("://") != std::string::npos) {
+    throw Error("expected a path on this machine, not a URL");
+  }
+  return {real_path(text, context.folder)};
+}
+
+std::size_t choose(const std::string& text, const std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) {
+    throw Error(fmt::format("{} is not known here; {}", in_quotes(text), suggestion(text, names)));
+  }
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+}  // namespace millrace

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tasks/core/dates.h"
+#include "tasks/core/rows.h"
+
+namespace millrace {
+
+// Turns a file's text into a cell of a declared type. It never rounds, cuts or guesses.
+struct ValueParser {
+  ColumnType type;
+  std::optional<DateFormat> format;  // dates and timestamps; ISO 8601 without it
+  char decimal_mark = '.';
+
+  // Adds one cell to `batch` and returns true, or adds none if `text` does not fit the type.
+  // Text is kept as it is. Other types ignore blanks around the value, and read none as NULL.
+  bool add(std::string_view text, RowBatch& batch) const {
+    if (type.kind != Kind::text && type.kind != Kind::xml) return add_typed(text, batch);
+    batch.add_text(text);
+    return true;
+  }
+
+  // For text that add() refused: why, and which setting or change would mend it.
+  std::string cause(std::string_view text) const;
+  std::string remedy(std::string_view text) const;
+
+ private:
+  bool add_typed(std::string_view text, RowBatch& batch) const;
+};
+
+}  // namespace millrace

@@ -1,0 +1,3 @@
+millrace_library(readers
+  PUBLIC millrace_core millrace_targets
+  PRIVATE pugixml::pugixml LibXml2::LibXml2 LibArchive::LibArchive ZLIB::ZLIB Boost::json)

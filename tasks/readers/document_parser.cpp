@@ -1,0 +1,89 @@
+#include "tasks/readers/document_parser.h"
+
+#include <algorithm>
+#include <array>
+
+#include "tasks/core/paths.h"
+#include "tasks/core/text.h"
+#include "tasks/readers/input/decoding_stream.h"
+#include "tasks/readers/json/json_parser.h"
+#include "tasks/readers/xml/quick_xml_parser.h"
+#include "tasks/readers/xml/streaming_xml_parser.h"
+
+namespace millrace {
+
+void DocumentParser::parse(Content& content, const std::function<DocumentEvents&()>& restart,
+                           RowSink* rows) {
+  try {
+    parse_all(content, restart(), rows, false);
+  } catch (const ReadCarefully&) {
+    parse_all(content, restart(), rows, true);
+  }
+}
+
+void DocumentParser::parse_all(Content& content, DocumentEvents& events, RowSink* rows,
+                               bool carefully) {
+  const auto read = [&](const Document& document) {
+    if (settings_.format.value_or(format_of(document.name).value_or(Format::xml)) == Format::xml) {
+      parse_xml(document, events, carefully);
+    } else {
+      parse_json(document, events);
+    }
+  };
+  unpacker_.visit(content,
+                  {.wants_member = [&](std::string_view name) { return wants_member(name); },
+                   .begin_member =
+                       [&](const std::string& name) {
+                         if (rows != nullptr) rows->begin_member(name);
+                       },
+                   .skip_member =
+                       [&](const std::string& name) {
+                         if (rows != nullptr) rows->left_out("archive member " + name);
+                       },
+                   .read = std::cref(read)});
+}
+
+bool DocumentParser::wants_member(std::string_view name) const {
+  if (settings_.members.empty()) {
+    return format_of(name) && (!settings_.format || format_of(name) == settings_.format);
+  }
+  return std::ranges::any_of(settings_.members, [&](const std::string& pattern) {
+    return glob_matches(pattern, std::string(name)) ||
+           glob_matches(pattern, std::string(file_name_of(name)));
+  });
+}
+
+void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
+                               bool carefully) const {
+  const bool may_hurry =
+      !carefully && document.rest == nullptr && !settings_.encoding && !settings_.schema;
+  if (may_hurry && parse_xml_quickly(document.head, events)) return;
+
+  MemoryStream bytes = document.stream();
+  const XmlOptions options{settings_.encoding.has_value(),
+                           settings_.schema ? &settings_.schema->validator() : nullptr};
+  if (!settings_.encoding) return parse_xml_stream(bytes, events, options);
+  DecodingStream decoded(bytes, *settings_.encoding);
+  parse_xml_stream(decoded, events, options);
+}
+
+void DocumentParser::parse_json(const Document& document, DocumentEvents& events) const {
+  const JsonOptions options{settings_.json_root, [&] {
+                              if (document.unsealed != nullptr && !document.unsealed->settled()) {
+                                throw StillArriving();
+                              }
+                            }};
+  if (names_json_lines(document.name)) options.on_lines();
+
+  MemoryStream whole = document.stream();
+  std::array<char, 2> opening{};
+  const std::string_view mark(opening.data(), whole.fill(opening));
+  MemoryStream bytes(mark, &whole);
+  // JSON has no declaration; a byte order mark is how Windows tools say UTF-16.
+  const bool utf16 = mark == "\xFF\xFE" || mark == "\xFE\xFF";
+  if (!settings_.encoding && !utf16) return parse_json_stream(bytes, events, options);
+  DecodingStream decoded(bytes, settings_.encoding.value_or("UTF-16"));
+  parse_json_stream(decoded, events, options);
+}
+
+}  // namespace millrace

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tasks/readers/events.h"
+#include "tasks/readers/input/file_kinds.h"
+#include "tasks/readers/input/unpacker.h"
+#include "tasks/readers/row_sink.h"
+#include "tasks/readers/xsd/schema.h"
+
+namespace millrace {
+
+struct ParserSettings {
+  std::optional<Format> format;         // empty: by each document's extension, else XML
+  std::optional<std::string> encoding;  // overrides what the documents declare
+  std::shared_ptr<const Schema> schema;
+  std::string json_root = "records";
+  std::vector<std::string> members;  // patterns; empty: by extension
+  std::int64_t max_expansion = 200;
+};
+
+// Turns a delivery into events: unpacks it, and gives each document to the right parser.
+class DocumentParser {
+ public:
+  explicit DocumentParser(const ParserSettings& settings)
+      : settings_(settings), unpacker_(settings.max_expansion) {}
+
+  // `restart` must forget all events so far and say where the next ones go; it is called at the
+  // start, and once more if the quick parser gives up. `rows`, if given, hears of members.
+  void parse(Content& content, const std::function<DocumentEvents&()>& restart, RowSink* rows);
+
+ private:
+  void parse_all(Content& content, DocumentEvents& events, RowSink* rows, bool carefully);
+  bool wants_member(std::string_view name) const;
+  void parse_xml(const Document& document, DocumentEvents& events, bool carefully) const;
+  void parse_json(const Document& document, DocumentEvents& events) const;
+
+  const ParserSettings& settings_;
+  Unpacker unpacker_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tasks/readers/document_parser.h"
+#include "tasks/readers/draft/type_guess.h"
+#include "tasks/readers/layout/layout.h"
+
+namespace millrace {
+
+// `text` as one value of a workflow file, in quotes where YAML or ${} would read it otherwise.
+std::string yaml_text(std::string_view text);
+
+// Writes out, as a mapping that can be edited, the tables that samples would get automatically.
+class MappingDraft {
+ public:
+  explicit MappingDraft(const ParserSettings& parser)
+      : parser_(parser), layout_({}, parser.schema.get()) {}
+
+  // Throws BadData.
+  void add_sample(const Delivery& sample, const StopFlag& stop);
+
+  struct Result {
+    std::string name;  // of the first table
+    Format format;
+    std::string yaml;  // the `namespaces` and `tables` settings
+  };
+  // Throws Error if the samples mix formats or hold no record.
+  Result finish(const std::string& indent);
+
+ private:
+  std::string step(int node);
+  std::string rows_path(int node);
+  std::string column_path(int node, int owner);
+  std::string table_yaml(int owner, const std::string& indent);
+
+  const ParserSettings& parser_;
+  Layout layout_;
+  std::map<int, TypeGuess> guesses_;
+  std::map<int, std::string> uris_;
+  std::map<std::string, std::string> prefixes_;  // by URI
+};
+
+}  // namespace millrace

@@ -1,0 +1,90 @@
+// What every parser reports and every shredder consumes. JSON is told in XML's terms: a key is an
+// element, and a list is that element repeated.
+#pragma once
+
+#include <exception>
+#include <span>
+#include <string_view>
+
+#include "tasks/core/error.h"
+
+namespace millrace {
+
+inline constexpr std::string_view kXmlNamespace = "http://www.w3.org/XML/1998/namespace";
+inline constexpr std::string_view kXsiNamespace = "http://www.w3.org/2001/XMLSchema-instance";
+
+struct Name {
+  std::string_view local;
+  std::string_view space;  // the namespace's URI, or empty
+  std::string_view prefix;
+};
+
+struct Attribute {
+  Name name;
+  std::string_view value;
+
+  bool is_nil_flag() const { return name.local == "nil" && name.space == kXsiNamespace; }
+  bool says_nil() const { return is_nil_flag() && (value == "true" || value == "1"); }
+};
+
+struct NamespaceDeclaration {
+  std::string_view prefix;
+  std::string_view uri;
+};
+
+// The names stay valid until the element ends; the rest only during the call.
+struct StartTag {
+  enum class Form {
+    single,
+    list_item,   // known to repeat, even if it is the only one
+    empty_list,  // stands for no element at all; end() follows at once
+  };
+
+  Name name;
+  std::span<const Attribute> attributes;
+  std::span<const NamespaceDeclaration> declarations;
+  bool nil = false;
+  Form form = Form::single;
+};
+
+class Locator {
+ public:
+  virtual ~Locator() = default;
+  virtual Position position() const = 0;
+};
+
+struct DocumentFacts {
+  const Locator* locator = nullptr;  // null if the parser cannot tell where it is
+  bool all_whitespace = true;        // false: blanks beside child elements are left out
+  bool json = false;                 // the root's name is made up, and there may be many roots
+
+  Position position() const { return locator != nullptr ? locator->position() : Position(); }
+};
+
+// Any call may throw BadData. After an exception, the next call is begin_document.
+class DocumentEvents {
+ public:
+  virtual ~DocumentEvents() = default;
+  virtual bool needs_all_whitespace() const = 0;
+  virtual void begin_document(const DocumentFacts& facts) = 0;
+  virtual void start(const StartTag& tag) = 0;
+  // One run of text may come in several pieces.
+  virtual void text(std::string_view piece) = 0;
+  // A comment or processing instruction, as the three pieces of its source.
+  virtual void markup(std::string_view /*open*/, std::string_view /*body*/,
+                      std::string_view /*close*/) {}
+  virtual void end() = 0;
+  virtual void end_document() = 0;
+};
+
+// The quick way of reading gave up part-way. Discard its rows and read the delivery again the
+// careful way, which has the last word.
+class ReadCarefully : public std::exception {};
+
+// The bytes are not a document of the expected format.
+class Malformed : public BadData {
+ public:
+  using BadData::BadData;
+};
+
+}  // namespace millrace

@@ -1,0 +1,46 @@
+#include "tasks/readers/input/content.h"
+
+#include <utility>
+
+#include "tasks/core/hash.h"
+
+namespace millrace {
+
+Content::Content(const Delivery& delivery, std::vector<char>& buffer, const StopFlag& stop)
+    : delivery_(delivery), stop_(stop), bytes_(delivery.open()) {
+  if (size() > kWholeDocumentBytes) return;
+  if (buffer.size() < size()) buffer.resize(size());
+  const std::span<char> whole(buffer.data(), size());
+  if (read_at(0, whole) != size()) throw DeliveryChanged();
+  memory_ = whole;
+}
+
+std::size_t Content::read_at(std::uint64_t offset, std::span<char> buffer) {
+  stop_.check();
+  if (offset >= size()) return 0;
+  buffer = buffer.first(std::min<std::uint64_t>(buffer.size(), size() - offset));
+  reached_ = offset + buffer.size();
+  if (memory_.empty()) return bytes_->read_at(offset, buffer);
+  std::copy_n(&memory_[offset], buffer.size(), buffer.data());
+  return buffer.size();
+}
+
+std::span<char> Content::take_whole() {
+  return std::exchange(memory_, {});
+}
+
+std::string Content::hash(std::uint64_t length) {
+  if (!memory_.empty()) {
+    return content_hash(std::string_view(memory_.data(), memory_.size()).substr(0, length));
+  }
+  Stream stream(*this);
+  return content_hash(stream, length);
+}
+
+std::size_t Content::Stream::read(std::span<char> buffer) {
+  const std::size_t got = content_.read_at(offset_, buffer);
+  offset_ += got;
+  return got;
+}
+
+}  // namespace millrace

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tasks/core/byte_stream.h"
+#include "tasks/core/delivery.h"
+#include "tasks/core/limits.h"
+#include "tasks/core/stop.h"
+
+namespace millrace {
+
+// A document up to this size is held in memory whole. Its DOM is several times larger.
+inline constexpr std::size_t kWholeDocumentBytes = 4 * kMiB;
+
+// An opened delivery. A small one is read from its store once, however often it is read here.
+class Content {
+ public:
+  // Borrows `buffer`, so that one thread's deliveries all use the same memory.
+  Content(const Delivery& delivery, std::vector<char>& buffer, const StopFlag& stop);
+
+  const Delivery& delivery() const { return delivery_; }
+  std::uint64_t size() const { return delivery_.size(); }
+
+  // Throws Stopped once a stop is requested, which is what ends the reading of a long file.
+  std::size_t read_at(std::uint64_t offset, std::span<char> buffer);
+  // The whole content, which the caller may overwrite; or nothing, if it is too large.
+  std::span<char> take_whole();
+  // The hash of the first `length` bytes.
+  std::string hash(std::uint64_t length);
+  // How far the latest read went.
+  std::uint64_t reached() const { return reached_; }
+  // Throws DeliveryChanged if the file was written to or replaced since it was taken.
+  void verify() { bytes_->verify(); }
+
+  // Reads the content from its start.
+  class Stream final : public ByteStream {
+   public:
+    explicit Stream(Content& content) : content_(content) {}
+    std::size_t read(std::span<char> buffer) override;
+
+   private:
+    Content& content_;
+    std::uint64_t offset_ = 0;
+  };
+
+ private:
+  const Delivery& delivery_;
+  const StopFlag& stop_;
+  std::unique_ptr<Delivery::Bytes> bytes_;
+  std::uint64_t reached_ = 0;
+  std::span<char> memory_;  // the whole content, while it is intact
+};
+
+// One document on its way to a parser: `head`, then `rest` if there is more.
+struct Document {
+  std::string_view name;  // its own, without a compression suffix
+  std::span<char> head;   // the parser may overwrite it
+  ByteStream* rest = nullptr;
+  // Set for a plain file: if its format has no end mark, it must have settled.
+  const Delivery* unsealed = nullptr;
+
+  MemoryStream stream() const { return MemoryStream({head.data(), head.size()}, rest); }
+};
+
+}  // namespace millrace

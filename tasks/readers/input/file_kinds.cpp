@@ -1,0 +1,37 @@
+#include "tasks/readers/input/file_kinds.h"
+
+#include "tasks/core/text.h"
+
+namespace millrace {
+
+Packing packing_of(std::string_view name) {
+  if (ends_with_ignoring_case(name, ".zip")) return Packing::zip;
+  if (ends_with_ignoring_case(name, ".tar.gz") || ends_with_ignoring_case(name, ".tgz")) {
+    return Packing::tar_gzip;
+  }
+  return ends_with_ignoring_case(name, ".gz") ? Packing::gzip : Packing::none;
+}
+
+std::string_view unpacked_name(std::string_view name) {
+  return packing_of(name) == Packing::gzip ? name.substr(0, name.size() - 3) : name;
+}
+
+std::optional<Format> format_of(std::string_view name) {
+  if (ends_with_ignoring_case(name, ".xml")) return Format::xml;
+  if (ends_with_ignoring_case(name, ".json") || names_json_lines(name)) return Format::json;
+  return std::nullopt;
+}
+
+bool names_json_lines(std::string_view name) {
+  return ends_with_ignoring_case(name, ".jsonl") || ends_with_ignoring_case(name, ".ndjson");
+}
+
+std::vector<std::string> known_file_patterns() {
+  std::vector<std::string> patterns{"*.zip", "*.tar.gz", "*.tgz"};
+  for (const std::string plain : {"*.xml", "*.json", "*.jsonl", "*.ndjson"}) {
+    patterns.insert(patterns.end(), {plain, plain + ".gz"});
+  }
+  return patterns;
+}
+
+}  // namespace millrace

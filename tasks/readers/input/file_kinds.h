@@ -1,0 +1,24 @@
+// What a file's name says about its content.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace {
+
+enum class Format { xml, json };
+enum class Packing { none, gzip, zip, tar_gzip };
+
+Packing packing_of(std::string_view name);
+// `name` without a final ".gz".
+std::string_view unpacked_name(std::string_view name);
+// Empty for an extension that we do not know.
+std::optional<Format> format_of(std::string_view name);
+bool names_json_lines(std::string_view name);
+
+// Patterns for every name that the functions above know.
+std::vector<std::string> known_file_patterns();
+
+}  // namespace millrace

@@ -1,0 +1,160 @@
+#include "tasks/readers/input/unpacker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tasks/core/text.h"
+#include "tasks/readers/input/archive_reader.h"
+#include "tasks/readers/input/file_kinds.h"
+#include "tasks/readers/input/gzip_stream.h"
+
+namespace millrace {
+namespace {
+
+// What macOS and editors add to an archive unasked.
+bool is_clutter(std::string_view name) {
+  return std::ranges::any_of(split(name, '/'), [](std::string_view part) {
+    return part == "__MACOSX" || (part.starts_with('.') && part != "." && part != "..");
+  });
+}
+
+void drain(ByteStream& bytes) {
+  std::vector<char> block(1U << 16U);
+  while (bytes.read(block) > 0) {
+  }
+}
+
+// Some uploaders reserve the file's full size first, and fill it in any order.
+bool has_unwritten_space(Content& content, Packing packing) {
+  const std::size_t hole = packing == Packing::none ? 8 : 512;
+  std::vector<char> block(1U << 16U);
+  Content::Stream stream(content);
+  std::size_t run = 0;
+  std::uint64_t zeros = 0;
+  while (const std::size_t got = stream.read(block)) {
+    for (const char c : std::span(block).first(got)) {
+      run = c == 0 ? run + 1 : 0;
+      zeros += c == 0 ? 1 : 0;
+      if (run >= hole) return true;
+    }
+  }
+  // A whole archive, or whole UTF-16 text, may end in a zero or two.
+  return packing == Packing::none ? run > 1 || (run == 1 && zeros == 1) : run > 4;
+}
+
+}  // namespace
+
+// Counts unpacked bytes, over all streams of one delivery.
+class Unpacker::Budget {
+ public:
+  Budget(std::uint64_t packed_size, std::int64_t ratio)
+      : ratio_(ratio),
+        left_(std::max<double>(64 * kMiB,
+                               static_cast<double>(packed_size) * static_cast<double>(ratio))) {}
+
+  class Stream final : public ByteStream {
+   public:
+    Stream(ByteStream& source, Budget& budget) : source_(source), budget_(budget) {}
+    std::size_t read(std::span<char> buffer) override {
+      const std::size_t got = source_.read(buffer);
+      budget_.left_ -= static_cast<double>(got);
+      if (budget_.left_ >= 0) return got;
+      throw OverLimit(
+          fmt::format("the archive expands past the limit of {} times its size", budget_.ratio_),
+          "If the file is genuine, raise `max_expansion`, or deliver it unpacked.");
+    }
+
+   private:
+    ByteStream& source_;
+    Budget& budget_;
+  };
+
+ private:
+  std::int64_t ratio_;
+  double left_;
+};
+
+void Unpacker::visit(Content& content, const Visitor& visitor) {
+  const std::string& name = content.delivery().name();
+  const Packing packing = packing_of(name);
+  Content::Stream raw(content);
+  Budget budget(content.size(), max_expansion_);
+  try {
+    if (packing == Packing::none) {
+      const std::span<char> whole = content.take_whole();
+      visitor.read({name, whole, whole.empty() ? &raw : nullptr, &content.delivery()});
+    } else if (packing == Packing::zip) {
+      ArchiveReader archive(content);
+      visit_members(archive, budget, visitor);
+    } else {
+      GzipStream gzip(raw);
+      Budget::Stream unpacked(gzip, budget);
+      if (packing == Packing::gzip) return read_sealed(unpacked_name(name), unpacked, visitor);
+      ArchiveReader archive(unpacked);
+      Budget members_budget = budget;  // else a member's bytes would count twice
+      visit_members(archive, members_budget, visitor);
+      drain(unpacked);  // up to the checksum
+    }
+  } catch (Malformed& malformed) {
+    Fault& fault = malformed.fault;
+    if (!fault.ends_early && has_unwritten_space(content, packing)) {
+      fault.cause += "; the file has NUL bytes where an upload may not have written yet";
+      fault.ends_early = true;
+    }
+    throw;
+  }
+}
+
+void Unpacker::visit_members(ArchiveReader& archive, Budget& budget, const Visitor& visitor) {
+  bool found = false;
+  std::string example;
+  while (const auto member = archive.next()) {
+    const std::string name = as_utf8(member->name.substr(member->name.starts_with("./") ? 2 : 0));
+    if (is_clutter(name)) continue;
+    const Packing packing = packing_of(name);
+    if (packing == Packing::zip || packing == Packing::tar_gzip) {
+      throw BadData(fmt::format("the member {} is an archive itself", in_quotes(name)),
+                    "Unpack the outer archive into the staging folder.");
+    }
+    if (!member->regular || !visitor.wants_member(unpacked_name(name))) {
+      visitor.skip_member(name);
+      example = fmt::format(", only others such as {}", in_quotes(name));
+      continue;
+    }
+    found = true;
+    visitor.begin_member(name);
+    try {
+      Budget::Stream bytes(archive, budget);
+      if (packing == Packing::none) {
+        read_sealed(name, bytes, visitor);
+      } else {
+        GzipStream gzip(bytes);
+        Budget::Stream unpacked(gzip, budget);
+        read_sealed(unpacked_name(name), unpacked, visitor);
+      }
+    } catch (BadData& bad) {
+      bad.fault.member = name;
+      throw;
+    }
+  }
+  if (!found) {
+    throw BadData("the archive has no document to load" + example,
+                  "If its documents have another extension, name them with `members`.");
+  }
+}
+
+void Unpacker::read_sealed(std::string_view name, ByteStream& bytes, const Visitor& visitor) {
+  buffer_.resize(kWholeDocumentBytes);
+  const std::span<char> head(buffer_.data(), bytes.fill(buffer_));
+  try {
+    visitor.read({name, head, head.size() == buffer_.size() ? &bytes : nullptr});
+  } catch (const BrokenArchive&) {
+    throw;
+  } catch (BadData& bad) {
+    bad.fault.ends_early = false;  // the wrapping says where the document ends
+    throw;
+  }
+}
+
+}  // namespace millrace

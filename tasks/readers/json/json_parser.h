@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "tasks/core/byte_stream.h"
+#include "tasks/readers/events.h"
+
+namespace millrace {
+
+struct JsonOptions {
+  std::string_view root;  // the name that each record gets as an element
+  // Called when a second value shows the stream to be JSON Lines. May throw.
+  std::function<void()> on_lines;
+};
+
+// Streams UTF-8 JSON or JSON Lines as events. Each top-level object, or item of a top-level list,
+// is a root. A list directly inside a list is an element whose children are named "item". Values
+// arrive as text, and numbers keep the digits that they were written with.
+//
+// Faults are ranked as in parse_xml_stream.
+void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOptions& options);
+
+}  // namespace millrace

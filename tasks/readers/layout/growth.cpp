@@ -1,0 +1,215 @@
+#include "tasks/readers/layout/growth.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "tasks/core/limits.h"
+#include "tasks/readers/layout/naming.h"
+
+namespace millrace {
+namespace {
+
+constexpr int kMaxTables = 1000;
+
+bool lacks_table(const LayoutNode& node) {
+  return node.repeats && !node.is_table();
+}
+
+bool lacks_column(const LayoutNode& node) {
+  return node.has_value && node.entry.column.empty();
+}
+
+// Hands out names, and places columns in the first table of their owner that has room.
+class Namer {
+ public:
+  Namer(Layout& layout, const std::vector<std::string>& taken, std::size_t column_limit)
+      : layout_(layout), taken_(taken.begin(), taken.end()), column_limit_(column_limit) {
+    recount();
+  }
+
+  void recount() {
+    owners_.clear();
+    for (int node = 0; node < layout_.size(); ++node) {
+      const PathEntry& entry = layout_[node].entry;
+      if (layout_[node].is_table()) part(node, entry.rows_table);
+      if (entry.column.empty()) continue;
+      const int owner = layout_.owner(node);
+      ++part(owner, entry.table).columns;
+      owners_[owner].names.insert(entry.column);
+    }
+  }
+
+  void name_table(int node) {
+    layout_[node].entry.rows_table = claim_table_name(layout_, node, taken_);
+    part(node, layout_[node].entry.rows_table);
+  }
+
+  void name_column(int node) {
+    const int owner = layout_.owner(node);
+    std::vector<Part>& parts = owners_[owner].parts;
+    const auto roomy =
+        std::ranges::find_if(parts, [&](const Part& each) { return each.columns < column_limit_; });
+    Part& chosen = roomy != parts.end()
+                       ? *roomy
+                       : part(owner, claim_continuation_name(parts[0].table, taken_));
+    ++chosen.columns;
+    layout_[node].entry.table = chosen.table;
+    layout_[node].entry.column = claim_column_name(layout_, node, owner, owners_[owner].names);
+  }
+
+  std::vector<std::string> tables_of(int owner) {
+    std::vector<std::string> names;
+    for (const Part& each : owners_[owner].parts) names.push_back(each.table);
+    return names;
+  }
+
+ private:
+  struct Part {
+    std::string table;
+    std::size_t columns = 0;
+  };
+  struct Owner {
+    std::vector<Part> parts;
+    TakenNames names;
+  };
+
+  Part& part(int owner, const std::string& table) {
+    std::vector<Part>& parts = owners_[owner].parts;
+    const auto found = std::ranges::find(parts, table, &Part::table);
+    if (found != parts.end()) return *found;
+    taken_.insert(table);
+    return parts.emplace_back(Part{table});
+  }
+
+  Layout& layout_;
+  TakenNames taken_;
+  std::size_t column_limit_;
+  std::map<int, Owner> owners_;
+};
+
+void name_additions(Layout& layout, Namer& namer, std::vector<LayoutChange>& changes) {
+  for (int node = 0; node < layout.size(); ++node) {
+    const PathEntry& entry = layout[node].entry;
+    if (lacks_table(layout[node])) {
+      namer.name_table(node);
+      changes.push_back({entry.path, "added table " + entry.rows_table});
+    }
+    if (lacks_column(layout[node])) {
+      namer.name_column(node);
+      changes.push_back({entry.path, fmt::format("added column {}.{}", entry.table, entry.column)});
+    }
+  }
+}
+
+void check_allowed(const Layout& layout, int known, Drift drift) {
+  int tables = 0;
+  for (int index = 0; index < layout.size(); ++index) {
+    const LayoutNode& node = layout[index];
+    if (node.repeats && ++tables > kMaxTables) {
+      throw OverLimit(
+          fmt::format("{} would pass the limit of 1,000 tables", node.entry.path),
+          "Names that are really data, such as ids used as keys, need a mapping with *.");
+    }
+    if (drift != Drift::evolve && index < known && lacks_table(node)) {
+      throw BadData(
+          fmt::format("{} now repeats, so its values would move to a new table, and drift is '{}'",
+                      node.entry.path, names_of(drift)[static_cast<std::size_t>(drift)]),
+          "If the change is wanted, load this file once with `drift: evolve`.");
+    }
+    // The first file has no layout to drift from.
+    const bool is_new =
+        lacks_table(node) || lacks_column(node) || (index >= known && node.is_recurrence());
+    if (drift == Drift::freeze && known > 0 && is_new) {
+      throw BadData(fmt::format("{} is new, and drift is 'freeze'", node.entry.path),
+                    "If the change is wanted, load this file once with `drift: add`.");
+    }
+  }
+}
+
+// Re-homes the stored columns and child rows at and below `node`, which a new table now owns.
+void collect_moves(Layout& layout, int node, int known, Namer& namer, Promotion& promotion) {
+  PathEntry& entry = layout[node].entry;
+  if (!entry.column.empty()) {
+    Promotion::Move move{entry.table, entry.column};
+    namer.name_column(node);
+    move.to_table = entry.table;
+    move.to_column = entry.column;
+    promotion.moves.push_back(std::move(move));
+  }
+  for (const int child : layout[node].children) {
+    if (child >= known) continue;
+    if (layout[child].is_table()) {
+      promotion.children.push_back({layout[child].entry.rows_table, ""});
+    } else if (layout[child].is_recurrence()) {
+      promotion.children.push_back(
+          {layout[layout[child].entry.same_as].entry.rows_table, layout.via(child)});
+    } else {
+      collect_moves(layout, child, known, namer, promotion);
+    }
+  }
+}
+
+Promotion plan_promotion(Layout& layout, int node, int known, Namer& namer) {
+  const int owner = layout.owner(node);
+  Promotion promotion{.owner = layout[owner].entry.rows_table, .emptied = namer.tables_of(owner)};
+  namer.name_table(node);
+  collect_moves(layout, node, known, namer, promotion);
+  namer.recount();
+  for (const std::string& kept : namer.tables_of(owner)) std::erase(promotion.emptied, kept);
+
+  const LayoutTables tables(layout);
+  for (const std::size_t table : tables.groups[static_cast<std::size_t>(node)].tables) {
+    promotion.tables.push_back(tables.specs[table]);
+  }
+  return promotion;
+}
+
+}  // namespace
+
+Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift drift,
+                   const std::string& file, Catalogue& catalogue) {
+  const int known = static_cast<int>(before.size());
+  check_allowed(layout, known, drift);
+  Namer namer(layout, catalogue.taken_names(), catalogue.column_limit());
+  Growth growth;
+
+  // Parents come first, so a value may move twice: outwards in, one table at a time.
+  for (int node = 0; node < known; ++node) {
+    if (!lacks_table(layout[node])) continue;
+    const Promotion promotion = plan_promotion(layout, node, known, namer);
+    const std::int64_t rows = catalogue.promote(promotion);
+    for (const TableSpec& table : promotion.tables) growth.moved_rows.add(table.name, rows);
+    const std::string& path = layout[node].entry.path;
+    growth.changes.push_back(
+        {path,
+         fmt::format("now repeats: its values move from {} to the new table {}", promotion.owner,
+                     promotion.tables[0].name),
+         true});
+    for (const Promotion::Move& move : promotion.moves) {
+      growth.changes.push_back(
+          {path, fmt::format("moved column {}.{} to {}.{}", move.from_table, move.from_column,
+                             move.to_table, move.to_column)});
+    }
+  }
+  name_additions(layout, namer, growth.changes);
+
+  for (int node = 0; node < layout.size(); ++node) {
+    if (node >= known || layout[node].entry != before[static_cast<std::size_t>(node)]) {
+      catalogue.store(node, layout[node].entry);
+    }
+  }
+  for (const LayoutChange& change : growth.changes) {
+    catalogue.record_change(file, change.path, change.description);
+  }
+  return growth;
+}
+
+void name_layout(Layout& layout) {
+  Namer namer(layout, {}, SIZE_MAX);
+  std::vector<LayoutChange> changes;
+  name_additions(layout, namer, changes);
+}
+
+}  // namespace millrace

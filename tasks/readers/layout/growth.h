@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tasks/readers/layout/layout.h"
+#include "tasks/readers/reader.h"
+
+namespace millrace {
+
+// Which changes a file may bring to a layout.
+enum class Drift { evolve, add, freeze };
+
+inline std::vector<std::string> names_of(Drift /*drift*/) {
+  return {"evolve", "add", "freeze"};
+}
+
+// Names what a survey added to `layout`, moves the values of elements that now repeat, and
+// records it all. `before` is what the catalogue held. New tables and columns come into being when
+// the target next prepares them. Throws BadData, before any change, if `drift` forbids one.
+Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift drift,
+                   const std::string& file, Catalogue& catalogue);
+
+// Only names the tables and columns of a freshly surveyed layout.
+void name_layout(Layout& layout);
+
+}  // namespace millrace

@@ -1,0 +1,181 @@
+#include "tasks/readers/layout/layout_walk.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "tasks/core/limits.h"
+#include "tasks/core/text.h"
+#include "tasks/readers/layout/namespaces.h"
+
+namespace millrace {
+
+void LayoutWalk::begin_document(const DocumentFacts& facts) {
+  facts_ = facts;
+  frames_.resize(kMaxNesting + 3);
+  depth_ = overflowed_depth_ = 0;
+  collectors_ = 0;
+  in_empty_list_ = false;
+  text_.clear();
+  if (namespaces_.size() > 1000) namespaces_.clear();
+  frames_[0].space = namespace_of("");
+  frames_[0].family = &frames_[0].space->family;
+}
+
+const LayoutWalk::Namespace* LayoutWalk::namespace_of(std::string_view uri) {
+  const auto [found, added] = namespaces_.try_emplace(uri_.assign(uri));
+  if (added) found->second = {namespace_family(uri), "=" + uri_};
+  return &found->second;
+}
+
+void LayoutWalk::start(const StartTag& tag) {
+  if (tag.form == StartTag::Form::empty_list) {
+    in_empty_list_ = true;
+    frames_[depth_].nil = true;  // if that is all it has, it holds nothing
+    return;
+  }
+  Frame& parent = frames_[depth_];
+  if (depth_ == 0) {
+    parent.seen.clear();
+  } else if (!std::exchange(parent.has_children, true)) {
+    if (parent.node == kNoNode) enter(depth_, true);
+    parent.collects = layout_[parent.node].entry.mixed;
+    collectors_ += parent.collects ? 1 : 0;
+    if (collectors_ == 0) text_.clear();
+  }
+
+  Frame& frame = frames_[++depth_];
+  const bool same_space = tag.name.space.data() == parent.name.space.data() &&
+                          tag.name.space.size() == parent.name.space.size();
+  frame.name = tag.name;
+  frame.space = same_space ? parent.space : namespace_of(tag.name.space);
+  frame.family = tag.name.space.empty() ? parent.family : &frame.space->family;
+  frame.node = kNoNode;
+  frame.text_start = text_.size();
+  frame.listed = tag.form == StartTag::Form::list_item;
+  frame.nil = tag.nil;
+  frame.has_attributes = frame.has_children = frame.has_text = frame.collects = false;
+
+  for (const Attribute& attribute : tag.attributes) {
+    if (attribute.is_nil_flag()) continue;
+    if (!std::exchange(frame.has_attributes, true)) enter(depth_, true);
+    const Namespace* space =
+        attribute.name.space.empty() ? frames_[0].space : namespace_of(attribute.name.space);
+    store(find(frame, attribute.name, space, true, false), attribute.value);
+  }
+}
+
+void LayoutWalk::enter(std::size_t depth, bool container) {
+  Frame& frame = frames_[depth];
+  Frame& parent = frames_[depth - 1];
+  const int found = find(parent, frame.name, frame.space, false, container);
+  const bool recurs = layout_[found].is_recurrence();
+  frame.node = recurs ? layout_[found].entry.same_as : found;
+  frame.sibling_index = layout_[found].sibling_index;
+  frame.seen.clear();
+
+  Seen& siblings = parent.seen[frame.sibling_index];
+  const bool certain = recurs || frame.listed || siblings.count > 1 || depth == 1;
+  if (certain && !layout_[frame.node].repeats) missing_table(frame.node);
+  frame.is_row = layout_[frame.node].repeats;
+  if (frame.is_row) {
+    begin_row({frame.node, recurs ? found : kNoNode, siblings.count, certain,
+               std::exchange(siblings.dropped, false)});
+  }
+}
+
+LayoutWalk::Seen& LayoutWalk::seen(Frame& parent, int node) {
+  const std::size_t index = layout_[node].sibling_index;
+  if (index >= parent.seen.size()) parent.seen.resize(layout_[parent.node].children.size());
+  return parent.seen[index];
+}
+
+// Finds the child's node, and counts the occurrence.
+int LayoutWalk::find(Frame& parent, const Name& name, const Namespace* space, bool attribute,
+                     bool container) {
+  Child child{parent.node, name.local, {}, name.space, attribute, container};
+  if (parent.node == kNoNode) {
+    if (facts_.json) child.space = kJsonSpace;
+  } else if (space != parent.space && !name.space.empty() && space->family != *parent.family) {
+    child.space = space->family;
+  }
+
+  int node = kNoNode;
+  if (const auto* namesakes = layout_[parent.node].children_by_name.find(name.local)) {
+    Child exactly = child;
+    exactly.space = space->exact;
+    if (namesakes->size() > 1) node = pick(*namesakes, exactly);
+    if (node == kNoNode) node = pick(*namesakes, child);
+    if (node != kNoNode && seen(parent, node).count > 0 && seen(parent, node).space != space) {
+      child = exactly;
+      node = kNoNode;
+    }
+  }
+  if (node == kNoNode) node = missing_node(child);
+  Seen& siblings = seen(parent, node);
+  ++siblings.count;
+  siblings.space = space;
+  return node;
+}
+
+int LayoutWalk::pick(const std::vector<int>& namesakes, const Child& child) const {
+  for (const int index : namesakes) {
+    const LayoutNode& node = layout_[index];
+    if (node.entry.attribute != child.attribute || node.entry.space != child.space) continue;
+    if (!node.has_namesake_above) return index;
+    // A plain value that shares an ancestor's name, like camt's Dt/Dt, is no recursion.
+    const bool fits =
+        child.container ? node.is_recurrence() || !node.children.empty() : !node.is_recurrence();
+    if (fits) return index;
+  }
+  return kNoNode;
+}
+
+void LayoutWalk::text(std::string_view piece) {
+  Frame& frame = frames_[depth_];
+  frame.has_text = frame.has_text || !is_blank(piece);
+  if (frame.has_children && collectors_ == 0) return;
+  if (text_.size() + piece.size() > kMaxValueBytes) {
+    // The enclosing elements only matter if they turn out to have text of their own.
+    if (frame.has_children) frame.text_start = text_.size();
+    text_.erase(0, frame.text_start);
+    overflowed_depth_ = frame.has_children ? depth_ : depth_ - 1;
+    for (std::size_t depth = 1; depth <= depth_; ++depth) frames_[depth].text_start = 0;
+    if (text_.size() + piece.size() > kMaxValueBytes) throw OverLimit::value(facts_.position());
+  }
+  text_.append(piece);
+}
+
+void LayoutWalk::end() {
+  if (std::exchange(in_empty_list_, false)) return;
+  Frame& frame = frames_[depth_];
+  if (frame.node == kNoNode) enter(depth_, false);
+  finish_value(frame);
+  collectors_ -= frame.collects ? 1 : 0;
+  if (collectors_ == 0) text_.clear();
+  --depth_;
+  overflowed_depth_ = std::min(overflowed_depth_, depth_);
+  if (frame.is_row && !end_row()) frames_[depth_].seen[frame.sibling_index].dropped = true;
+}
+
+void LayoutWalk::finish_value(const Frame& frame) {
+  if (frame.has_children && !frame.has_text) return;
+  const std::string_view text =
+      std::string_view(text_).substr(std::min(frame.text_start, text_.size()));
+  if (frame.has_text) {
+    if (frame.has_children && !frame.collects) missing_mixed(frame.node);
+    if (depth_ <= overflowed_depth_) throw OverLimit::value(facts_.position());
+    return store(frame.node, text);
+  }
+  // What is left is a leaf that is blank, empty or nil.
+  const ContentModel* model = layout_[frame.node].model;
+  if (depth_ == 1 || (model != nullptr && !model->value)) return present();
+  if (frame.has_attributes && (frame.nil || text.empty())) return;
+  store(frame.node, frame.nil ? std::nullopt : std::optional(text));
+}
+
+void LayoutWalk::store(int node, std::optional<std::string_view> text) {
+  if (!layout_[node].has_value) missing_column(node);
+  value(node, text);
+}
+
+}  // namespace millrace

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "tasks/readers/events.h"
+#include "tasks/readers/layout/layout.h"
+
+namespace millrace {
+
+// Follows a document through a layout. The survey and the shredder both derive from this, so
+// they cannot disagree on which node an element is.
+//
+// A node depends on the element's path alone, never on what came earlier, and that makes the
+// final tables independent of the order of arrival.
+class LayoutWalk : public DocumentEvents {
+ public:
+  void begin_document(const DocumentFacts& facts) override;
+  void start(const StartTag& tag) final;
+  void text(std::string_view piece) final;
+  void end() final;
+  void end_document() override {}
+
+ protected:
+  explicit LayoutWalk(const Layout& layout) : layout_(layout) {}
+
+  struct Child {
+    int parent;
+    std::string_view name;
+    std::string_view space;  // as PathEntry has it
+    std::string_view uri;
+    bool attribute;
+    bool container;  // it has attributes or children, and so may be a recurrence
+  };
+  struct Row {
+    int node;
+    int recurrence;  // the node at which `node` recurs, or kNoNode
+    std::int64_t position;
+    bool certain;        // it is a row even if it holds no value
+    bool after_dropped;  // the sibling before it held no value, and was dropped for the time being
+  };
+
+  // The layout lacks something. These either add it or throw.
+  virtual int missing_node(const Child& child) = 0;
+  virtual void missing_table(int node) = 0;
+  virtual void missing_column(int node) = 0;
+  virtual void missing_mixed(int node) = 0;
+
+  virtual void begin_row(const Row& row) = 0;
+  // `text` is empty for NULL.
+  virtual void value(int node, std::optional<std::string_view> text) = 0;
+  // An element that a schema allows no text is present, though empty.
+  virtual void present() {}
+  // Returns false if the row was dropped.
+  virtual bool end_row() = 0;
+
+  const DocumentFacts& facts() const { return facts_; }
+
+ private:
+  struct Namespace {
+    std::string family;
+    std::string exact;
+  };
+  struct Seen {
+    std::int64_t count = 0;
+    const Namespace* space = nullptr;
+    bool dropped = false;
+  };
+  struct Frame {
+    Name name;
+    const Namespace* space = nullptr;
+    const std::string* family = nullptr;  // inherited where the element has no namespace
+    int node = kNoNode;                   // unknown until it is clear whether it has children
+    std::size_t sibling_index = 0;
+    std::size_t text_start = 0;
+    bool is_row = false;
+    bool listed = false;
+    bool nil = false;
+    bool has_attributes = false;
+    bool has_children = false;
+    bool has_text = false;
+    bool collects = false;   // it keeps its descendants' text
+    std::vector<Seen> seen;  // by sibling index of its children
+  };
+
+  const Namespace* namespace_of(std::string_view uri);
+  void enter(std::size_t depth, bool container);
+  int find(Frame& parent, const Name& name, const Namespace* space, bool attribute, bool container);
+  int pick(const std::vector<int>& namesakes, const Child& child) const;
+  Seen& seen(Frame& parent, int node);
+  void store(int node, std::optional<std::string_view> text);
+  void finish_value(const Frame& frame);
+
+  const Layout& layout_;
+  DocumentFacts facts_;
+  std::vector<Frame> frames_;  // never shrinks; the first stands for the document
+  std::size_t depth_ = 0;
+  bool in_empty_list_ = false;
+
+  std::string text_;
+  int collectors_ = 0;
+  std::size_t overflowed_depth_ = 0;  // collectors up to this depth lost text to the size limit
+  std::unordered_map<std::string, Namespace> namespaces_;
+  std::string uri_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,23 @@
+// How a layout tells namespaces apart without breaking when a feed moves to a new version.
+//
+// A PathEntry's `space` is one of:
+//   ""         the namespace of its parent, in any version; or none
+//   a family   another namespace, with its version numbers left out
+//   "=" + URI  exactly this one: used once two versions have met as siblings
+//   "json"     the made-up root of JSON records
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace millrace {
+
+inline constexpr std::string_view kJsonSpace = "json";
+
+// "urn:iso:camt.053.001.02" and "urn:iso:camt.053.001.08" both give "urn:iso:camt".
+std::string namespace_family(std::string_view uri);
+
+// A word that a person would know the namespace by, such as "camt". May be empty.
+std::string namespace_word(std::string_view space);
+
+}  // namespace millrace

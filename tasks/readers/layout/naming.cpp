@@ -1,0 +1,183 @@
+#include "tasks/readers/layout/naming.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "tasks/core/hash.h"
+#include "tasks/core/text.h"
+#include "tasks/readers/layout/namespaces.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::size_t kMaxNameBytes = 63;  // PostgreSQL's limit
+
+// Words that SQLite or PostgreSQL do not read as a plain name.
+bool is_reserved(const std::string& name) {
+  static const std::string kWords =
+      " add all alter analyse analyze and any array as asc asymmetric authorization autoincrement"
+      " between binary both case cast check collate collation column commit concurrently"
+      " constraint create cross current_catalog current_date current_role current_schema"
+      " current_time current_timestamp current_user default deferrable delete desc distinct do"
+      " drop else end escape except exists false fetch for foreign freeze from full grant group"
+      " having if ilike in index indexed initially inner insert intersect into is isnull join"
+      " lateral leading left like limit localtime localtimestamp natural not nothing notnull null"
+      " offset on only or order outer overlaps placing primary raise references returning right"
+      " select session_user set similar some symmetric system_user table tablesample then to"
+      " trailing transaction true union unique update user using values variadic verbose when"
+      " where window with ";
+  return kWords.find(" " + name + " ") != std::string::npos;
+}
+
+bool is_upper(char c) {
+  return c >= 'A' && c <= 'Z';
+}
+
+bool is_lower(char c) {
+  return c >= 'a' && c <= 'z';
+}
+
+bool starts_word(std::string_view name, std::size_t at) {
+  if (at == 0 || !is_upper(name[at])) return false;
+  if (!is_upper(name[at - 1])) return is_ascii(name[at - 1]);
+  // The last capital of an acronym starts the next word, unless a plural s follows: "IDs".
+  const std::string_view rest = name.substr(at + 1);
+  const bool plural = rest.starts_with('s') && (rest.size() == 1 || !is_lower(rest[1]));
+  return !rest.empty() && is_lower(rest[0]) && !plural;
+}
+
+bool ends_with_words(const std::string& name, const std::string& words) {
+  return name == words || name.ends_with("_" + words);
+}
+
+// If `outer` is a plural of `inner`, as `sales_invoices` is of `invoice`: its singular.
+std::optional<std::string> singular_wrapper(const std::string& outer, const std::string& inner) {
+  for (const std::string& plural :
+       {inner + "s", inner + "es", inner + "_list", inner.substr(0, inner.size() - 1) + "ies"}) {
+    if (ends_with_words(outer, plural))
+      return outer.substr(0, outer.size() - plural.size()) + inner;
+  }
+  return std::nullopt;
+}
+
+// Joins names without saying anything twice: customer + customer_name is customer_name.
+std::string join_tersely(const std::vector<std::string>& parts) {
+  std::string name;
+  std::string last;
+  for (const std::string& part : parts) {
+    if (const auto singular = singular_wrapper(last, part)) {
+      name.replace(name.size() - last.size(), last.size(), *singular);
+    } else if (!last.empty() && part.starts_with(last + "_")) {
+      name += part.substr(last.size());
+    } else if (!ends_with_words(last, part)) {
+      name += (name.empty() ? "" : "_") + part;
+    }
+    last = part;
+  }
+  return name;
+}
+
+// A long name keeps its start and its end, which say the most, and a hash of the whole.
+std::string fitted(std::string name) {
+  if (is_digit(name[0]) || name.starts_with("sqlite_")) name.insert(0, "n_");
+  if (name.size() <= kMaxNameBytes) return name;
+  std::string_view head = cut(name, 22);
+  head = head.substr(0, head.rfind('_'));
+  std::string_view tail =
+      std::string_view(name).substr(name.size() - (kMaxNameBytes - 6 - head.size()));
+  tail.remove_prefix(tail.find('_') + 1);
+  while (!tail.empty() && is_continuation_byte(tail[0])) tail.remove_prefix(1);
+  return fmt::format("{}_{}_{}", head, tail, content_hash(name).substr(0, 4));
+}
+
+std::string claim(const std::vector<std::string>& wishes, TakenNames& taken) {
+  const auto is_free = [&](const std::string& name) {
+    return !is_reserved(name) && taken.insert(name).second;
+  };
+  for (const std::string& wish : wishes) {
+    if (std::string name = fitted(wish); is_free(name)) return name;
+  }
+  for (int number = 2;; ++number) {
+    if (std::string name = fitted(fmt::format("{}_{}", wishes[0], number)); is_free(name))
+      return name;
+  }
+}
+
+// The snake-case names from below `top` down to `node`.
+std::vector<std::string> names_between(const Layout& layout, int top, int node) {
+  std::vector<std::string> names;
+  for (; node != top; node = layout[node].entry.parent) {
+    if (layout[node].entry.space != kJsonSpace)
+      names.push_back(snake_case(layout[node].entry.name));
+  }
+  std::ranges::reverse(names);
+  return names;
+}
+
+void wish_for_namespace(const PathEntry& entry, std::vector<std::string>& wishes) {
+  if (const std::string word = namespace_word(entry.space); !word.empty()) {
+    wishes.push_back(wishes[0] + "_" + snake_case(word));
+  }
+}
+
+}  // namespace
+
+std::string snake_case(std::string_view name) {
+  std::string result;
+  bool gap = false;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const char c = name[at];
+    const bool kept = is_letter(c) || is_digit(c) || !is_ascii(c);
+    gap |= !kept || starts_word(name, at);
+    if (!kept) continue;
+    if (gap && !result.empty()) result += '_';
+    result += c;
+    gap = false;
+  }
+  return result.empty() ? "unnamed" : lower(result);
+}
+
+std::string claim_table_name(const Layout& layout, int node, TakenNames& taken) {
+  const std::string own = snake_case(layout[node].entry.name);
+  std::vector<std::string> path = names_between(layout, kNoNode, node);
+  if (path.empty()) path.push_back(own);
+
+  // The element and what it lies in, looking past a wrapper: order/lines/line is order_line.
+  std::size_t length = std::min<std::size_t>(2, path.size());
+  if (path.size() > 2 && singular_wrapper(path[path.size() - 2], own) == own) length = 3;
+  const auto last = [&](std::size_t count) {
+    return std::vector<std::string>(path.end() - static_cast<std::ptrdiff_t>(count), path.end());
+  };
+  std::vector<std::string> wishes{join_tersely(last(length))};
+  if (is_reserved(wishes[0])) wishes.push_back(wishes[0] + "s");
+  wish_for_namespace(layout[node].entry, wishes);
+  for (std::size_t count = length + 1; count <= path.size(); ++count) {
+    wishes.push_back(join_tersely(last(count)));
+  }
+  wishes.push_back(join(last(length), "_"));
+  return claim(wishes, taken);
+}
+
+std::string claim_continuation_name(const std::string& table, TakenNames& taken) {
+  return claim({table}, taken);
+}
+
+std::string claim_column_name(const Layout& layout, int node, int owner, TakenNames& taken) {
+  const PathEntry& entry = layout[node].entry;
+  const std::string table_word = snake_case(layout[owner].entry.name);
+  std::vector<std::string> path = names_between(layout, owner, node);
+  if (path.empty()) path.push_back(entry.space == kJsonSpace ? "value" : table_word);
+
+  std::vector<std::string> wishes{join_tersely(path)};
+  if (is_reserved(wishes[0])) {
+    wishes[0] = node == owner ? wishes[0] + "_value" : table_word + "_" + wishes[0];
+  }
+  if (node != owner) wish_for_namespace(entry, wishes);
+  wishes.push_back(join(path, "_"));
+  if (entry.attribute) wishes.push_back(wishes[0] + "_attr");
+  return claim(wishes, taken);
+}
+
+}  // namespace millrace

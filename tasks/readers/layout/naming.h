@@ -1,0 +1,23 @@
+// Names for tables and columns. Each depends on the node's path alone, unless that name is taken.
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "tasks/readers/layout/layout.h"
+
+namespace millrace {
+
+using TakenNames = std::set<std::string>;
+
+// "BICOrBEI" gives "bic_or_bei". Never empty, and never starts with _ .
+std::string snake_case(std::string_view name);
+
+// These return a name that needs no quotes in SQLite or PostgreSQL, fits in 63 bytes and was not
+// in `taken`, and add it there.
+std::string claim_table_name(const Layout& layout, int node, TakenNames& taken);
+std::string claim_continuation_name(const std::string& table, TakenNames& taken);
+std::string claim_column_name(const Layout& layout, int node, int owner, TakenNames& taken);
+
+}  // namespace millrace

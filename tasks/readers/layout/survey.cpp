@@ -1,0 +1,112 @@
+#include "tasks/readers/layout/survey.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tasks/core/limits.h"
+#include "tasks/readers/layout/namespaces.h"
+#include "tasks/readers/mapping/path.h"
+
+namespace millrace {
+namespace {
+
+// Larger schemas, like camt's and UBL's, allow far more than any sender uses.
+constexpr int kMostPathsLaidOutAhead = 500;
+
+// The namespace that a node is in: its own, or the one that it inherits.
+std::string_view effective_space(const Layout& layout, int node, std::string_view own) {
+  for (; own.empty() && node != kNoNode; node = layout[node].entry.parent) {
+    own = layout[node].entry.space;
+  }
+  return own;
+}
+
+}  // namespace
+
+int Survey::missing_node(const Child& child) {
+  const int same_as = child.container ? recurring_ancestor(child) : kNoNode;
+  if (const auto* namesakes = layout_[child.parent].children_by_name.find(child.name)) {
+    // A former plain value may now have children without being a recurrence.
+    for (const int node : *namesakes) {
+      const PathEntry& entry = layout_[node].entry;
+      if (entry.attribute == child.attribute && entry.space == child.space &&
+          entry.same_as == same_as) {
+        return node;
+      }
+    }
+  }
+  const int node = add(child, same_as);
+  if (child.parent == kNoNode) {
+    const Layout bare = layout_;
+    int room = kMostPathsLaidOutAhead;
+    add_declared(node, namespace_family(child.uri), room);
+    if (room < 0) layout_ = bare;
+  }
+  return node;
+}
+
+int Survey::recurring_ancestor(const Child& child) const {
+  const std::string_view space = effective_space(layout_, child.parent, child.space);
+  const Declaration* declared = layout_.declaration(child.parent, child.name, false);
+  for (int node = child.parent; node != kNoNode; node = layout_[node].entry.parent) {
+    const LayoutNode& above = layout_[node];
+    const bool same_type = declared == nullptr || declared->content == above.model;
+    if (above.entry.name == child.name && above.entry.space != kJsonSpace && same_type &&
+        effective_space(layout_, node, "") == space) {
+      return node;
+    }
+  }
+  return kNoNode;
+}
+
+int Survey::add(const Child& child, int same_as) {
+  const bool foreign = !child.space.empty() && child.space != kJsonSpace;
+  const std::string path =
+      fmt::format("{}/{}{}{}", layout_[child.parent].entry.path, child.attribute ? "@" : "",
+                  foreign ? fmt::format("{{{}}}", child.space) : "", spell_step(child.name));
+  if (layout_.size() >= kMaxPaths) {
+    throw OverLimit(fmt::format("{} would pass the limit of 20,000 distinct paths", path),
+                    "Names that are really data, such as ids used as keys, need a mapping with *.",
+                    facts().position());
+  }
+  const int node = layout_.add({.parent = child.parent,
+                                .name = std::string(child.name),
+                                .space = std::string(child.space),
+                                .attribute = child.attribute,
+                                .path = path,
+                                .same_as = same_as});
+  if (observer_.on_node) observer_.on_node(node, child.uri);
+  const Declaration* declared = layout_.declaration(child.parent, child.name, child.attribute);
+  if (same_as != kNoNode) {
+    layout_[same_as].repeats = true;
+  } else if (declared != nullptr) {
+    layout_[node].repeats = declared->repeats;
+    layout_[node].entry.type = declared->content->value.value_or(ColumnType());
+  }
+  return node;
+}
+
+// Adds everything that the schema allows below `node`. Gives up once `room` is negative.
+void Survey::add_declared(int node, std::string_view family, int& room) {
+  const ContentModel* model = layout_[node].model;
+  if (model == nullptr) return;
+  layout_[node].has_value = model->value.has_value();
+  layout_[node].entry.mixed =
+      model->value && !std::ranges::all_of(model->children, &Declaration::attribute);
+  for (const Declaration& declared : model->children) {
+    if (--room < 0) return;
+    const std::string own(declared.space.empty() ? family : namespace_family(declared.space));
+    const Child child{
+        node,           declared.name,      own == family ? "" : std::string_view(own),
+        declared.space, declared.attribute, !declared.content->children.empty()};
+    const int added = missing_node(child);
+    if (!layout_[added].is_recurrence()) add_declared(added, own, room);
+  }
+}
+
+void Survey::value(int node, std::optional<std::string_view> text) {
+  if (text && observer_.on_value) observer_.on_value(node, *text);
+}
+
+}  // namespace millrace

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "tasks/readers/layout/layout_walk.h"
+
+namespace millrace {
+
+// Reads documents for their shape alone, and marks in a layout what they need. It names nothing:
+// see growth.h.
+class Survey final : public LayoutWalk {
+ public:
+  static constexpr int kMaxPaths = 20'000;
+
+  struct Observer {
+    std::function<void(int node, std::string_view uri)> on_node;
+    std::function<void(int node, std::string_view text)> on_value;
+  };
+
+  explicit Survey(Layout& layout, Observer observer = {})
+      : LayoutWalk(layout), layout_(layout), observer_(std::move(observer)) {}
+
+  bool needs_all_whitespace() const override { return false; }
+
+ private:
+  int missing_node(const Child& child) override;
+  void missing_table(int node) override { layout_[node].repeats = true; }
+  void missing_column(int node) override { layout_[node].has_value = true; }
+  void missing_mixed(int node) override { layout_[node].entry.mixed = true; }
+  void begin_row(const Row& /*row*/) override {}
+  void value(int node, std::optional<std::string_view> text) override;
+  bool end_row() override { return true; }
+
+  int add(const Child& child, int same_as);
+  int recurring_ancestor(const Child& child) const;
+  void add_declared(int node, std::string_view family, int& room);
+
+  Layout& layout_;
+  Observer observer_;
+};
+
+}  // namespace millrace

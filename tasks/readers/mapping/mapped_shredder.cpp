@@ -1,0 +1,308 @@
+#include "tasks/readers/mapping/mapped_shredder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "tasks/core/limits.h"
+#include "tasks/readers/mapping/row_assembler.h"
+#include "tasks/readers/mapping/xml_writer.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::size_t kMostLeftOutPaths = 200;
+
+// Runs the mapping's MatchTree over the events, and copies what matches into slots.
+class MappedShredder final : public Shredder, private DocumentEvents {
+ public:
+  MappedShredder(const Mapping& mapping, Disk& disk)
+      : mapping_(mapping), assembler_(mapping, disk) {}
+
+  DocumentEvents& into(RowSink& rows) override {
+    rows_ = &rows;
+    left_out_.clear();
+    return *this;
+  }
+
+ private:
+  struct State {
+    const MatchNode* node;
+    OpenScope* scope;      // whose slots the node fills; null on the way to rows
+    std::size_t counters;  // where the node's [n] counters start
+  };
+  struct Capture {
+    Slot* slot;
+    bool as_xml;
+  };
+  // An open element, and where its share of each stack starts.
+  struct Frame {
+    Name name;
+    std::uint32_t states = 0;
+    std::uint32_t counters = 0;
+    std::uint32_t captures = 0;
+    std::uint32_t bindings = 0;
+    bool empty_list = false;
+    std::size_t path_hash = 0;  // 0 until needed
+  };
+
+  bool needs_all_whitespace() const override { return met_mixed_content_; }
+
+  void begin_document(const DocumentFacts& facts) override {
+    facts_ = facts;
+    assembler_.begin_document(*rows_);
+    frames_.assign(1, {.path_hash = 1});
+    states_.clear();
+    counters_.clear();
+    captures_.clear();
+    bindings_.clear();
+    recognised_ = root_has_children_ = false;
+    arrive(mapping_.start(), nullptr, {});
+  }
+
+  void start(const StartTag& tag) override {
+    if (!captures_.empty()) capture_child(tag);
+    const std::size_t parent_states = frames_.back().states;
+    const std::size_t own_states = states_.size();
+    frames_.push_back(
+        {tag.name, static_cast<std::uint32_t>(own_states),
+         static_cast<std::uint32_t>(counters_.size()), static_cast<std::uint32_t>(captures_.size()),
+         static_cast<std::uint32_t>(bindings_.size()), tag.form == StartTag::Form::empty_list});
+    if (frames_.size() == 2) root_ = tag.name.local;
+    root_has_children_ |= frames_.size() > 2;
+    if (mapping_.keeps_xml()) remember_bindings(tag);
+    if (!tag.attributes.empty()) taken_attributes_.assign(tag.attributes.size(), 0);
+
+    for (std::size_t i = parent_states; i < own_states; ++i) {
+      const State state = states_[i];
+      if (state.node->is_deep) arrive(*state.node, state.scope, tag);
+      if (const auto* edges = state.node->edges.find(tag.name.local)) follow(*edges, state, tag);
+      follow(state.node->wildcard_edges, state, tag);
+    }
+    if (!tag.attributes.empty()) note_left_out_attributes(tag);
+  }
+
+  void follow(const std::vector<MatchNode::Edge>& edges, const State& from, const StartTag& tag) {
+    for (const MatchNode::Edge& edge : edges) {
+      const auto& space = edge.step.name.space;
+      if ((!space || *space == tag.name.space) && passes(edge, from, tag)) {
+        arrive(*edge.to, from.scope, tag);
+      }
+    }
+  }
+
+  bool passes(const MatchNode::Edge& edge, const State& from, const StartTag& tag) {
+    for (const Predicate& predicate : edge.step.predicates) {
+      if (predicate.position > 0) {
+        if (++counters_[from.counters + edge.counter] != predicate.position) return false;
+        continue;
+      }
+      const auto found = std::ranges::find_if(tag.attributes, [&](const Attribute& attribute) {
+        return predicate.attribute.matches(attribute.name) && attribute.value == predicate.value;
+      });
+      if (found == tag.attributes.end()) return false;
+      taken_attributes_[static_cast<std::size_t>(found - tag.attributes.begin())] = 1;
+    }
+    return true;
+  }
+
+  void arrive(const MatchNode& node, OpenScope* scope, const StartTag& tag) {
+    recognised_ |= node.recognises;
+    if (frames_.back().empty_list) return;
+    if (node.is_deep && is_active(node, scope)) return;
+    if (node.leads_on()) {
+      states_.push_back({&node, scope, counters_.size()});
+      if (node.counters > 0) counters_.resize(counters_.size() + node.counters);
+    }
+    if (node.deep != nullptr) arrive(*node.deep, scope, tag);
+    for (const std::size_t index : node.scopes) {
+      // Like `"lines": []`, JSON's `"lines": null` means that there are none.
+      if (facts_.json && tag.nil && tag.form == StartTag::Form::single) break;
+      OpenScope& opened = assembler_.open(index, frames_.size() - 1, facts_.position());
+      arrive(*opened.scope->columns_root, &opened, tag);
+    }
+    for (const auto& wanted : node.attributes) capture_attribute(wanted, *scope, tag);
+    for (const auto& wanted : node.elements) capture_element(wanted, *scope, tag);
+  }
+
+  bool is_active(const MatchNode& node, const OpenScope* scope) const {
+    return std::any_of(states_.begin() + frames_.back().states, states_.end(),
+                       [&](const State& s) { return s.node == &node && s.scope == scope; });
+  }
+
+  // True for a slot's first match, which is the only one worth keeping.
+  bool claim(Slot& slot) const {
+    if (slot.matches > 1) return false;
+    slot.at = facts_.position();
+    if (++slot.matches > 1) return false;
+    slot.text.clear();
+    slot.open = slot.nil = false;
+    return true;
+  }
+
+  void capture_attribute(const MatchNode::AttributeCapture& wanted, OpenScope& scope,
+                         const StartTag& tag) {
+    for (std::size_t i = 0; i < tag.attributes.size(); ++i) {
+      if (!wanted.name.matches(tag.attributes[i].name)) continue;
+      taken_attributes_[i] = 1;
+      Slot& slot = scope.slots[wanted.slot];
+      if (claim(slot)) slot.text.append(tag.attributes[i].value);
+    }
+  }
+
+  void capture_element(const MatchNode::ElementCapture& wanted, OpenScope& scope,
+                       const StartTag& tag) {
+    Slot& slot = scope.slots[wanted.slot];
+    if (frames_.size() == 1 || !claim(slot)) return;
+    slot.nil = tag.nil;
+    if (wanted.as_xml && tag.nil) return;
+    slot.open = true;
+    captures_.push_back({&slot, wanted.as_xml});
+    if (!wanted.as_xml) return;
+    std::vector<NamespaceDeclaration> in_scope;
+    in_scope.reserve(bindings_.size());
+    for (const auto& [prefix, uri] : bindings_) in_scope.push_back({prefix, uri});
+    xml_writer::start(slot.text, tag, in_scope);
+  }
+
+  void capture_child(const StartTag& tag) {
+    if (facts_.json) {
+      throw BadData(fmt::format("a column's path leads to {}, which is an object, not a value",
+                                current_path()),
+                    "Extend the path to one of its keys.", facts_.position());
+    }
+    if (!facts_.all_whitespace) {
+      met_mixed_content_ = true;
+      throw ReadCarefully();
+    }
+    for (const Capture& capture : captures_) {
+      if (capture.as_xml) xml_writer::start(capture.slot->text, tag, tag.declarations);
+      check_size(*capture.slot);
+    }
+  }
+
+  void remember_bindings(const StartTag& tag) {
+    for (const auto& declared : tag.declarations)
+      bindings_.emplace_back(declared.prefix, declared.uri);
+  }
+
+  void text(std::string_view piece) override {
+    if (captures_.empty()) {
+      if (!is_blank(piece)) note_left_out({});
+      return;
+    }
+    for (const Capture& capture : captures_) {
+      if (capture.as_xml) {
+        xml_writer::text(capture.slot->text, piece);
+      } else {
+        capture.slot->text.append(piece);
+      }
+      check_size(*capture.slot);
+    }
+  }
+
+  void markup(std::string_view open, std::string_view body, std::string_view close) override {
+    for (const Capture& capture : captures_) {
+      if (capture.as_xml) capture.slot->text.append(open).append(body).append(close);
+      check_size(*capture.slot);
+    }
+  }
+
+  static void check_size(const Slot& slot) {
+    if (slot.text.size() > kMaxValueBytes) throw OverLimit::value(slot.at);
+  }
+
+  void end() override {
+    const Frame& frame = frames_.back();
+    if (mapping_.keeps_xml()) {
+      for (const Capture& capture : captures_) {
+        if (capture.as_xml) xml_writer::end(capture.slot->text, frame.name);
+      }
+      bindings_.resize(frame.bindings);
+    }
+    for (; captures_.size() > frame.captures; captures_.pop_back()) {
+      captures_.back().slot->open = false;
+    }
+    assembler_.close(frames_.size() - 1);
+    states_.erase(states_.begin() + frame.states, states_.end());
+    counters_.erase(counters_.begin() + frame.counters, counters_.end());
+    frames_.pop_back();
+  }
+
+  void end_document() override {
+    assembler_.close(0);
+    // With nothing to go by but the rows, an empty document is the only one that may have none.
+    const bool merely_empty = (facts_.json || mapping_.takes_any_root()) && !root_has_children_;
+    if (recognised_ || merely_empty) return;
+    const std::string paths = join(mapping_.row_paths(), ", ");
+    std::string remedy = "Keep such files out with `match`, or add a table for them.";
+    if (mapping_.takes_any_root()) {
+      remedy += " If this is a file of the feed with no rows, start `rows` with the root's name.";
+    }
+    throw BadData(facts_.json ? fmt::format("wrong kind of file: it has nothing at {}", paths)
+                              : fmt::format("wrong kind of file: its root is <{}>, and nothing "
+                                            "in it matches {}",
+                                            root_, paths),
+                  remedy, {1, 1});
+  }
+
+  void note_left_out_attributes(const StartTag& tag) {
+    if (std::ranges::any_of(captures_, &Capture::as_xml)) return;
+    for (std::size_t i = 0; i < tag.attributes.size(); ++i) {
+      const Name& name = tag.attributes[i].name;
+      if (taken_attributes_[i] == 0 && name.space != kXsiNamespace) note_left_out(name.local);
+    }
+  }
+
+  // Hashes, because a mapping may leave out millions of values on a few paths.
+  void note_left_out(std::string_view attribute) {
+    if (left_out_.size() >= kMostLeftOutPaths) return;
+    const std::size_t hash =
+        path_hash(frames_.size() - 1) ^ std::hash<std::string_view>()(attribute);
+    if (!left_out_.insert(hash).second) return;
+    rows_->left_out(current_path() + (attribute.empty() ? "" : "/@") + std::string(attribute));
+  }
+
+  std::size_t path_hash(std::size_t depth) {
+    Frame& frame = frames_[depth];
+    if (frame.path_hash == 0) {
+      frame.path_hash = path_hash(depth - 1) * 31 + std::hash<std::string_view>()(frame.name.local);
+    }
+    return frame.path_hash;
+  }
+
+  std::string current_path() const {
+    std::string path;
+    for (std::size_t depth = facts_.json ? 2 : 1; depth < frames_.size(); ++depth) {
+      path += "/" + spell_step(frames_[depth].name.local);
+    }
+    return path.empty() ? "/" : path;
+  }
+
+  const Mapping& mapping_;
+  RowAssembler assembler_;
+  RowSink* rows_ = nullptr;
+  DocumentFacts facts_;
+
+  std::vector<Frame> frames_;  // the first stands for the document
+  std::vector<State> states_;
+  std::vector<std::int64_t> counters_;
+  std::vector<Capture> captures_;
+  std::vector<std::pair<std::string, std::string>> bindings_;
+  std::vector<char> taken_attributes_;
+
+  std::string root_;
+  bool recognised_ = false;
+  bool root_has_children_ = false;
+  bool met_mixed_content_ = false;  // once in a feed, likely again
+  std::unordered_set<std::size_t> left_out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Shredder> make_mapped_shredder(const Mapping& mapping, Disk& disk) {
+  return std::make_unique<MappedShredder>(mapping, disk);
+}
+
+}  // namespace millrace

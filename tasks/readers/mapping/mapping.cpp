@@ -1,0 +1,148 @@
+#include "tasks/readers/mapping/mapping.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tasks/readers/mapping/parent_tables.h"
+
+namespace millrace {
+namespace {
+
+const PathStep kAnyElement;
+
+template <typename Spec>
+void check_name(const std::string& name, const std::vector<Spec>& earlier) {
+  if (name.empty() || name.starts_with('_') || lower(name).starts_with("sqlite_") ||
+      name.find('\0') != std::string::npos) {
+    throw Error(fmt::format("{} cannot be used: names that start with _ or sqlite_ are reserved",
+                            in_quotes(name)));
+  }
+  for (const Spec& other : earlier) {
+    if (!equal_ignoring_case(other.name, name)) continue;
+    throw Error(fmt::format("{} and {} are one name to the database; rename one", in_quotes(name),
+                            in_quotes(other.name)));
+  }
+}
+
+}  // namespace
+
+Mapping::Mapping(const MappingSettings& settings, Format format, Settings& errors)
+    : format_(format), start_(&tree_.add_root()) {
+  for (const auto& binding : settings.namespaces) prefixes_[binding.name] = binding.value;
+  for (const auto& table : settings.tables) {
+    if (table.value.rows.at.line == 0) continue;  // missing, and reported as such
+    errors.attempt(table.value.rows.at, [&] { add_table(table, errors); });
+  }
+  if (!errors.read_cleanly()) return;
+
+  for (std::size_t table = 0; table < tables_.size(); ++table) {
+    const auto& declared = settings.tables[table];
+    errors.attempt(declared.value.parent ? declared.value.parent->at : declared.at, [&] {
+      tables_[table].is_parent.resize(tables_.size());
+      for (const std::size_t parent : parent_tables(table, settings.tables, rows_)) {
+        tables_[table].is_parent[parent] = true;
+        specs_[table].parents.push_back(specs_[parent].name);
+      }
+    });
+  }
+}
+
+Path Mapping::parse(const std::string& text) const {
+  Path path = Path::parse(text, prefixes_);
+  if (format_ == Format::json) {
+    if (path.attribute)
+      throw Error("JSON has no attributes; put a key that starts with @ in quotes");
+    if (path.absolute) path.steps.insert(path.steps.begin(), kAnyElement);  // the nameless record
+  }
+  return path;
+}
+
+void Mapping::add_table(const Named<TableSettings>& table, Settings& errors) {
+  errors.attempt(table.at, [&] { check_name(table.name, specs_); });
+  Path rows = parse(table.value.rows.text);
+  if (!rows.absolute || rows.steps.empty() || rows.attribute) {
+    throw Error("`rows` is a path to elements from the root, such as /orders/order, or //order");
+  }
+  // The first name that the path gives shows the document to be of the right kind.
+  MatchNode* node = start_;
+  for (const PathStep& step : rows.steps) {
+    node = &tree_.follow(*node, step);
+    takes_any_root_ |= step.any_depth && &step == rows.steps.data();
+    if (step.name.local) break;
+  }
+  node->recognises = true;
+
+  rows_.push_back(std::move(rows));
+  row_paths_.push_back(table.value.rows.text);
+  specs_.push_back({.name = table.name});
+  tables_.emplace_back();
+  scope_at(0);
+  for (const auto& column : table.value.columns) {
+    errors.attempt(column.at, [&] { check_name(column.name, specs_.back().columns); });
+    specs_.back().columns.push_back({column.name, column.value.parser.type});
+    tables_.back().columns.push_back({column.value.path.text, column.value.parser});
+    if (column.value.path.at.line == 0) continue;
+    errors.attempt(column.value.path.at, [&] { add_column(column); });
+  }
+  for (const PlacedText& name : table.value.key) errors.attempt(name.at, [&] { add_key(name); });
+  std::ranges::sort(tables_.back().scopes, {},
+                    [&](std::size_t scope) { return scopes_[scope].ups; });
+}
+
+void Mapping::add_column(const Named<ColumnSettings>& column) {
+  const Path path = parse(column.value.path.text);
+  const bool as_xml = column.value.parser.type.kind == Kind::xml;
+  if (as_xml && (path.attribute || format_ == Format::json)) {
+    throw Error("only an XML element can have the type xml");
+  }
+  if (path.absolute && path.steps.empty()) throw Error("the path must name the root element");
+  keeps_xml_ |= as_xml;
+
+  Scope& scope = scope_at(path.absolute ? kDocument : path.ups);
+  MatchNode* node = scope.columns_root;
+  for (const PathStep& step : path.steps) node = &tree_.follow(*node, step);
+  if (path.attribute) {
+    node->attributes.push_back({*path.attribute, scope.columns.size()});
+  } else {
+    node->elements.push_back({scope.columns.size(), as_xml});
+  }
+  scope.columns.push_back(tables_.back().columns.size() - 1);
+  scope.known_at_start.push_back(path.attribute && path.steps.empty());
+}
+
+void Mapping::add_key(const PlacedText& name) {
+  TableSpec& spec = specs_.back();
+  std::vector<std::string> names;
+  for (const ColumnSpec& column : spec.columns) names.push_back(column.name);
+  const std::size_t column = choose(name.text, names);
+  if (!std::exchange(tables_.back().columns[column].in_key, true)) spec.key.push_back(column);
+}
+
+Mapping::Scope& Mapping::scope_at(int ups) {
+  for (const std::size_t scope : tables_.back().scopes) {
+    if (scopes_[scope].ups == ups) return scopes_[scope];
+  }
+  anchor(ups).scopes.push_back(scopes_.size());
+  tables_.back().scopes.push_back(scopes_.size());
+  return scopes_.emplace_back(Scope{tables_.size() - 1, ups, &tree_.add_root()});
+}
+
+// The node that matches every element that can lie `ups` levels above a row.
+MatchNode& Mapping::anchor(int ups) {
+  if (ups == kDocument) return *start_;
+  std::span<const PathStep> steps = rows_.back().steps;
+  bool any_depth = false;
+  for (int i = 0; i < ups; ++i) {
+    if (any_depth) return tree_.below(*start_);
+    any_depth = steps.back().any_depth;
+    steps = steps.first(steps.size() - 1);
+    if (steps.empty() && !any_depth) throw Error("the path climbs above the root; remove a ..");
+  }
+  MatchNode* node = start_;
+  for (const PathStep& step : steps) node = &tree_.follow(*node, step);
+  return any_depth ? tree_.below(*node) : *node;
+}
+
+}  // namespace millrace

@@ -1,0 +1,78 @@
+// A declared mapping, checked and compiled for the shredder.
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "tasks/core/rows.h"
+#include "tasks/readers/input/file_kinds.h"
+#include "tasks/readers/mapping/mapping_settings.h"
+#include "tasks/readers/mapping/match_tree.h"
+
+namespace millrace {
+
+class Mapping {
+ public:
+  static constexpr int kDocument = std::numeric_limits<int>::max();
+
+  // The columns of one table whose paths start at the same element: the row's own, or one that
+  // is `ups` levels above it. While such an element is open, each column has a slot there.
+  struct Scope {
+    std::size_t table = 0;
+    int ups = 0;  // kDocument for absolute paths
+    MatchNode* columns_root = nullptr;
+    std::vector<std::size_t> columns;  // by slot
+    std::vector<bool> known_at_start;  // by slot: an attribute of the element itself
+  };
+
+  struct Column {
+    std::string path;
+    ValueParser parser;
+    bool in_key = false;
+  };
+
+  struct Table {
+    std::vector<Column> columns;
+    std::vector<std::size_t> scopes;  // innermost first; the first is the row's own
+    std::vector<bool> is_parent;      // by table: its rows can enclose this table's
+  };
+
+  // Reports what is wrong through `errors`. The mapping is usable only if nothing is.
+  Mapping(const MappingSettings& settings, Format format, Settings& errors);
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+
+  const std::vector<TableSpec>& specs() const { return specs_; }
+  const std::vector<Table>& tables() const { return tables_; }
+  const std::vector<Scope>& scopes() const { return scopes_; }
+  // The state before the root element.
+  const MatchNode& start() const { return *start_; }
+  // The tables' `rows`, for messages.
+  const std::vector<std::string>& row_paths() const { return row_paths_; }
+  // True if some table's rows may lie under any root.
+  bool takes_any_root() const { return takes_any_root_; }
+  bool keeps_xml() const { return keeps_xml_; }
+
+ private:
+  Path parse(const std::string& text) const;
+  void add_table(const Named<TableSettings>& table, Settings& errors);
+  void add_column(const Named<ColumnSettings>& column);
+  void add_key(const PlacedText& name);
+  Scope& scope_at(int ups);
+  MatchNode& anchor(int ups);
+
+  Format format_;
+  Path::Prefixes prefixes_;
+  MatchTree tree_;
+  MatchNode* start_;
+  std::vector<Path> rows_;
+  std::vector<std::string> row_paths_;
+  std::vector<TableSpec> specs_;
+  std::vector<Table> tables_;
+  std::vector<Scope> scopes_;
+  bool takes_any_root_ = false;
+  bool keeps_xml_ = false;
+};
+
+}  // namespace millrace

@@ -1,0 +1,28 @@
+#include "tasks/readers/mapping/match_tree.h"
+
+#include <algorithm>
+
+namespace millrace {
+
+MatchNode& MatchTree::below(MatchNode& from) {
+  if (from.deep == nullptr) {
+    from.deep = &nodes_.emplace_back();
+    from.deep->is_deep = true;
+  }
+  return *from.deep;
+}
+
+MatchNode& MatchTree::follow(MatchNode& from, const PathStep& step) {
+  MatchNode& origin = step.any_depth ? below(from) : from;
+  auto& edges = step.name.local ? origin.edges[*step.name.local] : origin.wildcard_edges;
+  const auto known = std::ranges::find(edges, step, &MatchNode::Edge::step);
+  if (known != edges.end()) return *known->to;
+
+  edges.push_back({step, &nodes_.emplace_back(), origin.counters});
+  if (std::ranges::any_of(step.predicates, [](const Predicate& p) { return p.position > 0; })) {
+    ++origin.counters;
+  }
+  return *edges.back().to;
+}
+
+}  // namespace millrace

@@ -1,0 +1,56 @@
+// All paths of a mapping, merged so that one look-up per element serves them all.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "tasks/readers/mapping/path.h"
+#include "tasks/readers/name_map.h"
+
+namespace millrace {
+
+// A state of the matcher: some steps of some paths have matched, up to the current element.
+struct MatchNode {
+  struct Edge {
+    PathStep step;
+    MatchNode* to;
+    std::size_t counter;  // which of the node's counters its [n] uses
+  };
+  struct AttributeCapture {
+    NameTest name;
+    std::size_t slot;
+  };
+  struct ElementCapture {
+    std::size_t slot;
+    bool as_xml;
+  };
+
+  NameMap<std::vector<Edge>> edges;
+  std::vector<Edge> wildcard_edges;
+  std::size_t counters = 0;
+  MatchNode* deep = nullptr;  // holds the steps after `//`; entered together with this node
+  bool is_deep = false;       // stays active in every element below
+
+  // What happens on arrival:
+  std::vector<std::size_t> scopes;
+  std::vector<AttributeCapture> attributes;
+  std::vector<ElementCapture> elements;
+  bool recognises = false;  // shows the document to be of the mapped kind
+
+  bool leads_on() const { return is_deep || !edges.empty() || !wildcard_edges.empty(); }
+};
+
+// Owns nodes. They never move.
+class MatchTree {
+ public:
+  MatchNode& add_root() { return nodes_.emplace_back(); }
+  // The node that `step` leads to from `from`, added if it is new.
+  MatchNode& follow(MatchNode& from, const PathStep& step);
+  // The node for `from`'s element and every element below it.
+  MatchNode& below(MatchNode& from);
+
+ private:
+  std::deque<MatchNode> nodes_;
+};
+
+}  // namespace millrace

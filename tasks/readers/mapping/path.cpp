@@ -1,0 +1,155 @@
+#include "tasks/readers/mapping/path.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "tasks/core/text.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::string_view kSyntax = "/[]@=:*()|'\" \t\r\n";
+
+class PathParser {
+ public:
+  PathParser(std::string_view text, const Path::Prefixes& prefixes)
+      : text_(text), rest_(trim(text)), prefixes_(prefixes) {}
+
+  Path parse() {
+    Path path{.absolute = rest_.starts_with('/')};
+    if (rest_ == "/") return path;
+    for (bool first = true; first || !rest_.empty(); first = false) {
+      const bool any_depth = take("//");
+      if (!any_depth && !take("/") && !first) fail("expected / or the end");
+      if (path.attribute) fail("nothing can follow an attribute");
+      if (any_depth && (rest_.starts_with('@') || at_dots()))
+        fail("an element name must follow //");
+      if (take("@")) {
+        path.attribute = name_test();
+      } else if (!at_dots()) {
+        path.steps.push_back({any_depth, name_test(), predicates()});
+      } else if (take("..")) {
+        if (path.absolute || !path.steps.empty()) fail(".. can only stand at the start");
+        ++path.ups;
+      } else {
+        take(".");
+      }
+    }
+    return path;
+  }
+
+ private:
+  [[noreturn]] void fail(std::string_view problem) const {
+    throw Error(fmt::format("in the path {}, at {}: {}", in_quotes(text_),
+                            rest_.empty() ? "its end" : in_quotes(rest_), problem));
+  }
+
+  bool take(std::string_view token) {
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  bool at_dots() const {
+    const std::string_view step = rest_.substr(0, rest_.find('/'));
+    return step == "." || step == "..";
+  }
+
+  // A doubled quote stands for itself.
+  std::optional<std::string> quoted() {
+    if (!rest_.starts_with('\'') && !rest_.starts_with('"')) return std::nullopt;
+    const std::string quote(rest_.substr(0, 1));
+    std::string value;
+    for (bool first = true; take(quote); first = false) {
+      const std::size_t end = rest_.find(quote);
+      if (end == std::string_view::npos) fail("the quote is not closed");
+      value.append(first ? "" : quote).append(rest_.substr(0, end));
+      rest_.remove_prefix(end + 1);
+    }
+    return value;
+  }
+
+  std::string word() {
+    if (auto name = quoted()) return *name;
+    const std::string_view name = rest_.substr(0, rest_.find_first_of(kSyntax));
+    if (name.empty()) fail("expected a name");
+    if (rest_.substr(name.size()).starts_with('(')) {
+      fail("functions are not supported; a path to an element already gives its text");
+    }
+    rest_.remove_prefix(name.size());
+    return std::string(name);
+  }
+
+  NameTest name_test() {
+    if (take("*")) return {};
+    std::string name = word();
+    if (!take(":")) return {.local = std::move(name)};
+    NameTest test;
+    if (const auto bound = prefixes_.find(name); bound != prefixes_.end()) {
+      test.space = bound->second;
+    } else if (name == "xml") {
+      test.space = kXmlNamespace;
+    } else if (!prefixes_.empty()) {
+      fail(fmt::format("the prefix '{}' is not among the `namespaces`", name));
+    }
+    if (!take("*")) test.local = word();
+    return test;
+  }
+
+  std::vector<Predicate> predicates() {
+    std::vector<Predicate> found;
+    while (take("[")) {
+      rest_ = trim(rest_);
+      found.push_back(take("@") ? attribute_predicate() : position_predicate());
+      rest_ = trim(rest_);
+      if (!take("]")) fail("expected ]");
+    }
+    if (found.size() - std::ranges::count(found, 0, &Predicate::position) > 1) {
+      fail("a step can have only one [n]");
+    }
+    return found;
+  }
+
+  Predicate attribute_predicate() {
+    Predicate predicate{.attribute = name_test()};
+    rest_ = trim(rest_);
+    const bool compares = take("=");
+    rest_ = trim(rest_);
+    const auto value = quoted();
+    if (!compares || !value) fail("expected = and a value in quotes, as in [@type='home']");
+    predicate.value = *value;
+    return predicate;
+  }
+
+  Predicate position_predicate() {
+    Predicate predicate;
+    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), predicate.position);
+    if (error != std::errc() || predicate.position < 1) {
+      fail("a condition is a position from [1], or an attribute's value as in [@type='home']");
+    }
+    rest_ = {end, rest_.end()};
+    return predicate;
+  }
+
+  std::string_view text_;
+  std::string_view rest_;
+  const Path::Prefixes& prefixes_;
+};
+
+}  // namespace
+
+Path Path::parse(std::string_view text, const Prefixes& prefixes) {
+  return PathParser(text, prefixes).parse();
+}
+
+std::string spell_step(std::string_view name) {
+  const bool plain = name.find_first_of(kSyntax) == std::string_view::npos;
+  if (plain && !name.empty() && name != "." && name != "..") return std::string(name);
+  std::string spelled = "'";
+  for (const char c : name) spelled.append(c == '\'' ? 2 : 1, c);
+  return spelled + "'";
+}
+
+}  // namespace millrace

@@ -1,0 +1,55 @@
+// The paths of a mapping: a small part of XPath that can be matched while streaming.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tasks/readers/events.h"
+
+namespace millrace {
+
+struct NameTest {
+  std::optional<std::string> local;  // empty for `*`
+  std::optional<std::string> space;  // empty: any namespace
+
+  bool matches(const Name& name) const {
+    return (!local || *local == name.local) && (!space || *space == name.space);
+  }
+  bool operator==(const NameTest&) const = default;
+};
+
+// [3], or [@name='value'].
+struct Predicate {
+  int position = 0;
+  NameTest attribute;
+  std::string value;
+
+  bool operator==(const Predicate&) const = default;
+};
+
+struct PathStep {
+  bool any_depth = false;  // written after `//`
+  NameTest name;
+  std::vector<Predicate> predicates;
+
+  bool operator==(const PathStep&) const = default;
+};
+
+struct Path {
+  bool absolute = false;
+  int ups = 0;  // leading `..`
+  std::vector<PathStep> steps;
+  std::optional<NameTest> attribute;
+
+  using Prefixes = std::map<std::string, std::string, std::less<>>;
+  // With no `prefixes` at all, a prefix in the path is ignored. Throws Error.
+  static Path parse(std::string_view text, const Prefixes& prefixes);
+};
+
+// `name` as a step of a path: in quotes if it holds characters that mean something there.
+std::string spell_step(std::string_view name);
+
+}  // namespace millrace

@@ -1,0 +1,198 @@
+#include "tasks/readers/mapping/row_assembler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace millrace {
+namespace {
+
+bool has_all_values(const OpenScope& open) {
+  for (std::size_t i = 0; i < open.slots.size(); ++i) {
+    const Slot& slot = open.slots[i];
+    if (slot.matches > 0 ? slot.open : !open.scope->known_at_start[i]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+RowAssembler::RowAssembler(const Mapping& mapping, Disk& disk)
+    : mapping_(mapping), disk_(disk), pools_(mapping.scopes().size()) {
+  for (const Mapping::Table& table : mapping.tables()) {
+    values_.resize(std::max(values_.size(), table.columns.size()));
+  }
+}
+
+void RowAssembler::begin_document(RowSink& rows) {
+  rows_ = &rows;
+  for (OpenScope* abandoned : open_) abandoned->waiting.clear();
+  open_.clear();
+  for (Pool& pool : pools_) pool.used = 0;
+}
+
+OpenScope& RowAssembler::open(std::size_t scope, std::size_t depth, Position at) {
+  Pool& pool = pools_[scope];
+  if (pool.used == pool.scopes.size()) {
+    OpenScope& added = *pool.scopes.emplace_back(std::make_unique<OpenScope>(disk_));
+    added.scope = &mapping_.scopes()[scope];
+    added.slots.resize(added.scope->columns.size());
+  }
+  OpenScope& opened = *pool.scopes[pool.used++];
+  opened.depth = depth;
+  opened.at = at;
+  opened.used = false;
+  for (Slot& slot : opened.slots) slot.matches = 0;
+  if (opened.scope->ups == 0) link(opened);
+  open_.push_back(&opened);
+  return opened;
+}
+
+void RowAssembler::link(OpenScope& row) {
+  const std::size_t table = row.scope->table;
+  const std::vector<bool>& is_parent = mapping_.tables()[table].is_parent;
+  OpenScope* parent = nullptr;
+  for (OpenScope* outer : open_) {
+    const bool encloses =
+        outer->scope->ups == 0 && outer->depth < row.depth && is_parent[outer->scope->table];
+    // Of two rows from one element, the table that was declared first is the parent.
+    if (encloses && (parent == nullptr || outer->depth > parent->depth ||
+                     outer->scope->table < parent->scope->table)) {
+      parent = outer;
+    }
+  }
+  row.links = {.id = rows_->next_id()};
+  row.child_rows.clear();
+  if (parent == nullptr) return;
+  if (parent->child_rows.size() <= table) parent->child_rows.resize(table + 1);
+  row.links.parent_id = parent->links.id;
+  row.links.position = ++parent->child_rows[table];
+}
+
+void RowAssembler::close_innermost() {
+  OpenScope& closing = *open_.back();
+  if (closing.scope->ups == 0) {
+    take_values(closing);
+    pass_outwards(closing, closing.links, closing.depth);
+  } else if (!closing.waiting.empty()) {
+    closing.waiting.drain([&](std::string_view record) { resume(closing, record); });
+  } else if (closing.used) {
+    refuse_repeats(closing);  // a second match may have come after the rows
+  }
+  open_.pop_back();
+  --pools_[static_cast<std::size_t>(closing.scope - mapping_.scopes().data())].used;
+}
+
+void RowAssembler::take_values(OpenScope& from) {
+  from.used = true;
+  for (std::size_t i = 0; i < from.slots.size(); ++i) {
+    const Slot& slot = from.slots[i];
+    if (slot.matches > 1) refuse_repeats(from);
+    Value& value = values_[from.scope->columns[i]];
+    value.null = slot.matches == 0 || (slot.nil && is_blank(slot.text));
+    value.text = slot.text;
+    value.at = slot.matches > 0 ? slot.at : from.at;
+  }
+}
+
+// Collects the values from the scopes outside `from`, and stops at one that cannot give them yet.
+void RowAssembler::pass_outwards(const OpenScope& from, const RowLinks& links,
+                                 std::size_t row_depth) {
+  const std::size_t table = from.scope->table;
+  for (const std::size_t index : mapping_.tables()[table].scopes) {
+    const Mapping::Scope& scope = mapping_.scopes()[index];
+    if (scope.ups <= from.scope->ups) continue;
+    const auto ups = static_cast<std::size_t>(scope.ups);
+    Pool& pool = pools_[index];
+    OpenScope* outer = nullptr;
+    for (std::size_t i = pool.used; i-- > 0 && outer == nullptr;) {
+      OpenScope& candidate = *pool.scopes[i];
+      if (scope.ups == Mapping::kDocument || candidate.depth + ups == row_depth) outer = &candidate;
+    }
+    if (outer == nullptr) {
+      for (const std::size_t column : scope.columns) values_[column] = {};
+    } else if (outer->waiting.empty() && has_all_values(*outer)) {
+      take_values(*outer);
+    } else {
+      return hold(*outer, links, row_depth);
+    }
+  }
+  emit(table, links);
+}
+
+void RowAssembler::hold(OpenScope& in, const RowLinks& links, std::size_t row_depth) {
+  record_.clear();
+  pack(record_, links);
+  pack(record_, row_depth);
+  for (const std::size_t index : mapping_.tables()[in.scope->table].scopes) {
+    const Mapping::Scope& inner = mapping_.scopes()[index];
+    if (&inner == in.scope) break;
+    for (const std::size_t column : inner.columns) {
+      const Value& value = values_[column];
+      pack(record_, value.at);
+      pack(record_, value.null ? -1 : static_cast<std::int32_t>(value.text.size()));
+      if (!value.null) record_.append(value.text);
+    }
+  }
+  in.waiting.push(record_);
+}
+
+void RowAssembler::resume(OpenScope& from, std::string_view record) {
+  const auto links = unpack<RowLinks>(record);
+  const auto row_depth = unpack<std::size_t>(record);
+  for (const std::size_t index : mapping_.tables()[from.scope->table].scopes) {
+    const Mapping::Scope& inner = mapping_.scopes()[index];
+    if (&inner == from.scope) break;
+    for (const std::size_t column : inner.columns) {
+      const auto at = unpack<Position>(record);
+      const auto size = unpack<std::int32_t>(record);
+      values_[column] = {record.substr(0, static_cast<std::size_t>(std::max(size, 0))), size < 0,
+                         at};
+      record.remove_prefix(values_[column].text.size());
+    }
+  }
+  take_values(from);
+  pass_outwards(from, links, row_depth);
+}
+
+void RowAssembler::emit(std::size_t table, const RowLinks& links) {
+  const std::vector<Mapping::Column>& columns = mapping_.tables()[table].columns;
+  RowBatch& batch = rows_->start_row(table, links);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Mapping::Column& column = columns[i];
+    const Value& value = values_[i];
+    if (column.in_key && (value.null || is_blank(value.text))) {
+      refuse(table, i, fmt::format("a row has no value at {}, which is in the key", column.path),
+             "Supply the value, or take the column out of `key`.", value.at);
+    }
+    if (value.null) {
+      batch.add_null();
+    } else if (!column.parser.add(value.text, batch)) {
+      refuse(table, i, column.parser.cause(value.text), column.parser.remedy(value.text), value.at);
+    }
+  }
+  rows_->finish_row(batch);
+}
+
+void RowAssembler::refuse_repeats(const OpenScope& scope) const {
+  for (std::size_t i = 0; i < scope.slots.size(); ++i) {
+    if (scope.slots[i].matches <= 1) continue;
+    const std::size_t table = scope.scope->table;
+    const std::size_t column = scope.scope->columns[i];
+    refuse(
+        table, column,
+        fmt::format("the path {} matches more than once for one row",
+                    mapping_.tables()[table].columns[column].path),
+        "Give the repeating element a table of its own, or pick one with [1] or [@name='value'].",
+        scope.slots[i].at);
+  }
+}
+
+void RowAssembler::refuse(std::size_t table, std::size_t column, const std::string& cause,
+                          std::string remedy, Position at) const {
+  const TableSpec& spec = mapping_.specs()[table];
+  throw BadData(fmt::format("column {}.{}: {}", spec.name, spec.columns[column].name, cause),
+                std::move(remedy), at);
+}
+
+}  // namespace millrace

@@ -1,0 +1,40 @@
+// The interface between a session and the steps that read deliveries.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tasks/core/disk.h"
+#include "tasks/core/outcome.h"
+#include "tasks/readers/input/content.h"
+#include "tasks/readers/row_sink.h"
+#include "tasks/targets/catalogue.h"
+
+namespace millrace {
+
+// The delivery needs tables or columns that the plan does not have yet.
+class PlanOutgrown : public std::exception {};
+
+// Reads one delivery after another on one thread, reusing its buffers.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+  // Throws BadData, StillArriving or PlanOutgrown; the rows given so far are then void.
+  virtual void read(Content& content, RowSink& rows) = 0;
+};
+
+// How a step turns deliveries into rows, for one state of the database.
+class ReadPlan {
+ public:
+  virtual ~ReadPlan() = default;
+  virtual std::vector<TableSpec> tables() const = 0;
+  // The reader borrows this plan. Several may work at once.
+  virtual std::unique_ptr<Reader> make_reader(Disk& disk) const = 0;
+  // Changes the catalogue so that the next plan fits a delivery that outgrew this one. Throws
+  // BadData if it must not.
+  virtual Growth grow(Content& /*content*/, Catalogue& /*catalogue*/) const { return {}; }
+};
+
+}  // namespace millrace

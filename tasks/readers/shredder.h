@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tasks/readers/events.h"
+#include "tasks/readers/row_sink.h"
+
+namespace millrace {
+
+// Turns events into rows. One serves every format, and one thread.
+class Shredder {
+ public:
+  virtual ~Shredder() = default;
+  // The events of the documents that follow will become rows in `rows`.
+  virtual DocumentEvents& into(RowSink& rows) = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,160 @@
+#include "tasks/readers/xml/quick_xml_parser.h"
+
+#include <algorithm>
+#include <new>
+#include <pugixml.hpp>
+#include <vector>
+
+#include "tasks/core/limits.h"
+#include "tasks/core/text.h"
+#include "tasks/readers/xml/plain_xml.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::size_t kMostAttributes = 256;  // looking for repeats takes their number squared
+
+void require(bool condition) {
+  if (!condition) throw ReadCarefully();
+}
+
+// pugixml has checked the ASCII characters of a name, but not the others, nor the colons.
+Name split_name(const char* text) {
+  const char* end = text;
+  const char* colon = nullptr;
+  for (;; ++end) {
+    const auto c = static_cast<signed char>(*end);
+    if (c > ':') continue;
+    if (c == 0) break;
+    require(c > 0 && (c != ':' || colon == nullptr));
+    if (c == ':') colon = end;
+  }
+  if (colon == nullptr) return {.local = {text, end}};
+  require(colon != text && (is_letter(colon[1]) || colon[1] == '_'));
+  return {.local = {colon + 1, end}, .prefix = {text, colon}};
+}
+
+// Reports a DOM as events, resolving namespaces on the way.
+class Walk {
+ public:
+  explicit Walk(DocumentEvents& events) : events_(events) {}
+
+  void element(pugi::xml_node node, std::string_view default_space, std::size_t depth) {
+    require(depth <= kMaxNesting);
+    const std::size_t outer_bindings = bindings_.size();
+    StartTag tag{.name = split_name(node.name())};
+    if (const pugi::xml_attribute first = node.first_attribute(); !first.empty()) {
+      read_attributes(first, tag, default_space);
+    }
+    tag.name.space = tag.name.prefix.empty() ? default_space : resolve(tag.name.prefix);
+    events_.start(tag);
+
+    if (const char* leading = node.value(); *leading != 0) events_.text(leading);
+    for (pugi::xml_node child = node.first_child(); !child.empty(); child = child.next_sibling()) {
+      const pugi::xml_node_type type = child.type();
+      if (type == pugi::node_element) {
+        element(child, default_space, depth + 1);
+      } else if (type == pugi::node_comment) {
+        events_.markup("<!--", child.value(), "-->");
+      } else {
+        events_.text(child.value());
+      }
+    }
+    events_.end();
+    bindings_.resize(outer_bindings);
+  }
+
+ private:
+  void read_attributes(pugi::xml_attribute attribute, StartTag& tag,
+                       std::string_view& default_space) {
+    attributes_.clear();
+    const std::size_t outer_bindings = bindings_.size();
+    for (; !attribute.empty(); attribute = attribute.next_attribute()) {
+      const Attribute found{split_name(attribute.name()), attribute.value()};
+      require(found.value.find('<') == std::string_view::npos);
+      if (found.name.prefix == "xmlns") {
+        require(!found.value.empty() && found.name.local != "xml" && found.name.local != "xmlns");
+        bind({found.name.local, found.value}, outer_bindings);
+      } else if (found.name.prefix.empty() && found.name.local == "xmlns") {
+        bind({"", found.value}, outer_bindings);
+        default_space = found.value;
+      } else {
+        attributes_.push_back(found);
+      }
+    }
+    require(attributes_.size() <= kMostAttributes);
+    for (auto it = attributes_.begin(); it != attributes_.end(); ++it) {
+      if (!it->name.prefix.empty()) it->name.space = resolve(it->name.prefix);
+      require(std::none_of(attributes_.begin(), it, [&](const Attribute& earlier) {
+        return earlier.name.local == it->name.local && earlier.name.space == it->name.space;
+      }));
+      tag.nil |= it->says_nil();
+    }
+    tag.attributes = attributes_;
+    tag.declarations = std::span(bindings_).subspan(outer_bindings);
+  }
+
+  void bind(const NamespaceDeclaration& declaration, std::size_t outer_bindings) {
+    const auto own = std::span(bindings_).subspan(outer_bindings);
+    require(own.size() < kMostAttributes && declaration.uri != kXmlNamespace &&
+            declaration.uri != "http://www.w3.org/2000/xmlns/" &&
+            std::ranges::find(own, declaration.prefix, &NamespaceDeclaration::prefix) == own.end());
+    bindings_.push_back(declaration);
+  }
+
+  std::string_view resolve(std::string_view prefix) const {
+    for (std::size_t i = bindings_.size(); i-- > 0;) {
+      if (bindings_[i].prefix == prefix) return bindings_[i].uri;
+    }
+    require(prefix == "xml");
+    return kXmlNamespace;
+  }
+
+  DocumentEvents& events_;
+  std::vector<Attribute> attributes_;
+  std::vector<NamespaceDeclaration> bindings_;
+};
+
+pugi::xml_node only_root(const pugi::xml_document& document, const PlainXml& plain) {
+  pugi::xml_node root;
+  for (const pugi::xml_node node : document.children()) {
+    if (node.type() == pugi::node_element) {
+      require(root.empty());
+      root = node;
+    } else if (node.type() != pugi::node_comment) {
+      require(node.type() == pugi::node_pcdata && is_blank(node.value()) &&
+              !plain.has_blank_reference);
+    }
+  }
+  require(!root.empty());
+  return root;
+}
+
+}  // namespace
+
+bool parse_xml_quickly(std::span<char> bytes, DocumentEvents& events) {
+  const auto plain = scan_plain_xml({bytes.data(), bytes.size()});
+  if (!plain) return false;
+
+  // Indentation makes up half of a typical document's nodes.
+  const bool all_whitespace = plain->has_sections || events.needs_all_whitespace();
+  const unsigned options = pugi::parse_default | pugi::parse_comments | pugi::parse_fragment |
+                           pugi::parse_embed_pcdata |
+                           (all_whitespace ? pugi::parse_ws_pcdata : pugi::parse_ws_pcdata_single);
+  pugi::xml_document document;
+  const pugi::xml_parse_result result = document.load_buffer_inplace(
+      &bytes[plain->begin], plain->end - plain->begin, options, pugi::encoding_utf8);
+  if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
+  require(result.status == pugi::status_ok);
+  const pugi::xml_node root = only_root(document, *plain);
+  try {
+    events.begin_document({.all_whitespace = all_whitespace});
+    Walk(events).element(root, {}, 1);
+    events.end_document();
+  } catch (const BadData&) {
+    throw ReadCarefully();
+  }
+  return true;
+}
+
+}  // namespace millrace

@@ -1,0 +1,324 @@
+#include "tasks/readers/xml/streaming_xml_parser.h"
+
+#include <fmt/core.h>
+#include <libxml/SAX2.h>
+#include <libxml/parser.h>
+#include <libxml/parserInternals.h>
+
+#include <algorithm>
+#include <new>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "tasks/core/limits.h"
+#include "tasks/core/text.h"
+#include "tasks/readers/xml/libxml.h"
+#include "tasks/readers/xml/xml_faults.h"
+#include "tasks/readers/xsd/validation.h"
+
+namespace millrace {
+namespace {
+
+// libxml2's own bounds would refuse a value of 10 MB, so they are lifted and ours apply.
+constexpr int kOptions = XML_PARSE_NOENT | XML_PARSE_NONET | XML_PARSE_HUGE;
+constexpr std::uint64_t kEntityExpansion = 10;
+constexpr std::uint64_t kBytesPerReference = 16;  // so that empty entities are bounded too
+
+// One parse. libxml2 is C and cannot be unwound through: a callback that fails keeps its
+// exception, and from then on the input ends and no entity exists, so the parser soon returns.
+class Parse final : public Locator {
+ public:
+  Parse(ByteStream& bytes, DocumentEvents& events, const XmlOptions& options)
+      : bytes_(bytes), events_(events), options_(options), block_(1U << 16U) {}
+
+  void run() {
+    unread_ = {block_.data(), bytes_.fill(block_)};
+    if (auto fault = fault_in_opening(unread_.substr(0, 256), options_.decoded)) {
+      throw Malformed(std::move(*fault));
+    }
+    if (options_.validator != nullptr) validation_.emplace(*options_.validator, *this);
+    xmlSAXHandler handler = make_handler();
+    const LibxmlErrors errors(this, on_error);
+    context_.reset(
+        xmlCreateIOParserCtxt(&handler, this, on_read, nullptr, this, XML_CHAR_ENCODING_NONE));
+    if (!context_) throw std::bad_alloc();
+    xmlCtxtUseOptions(context_.get(), kOptions | (options_.decoded ? XML_PARSE_IGNORE_ENC : 0));
+
+    events_.begin_document({.locator = this});
+    xmlParseDocument(context_.get());
+    // libxml2 takes a NUL byte after the root for the end of the file.
+    if (!unparsed().empty() || undecodable_) malformed(XML_ERR_DOCUMENT_END, "");
+
+    if (thrown_) std::rethrow_exception(thrown_);
+    if (malformed_) throw Malformed(finished_fault());
+    if (held_back_) std::rethrow_exception(held_back_);
+    events_.end_document();
+  }
+
+  Position position() const override {
+    // Inside an entity, the place that helps is still the one in the file.
+    const xmlParserInput* input = context_->inputTab[0];
+    return {input->line, input->col};
+  }
+
+ private:
+  static Parse& self(void* data) { return *static_cast<Parse*>(data); }
+  bool failed() const { return thrown_ || malformed_; }
+
+  template <typename Action>
+  void guarded(Action action) {
+    if (failed()) return;
+    try {
+      action();
+    } catch (...) {
+      thrown_ = std::current_exception();
+    }
+  }
+
+  template <typename Action>
+  void report(Action action) {
+    bytes_since_event_ = 0;
+    if (held_back_) return;
+    guarded([&] {
+      try {
+        action();
+      } catch (const OverLimit&) {
+        throw;
+      } catch (const BadData&) {
+        held_back_ = std::current_exception();
+      }
+    });
+  }
+
+  std::string_view unparsed() const {
+    const xmlParserInput* input = context_->inputTab[0];
+    return input->cur < input->end ? view(input->cur, input->end) : std::string_view();
+  }
+
+  void malformed(int code, std::string_view message) {
+    if (failed()) return;
+    const std::string_view rest = unparsed();
+    malformed_ = explain_xml_error(undecodable_ ? XML_I18N_CONV_FAILED : code, message, rest);
+    malformed_->at = position();
+    const bool outside_root = code == XML_ERR_DOCUMENT_EMPTY || code == XML_ERR_DOCUMENT_END;
+    const bool stray_text = outside_root && !rest.empty() && !rest.starts_with('<') && read_ >= 4;
+    malformed_->ends_early = !undecodable_ && !stray_text && rest.find('>') == std::string::npos;
+  }
+
+  // A document ends early exactly when no tag closes after the first error.
+  Fault finished_fault() {
+    Fault& fault = *malformed_;
+    while (fault.ends_early && refill()) {
+      fault.ends_early = std::exchange(unread_, {}).find('>') == std::string_view::npos;
+    }
+    if (fault.ends_early && !fault.cause.starts_with("there is a NUL")) {
+      fault.cause = read_ == 0 ? "the file is empty" : "the file ends before the document does";
+      fault.remedy = "The transfer was cut off: have the whole file sent again.";
+    }
+    return fault;
+  }
+
+  bool refill() {
+    if (unread_.empty()) unread_ = {block_.data(), bytes_.read(block_)};
+    return !unread_.empty();
+  }
+
+  static int on_read(void* data, char* buffer, int room) {
+    Parse& parse = self(data);
+    std::size_t size = 0;
+    parse.guarded([&] {
+      if (parse.bytes_since_event_ > kMaxValueBytes + kMiB) throw OverLimit::value();
+      if (!parse.refill()) return;
+      size = parse.unread_.copy(buffer, static_cast<std::size_t>(room));
+      parse.unread_.remove_prefix(size);
+      parse.read_ += size;
+      parse.bytes_since_event_ += size;
+    });
+    return static_cast<int>(size);
+  }
+
+  static void on_error(void* data, xmlError* error) {
+    Parse& parse = self(data);
+    // A namespace name is only compared, so it need not be a valid URI.
+    if (error->level < XML_ERR_ERROR || error->code == XML_WAR_NS_URI) return;
+    if (error->code == XML_ERR_NO_MEMORY) return parse.guarded([] { throw std::bad_alloc(); });
+    // Decoding runs ahead of parsing. The parser will stop where the good bytes end.
+    if (error->domain == XML_FROM_I18N || error->domain == XML_FROM_IO) {
+      parse.undecodable_ = true;
+    } else {
+      parse.malformed(error->code, error->message != nullptr ? error->message : "");
+    }
+  }
+
+  static void on_start(void* data, const xmlChar* local, const xmlChar* prefix, const xmlChar* uri,
+                       int namespace_count, const xmlChar** namespaces, int attribute_count,
+                       int defaulted, const xmlChar** attributes) {
+    Parse& parse = self(data);
+    if (++parse.depth_ > kMaxNesting) {
+      parse.guarded([&] { throw OverLimit::nesting(parse.position()); });
+    }
+    parse.report([&] {
+      if (parse.validation_) {
+        parse.validation_->call(&xmlSAXHandler::startElementNs, local, prefix, uri, namespace_count,
+                                namespaces, attribute_count, defaulted, attributes);
+      }
+      StartTag tag{.name = {view(local), view(uri), view(prefix)}};
+      parse.declarations_.clear();
+      for (int i = 0; i < namespace_count; ++i, namespaces += 2) {
+        parse.declarations_.push_back({view(namespaces[0]), view(namespaces[1])});
+      }
+      parse.attributes_.clear();
+      for (int i = 0; i < attribute_count; ++i, attributes += 5) {
+        parse.attributes_.push_back(
+            {{view(attributes[0]), view(attributes[2]), view(attributes[1])},
+             view(attributes[3], attributes[4])});
+        tag.nil |= parse.attributes_.back().says_nil();
+        if (parse.attributes_.back().value.size() > kMaxValueBytes) throw OverLimit::value();
+      }
+      tag.attributes = parse.attributes_;
+      tag.declarations = parse.declarations_;
+      parse.events_.start(tag);
+    });
+  }
+
+  static void on_end(void* data, const xmlChar* local, const xmlChar* prefix, const xmlChar* uri) {
+    Parse& parse = self(data);
+    --parse.depth_;
+    parse.report([&] {
+      if (parse.validation_) {
+        parse.validation_->call(&xmlSAXHandler::endElementNs, local, prefix, uri);
+      }
+      parse.events_.end();
+    });
+  }
+
+  static void on_text(void* data, const xmlChar* text, int size) {
+    Parse& parse = self(data);
+    parse.report([&] {
+      if (parse.validation_) parse.validation_->call(&xmlSAXHandler::characters, text, size);
+      parse.events_.text(view(text, text + size));
+    });
+  }
+
+  static void on_comment(void* data, const xmlChar* text) {
+    Parse& parse = self(data);
+    parse.report([&] {
+      if (parse.depth_ > 0) parse.events_.markup("<!--", view(text), "-->");
+    });
+  }
+
+  static void on_instruction(void* data, const xmlChar* target, const xmlChar* text) {
+    Parse& parse = self(data);
+    parse.report([&] {
+      if (parse.depth_ == 0) return;
+      parse.events_.markup(fmt::format("<?{} ", view(target)), view(text), "?>");
+    });
+  }
+
+  // An external entity is never made known to libxml2 as such, so it cannot be fetched.
+  static void on_entity(void* data, const xmlChar* name, int type, const xmlChar* /*public_id*/,
+                        const xmlChar* /*system_id*/, xmlChar* content) {
+    Parse& parse = self(data);
+    xmlChar nothing = 0;
+    if (type == XML_EXTERNAL_PARAMETER_ENTITY) {
+      type = XML_INTERNAL_PARAMETER_ENTITY;
+      content = &nothing;
+    }
+    if (type == XML_INTERNAL_GENERAL_ENTITY || type == XML_INTERNAL_PARAMETER_ENTITY) {
+      xmlSAX2EntityDecl(parse.context_.get(), name, type, nullptr, nullptr, content);
+    } else {
+      parse.guarded([&] { parse.external_entities_.emplace(view(name)); });
+    }
+  }
+
+  xmlEntity* expand(xmlEntity* entity) {
+    guarded([&] {
+      if (entity == nullptr) return;
+      expanded_ += static_cast<std::uint64_t>(entity->length) + kBytesPerReference;
+      if (expanded_ <= kMiB + read_ * kEntityExpansion) return;
+      throw OverLimit("entities expand past the limit of 1 MiB plus 10 times the file's size",
+                      "Have the sender write the text out.", position());
+    });
+    return failed() ? nullptr : entity;
+  }
+
+  static xmlEntity* on_reference(void* data, const xmlChar* name) {
+    Parse& parse = self(data);
+    xmlEntity* entity = xmlGetDocEntity(parse.context_->myDoc, name);
+    if (entity == nullptr && parse.context_->inSubset == 0) {
+      parse.guarded([&] { parse.refuse_entity(std::string(view(name))); });
+    }
+    return parse.expand(entity);
+  }
+
+  [[noreturn]] void refuse_entity(const std::string& name) const {
+    if (external_entities_.contains(name)) {
+      throw BadData(fmt::format("&{}; is an external entity, and those are never opened", name),
+                    "Have the sender put its text into the file.", position());
+    }
+    throw Malformed(fmt::format("the entity &{}; is not declared in the file", name),
+                    "Write the character itself or its number, such as &#160;. An outside DTD is "
+                    "never read.",
+                    position());
+  }
+
+  static xmlSAXHandler make_handler() {
+    xmlSAXHandler handler{};
+    handler.initialized = XML_SAX2_MAGIC;
+    handler.serror = on_error;
+    handler.startElementNs = on_start;
+    handler.endElementNs = on_end;
+    handler.characters = handler.ignorableWhitespace = handler.cdataBlock = on_text;
+    handler.comment = on_comment;
+    handler.processingInstruction = on_instruction;
+    // libxml2 keeps entity declarations in a document, which here gets no other content.
+    handler.startDocument = [](void* data) { xmlSAX2StartDocument(self(data).context_.get()); };
+    handler.internalSubset = [](void* data, const xmlChar* name, const xmlChar* /*public_id*/,
+                                const xmlChar* /*system_id*/) {
+      xmlSAX2InternalSubset(self(data).context_.get(), name, nullptr, nullptr);
+    };
+    handler.entityDecl = on_entity;
+    handler.getEntity = on_reference;
+    handler.getParameterEntity = [](void* data, const xmlChar* name) {
+      return self(data).expand(xmlGetParameterEntity(self(data).context_->myDoc, name));
+    };
+    return handler;
+  }
+
+  struct FreeContext {
+    void operator()(xmlParserCtxt* context) const {
+      xmlFreeDoc(context->myDoc);
+      xmlFreeParserCtxt(context);
+    }
+  };
+
+  ByteStream& bytes_;
+  DocumentEvents& events_;
+  XmlOptions options_;
+  std::unique_ptr<xmlParserCtxt, FreeContext> context_;
+  std::optional<Validation> validation_;
+
+  std::vector<char> block_;  // libxml2 asks for 4,000 bytes at a time
+  std::string_view unread_;
+  std::uint64_t read_ = 0;
+  std::uint64_t bytes_since_event_ = 0;
+  std::uint64_t expanded_ = 0;
+  std::size_t depth_ = 0;
+  std::vector<Attribute> attributes_;
+  std::vector<NamespaceDeclaration> declarations_;
+  std::set<std::string> external_entities_;
+
+  std::exception_ptr thrown_;
+  std::exception_ptr held_back_;
+  std::optional<Fault> malformed_;
+  bool undecodable_ = false;
+};
+
+}  // namespace
+
+void parse_xml_stream(ByteStream& bytes, DocumentEvents& events, const XmlOptions& options) {
+  Parse(bytes, events, options).run();
+}
+
+}  // namespace millrace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tasks/core/byte_stream.h"
+#include "tasks/readers/events.h"
+
+namespace millrace {
+
+class SchemaValidator;
+
+struct XmlOptions {
+  bool decoded = false;  // the stream is UTF-8, whatever its declaration says
+  const SchemaValidator* validator = nullptr;
+};
+
+// Parses with libxml2, which defines what a file means. Memory does not grow with the document,
+// and no other file is ever opened.
+//
+// A BadData from `events` is held back until the rest has proved well-formed, so that a file that
+// is still arriving is always reported as such. Throws Malformed, BadData, or what `bytes` threw.
+void parse_xml_stream(ByteStream& bytes, DocumentEvents& events, const XmlOptions& options);
+
+}  // namespace millrace

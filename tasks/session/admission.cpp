@@ -1,0 +1,85 @@
+#include "tasks/session/admission.h"
+
+#include <algorithm>
+
+#include "tasks/readers/input/content.h"
+#include "tasks/session/step.h"
+
+namespace millrace {
+
+using Action = Admission::Verdict::Action;
+
+Admission::Admission(const LoadJob& job, const TaskContext& context, Ledger& ledger,
+                     const std::vector<TableSpec>& tables)
+    : job_(job), context_(context), ledger_(ledger) {
+  for (const TableSpec& table : tables) tables_.insert(lower(table.name));
+  // Registered now, so that undoing one file cannot undo it.
+  for (const auto& delivery : job.deliveries) {
+    const Source& source = delivery->source();
+    if (!source_ids_.contains(source.path)) source_ids_[source.path] = ledger.source_id(source);
+  }
+}
+
+// A load is this step's if it went to the same tables, and came either from this step or from one
+// that the workflow no longer has: renaming a session must not load its files again.
+bool Admission::is_ours(const Load& load) const {
+  const auto& written = load.rows.entries();
+  const bool same_tables = written.empty() || std::ranges::any_of(written, [&](const auto& entry) {
+                             return tables_.contains(lower(entry.table));
+                           });
+  if (!same_tables) return false;
+  if (load.session == context_.task) {
+    return load.step == job_.step->name ||
+           std::ranges::find(job_.step_names, load.step) == job_.step_names.end();
+  }
+  // Outside staging, another workflow may well read the same file for other rows.
+  return !written.empty() && !context_.task_names.contains(load.session) &&
+         (job_.origin == LoadJob::Origin::pass || load.workflow == context_.workflow);
+}
+
+bool Admission::extends(const Delivery& delivery, const Load& earlier) const {
+  if (delivery.size() <= earlier.size) return false;
+  std::vector<char> buffer;
+  return Content(delivery, buffer, context_.stop).hash(earlier.size) == earlier.hash;
+}
+
+Admission::Verdict Admission::judge(const Delivery& delivery, const std::string& hash) {
+  const Ledger::Filter ours = [this](const Load& load) { return is_ours(load); };
+  Verdict verdict{.source_id = source_ids_.at(delivery.source().path)};
+  verdict.earlier = ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()), ours);
+  const std::optional<Load>& earlier = verdict.earlier;
+
+  if (job_.origin == LoadJob::Origin::file) {
+    const bool read_in_this_run = earlier && earlier->hash == hash && earlier->pass == job_.token;
+    if (earlier) verdict.action = read_in_this_run ? Action::skip : Action::replace;
+  } else if (earlier && earlier->hash == hash) {
+    verdict.action = Action::skip;
+  } else if (earlier &&
+             (job_.redelivery == Redelivery::replace ||
+              earlier->status == Load::Status::incomplete || extends(delivery, *earlier))) {
+    verdict.action = Action::replace;
+  }
+  if (verdict.action != Action::skip && job_.origin != LoadJob::Origin::file &&
+      job_.duplicates == Duplicates::content) {
+    if (auto twin = ledger_.latest_hashed(verdict.source_id, hash, ours)) {
+      verdict.action = Action::skip;
+      verdict.earlier = std::move(twin);
+    }
+  }
+  return verdict;
+}
+
+Load Admission::new_load(const Delivery& delivery, const std::string& hash,
+                         const Verdict& verdict) {
+  return {.id = ledger_.next_id(),
+          .source_id = verdict.source_id,
+          .name = as_utf8(delivery.name()),
+          .workflow = context_.workflow,
+          .session = context_.task,
+          .step = job_.step->name,
+          .pass = job_.token,
+          .size = delivery.size(),
+          .hash = hash};
+}
+
+}  // namespace millrace

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "tasks/core/rows.h"
+#include "tasks/core/task.h"
+#include "tasks/session/load_job.h"
+#include "tasks/targets/ledger.h"
+
+namespace millrace {
+
+// Decides from the ledger what a delivery is: new, a duplicate, or a successor. This is the rule
+// that makes loading exactly-once, so it is asked inside the transaction that then loads.
+class Admission {
+ public:
+  struct Verdict {
+    enum class Action { load, replace, skip };
+
+    Action action = Action::load;
+    std::int64_t source_id = 0;
+    std::optional<Load> earlier;  // the load that makes it a duplicate, or else the name's latest
+  };
+
+  // Valid for as long as `tables` are the ones being written and nothing is rolled back.
+  Admission(const LoadJob& job, const TaskContext& context, Ledger& ledger,
+            const std::vector<TableSpec>& tables);
+
+  // May read the delivery again, and so throw DeliveryChanged.
+  Verdict judge(const Delivery& delivery, const std::string& hash);
+  // The ledger row for a load that is about to start.
+  Load new_load(const Delivery& delivery, const std::string& hash, const Verdict& verdict);
+
+ private:
+  bool is_ours(const Load& load) const;
+  bool extends(const Delivery& delivery, const Load& earlier) const;
+
+  const LoadJob& job_;
+  const TaskContext& context_;
+  Ledger& ledger_;
+  std::set<std::string> tables_;
+  std::map<std::string, std::int64_t> source_ids_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,202 @@
+#include "tasks/session/delivery_writer.h"
+
+#include "tasks/session/step.h"
+
+namespace millrace {
+namespace {
+
+using Action = Admission::Verdict::Action;
+
+// Runs `action`. If it throws something that concerns only this delivery, says so in `outcome`.
+template <typename Function>
+void classify_failure(Outcome& outcome, const Function& action) {
+  try {
+    action();
+  } catch (const BadData& bad) {
+    outcome.fate = Fate::bad;
+    outcome.fault = bad.fault;
+  } catch (const StillArriving&) {
+    outcome.fate = Fate::waiting;
+    outcome.fault.cause = "its format has no end mark, so it waits until it has settled";
+  } catch (const DeliveryChanged&) {
+    outcome.fate = Fate::changed;
+  } catch (const DeliveryUnreadable& unreadable) {
+    outcome.fate = Fate::unreadable;
+    outcome.fault.cause = unreadable.what();
+  }
+}
+
+// A duplicate is one whatever today's mapping makes of it, but not while it may still grow.
+void throw_unless_final(const Chunk& chunk) {
+  if (!chunk.error) return;
+  try {
+    std::rethrow_exception(chunk.error);
+  } catch (const BadData&) {
+  } catch (const PlanOutgrown&) {
+  }
+}
+
+}  // namespace
+
+Outcome DeliveryWriter::write(std::size_t index) {
+  index_ = index;
+  bytes_reported_ = 0;
+  Outcome outcome{.delivery = job_.deliveries[index]};
+  try {
+    classify_failure(outcome, [&] { write_growing(outcome); });
+  } catch (const Stopped&) {
+    abandon();
+    throw;
+  }
+  if (outcome.fate != Fate::loaded && outcome.fate != Fate::duplicate) {
+    abandon();
+    outcome.growth = {};
+  }
+  if (outcome.fault.ends_early) {
+    classify_failure(outcome, [&] {
+      if (!outcome.delivery->settled()) outcome.fate = Fate::waiting;
+    });
+  }
+  if (mid_delivery_) pipeline_.reset();
+  context_.progress.bytes_done +=
+      static_cast<std::int64_t>(outcome.delivery->size()) - bytes_reported_;
+  ++context_.progress.files_done;
+  return outcome;
+}
+
+void DeliveryWriter::abandon() {
+  file_.undo();
+  if (!growth_.is_set()) return;
+  growth_.undo();
+  forget_plan();
+}
+
+void DeliveryWriter::write_growing(Outcome& outcome) {
+  try {
+    return write_planned(outcome);
+  } catch (const PlanOutgrown&) {
+    file_.undo();
+    pipeline_.reset();
+  }
+  std::vector<char> buffer;
+  Content content(*outcome.delivery, buffer, context_.stop);
+  growth_.set();
+  try {
+    outcome.growth = plan_->grow(content, target_.catalogue());
+  } catch (const BadData&) {
+    content.verify();
+    throw;
+  }
+  forget_plan();
+  try {
+    write_planned(outcome);
+  } catch (const PlanOutgrown&) {
+    throw BadData("no layout of tables was found that fits this file",
+                  "Load it with a mapping, and report this as a fault in Millrace.");
+  }
+  growth_.keep();
+}
+
+void DeliveryWriter::write_planned(Outcome& outcome) {
+  if (!plan_) make_plan();
+  Chunk& first = next_chunk();
+  throw_unless_final(first);
+  outcome.hash = first.hash;
+  const Admission::Verdict verdict = admission_->judge(*outcome.delivery, outcome.hash);
+  if (verdict.action == Action::skip) return skip(*verdict.earlier, outcome);
+  try {
+    write_rows(&first, verdict, outcome);
+  } catch (const Refused&) {
+    if (!file_.is_set() && !growth_.is_set()) throw RefusedUnguarded();
+    throw;
+  }
+}
+
+void DeliveryWriter::skip(const Load& earlier, Outcome& outcome) {
+  outcome.fate = Fate::duplicate;
+  if (earlier.name != as_utf8(outcome.delivery->name())) return;
+  outcome.file_id = earlier.id;
+  if (earlier.status == Load::Status::incomplete) {
+    target_.ledger().set_status(earlier.id, Load::Status::loaded);
+  }
+  if (job_.origin == LoadJob::Origin::pass && earlier.pass == job_.token) {
+    outcome.fate = Fate::loaded;
+    outcome.resumed = true;
+    outcome.rows = earlier.rows;
+  }
+}
+
+void DeliveryWriter::write_rows(Chunk* chunk, const Admission::Verdict& verdict, Outcome& outcome) {
+  const Delivery& delivery = *outcome.delivery;
+  Load load;
+  for (bool starts = true;; starts = chunk->rewound) {
+    if (chunk->error) std::rethrow_exception(chunk->error);
+    if (starts) {
+      file_.undo();
+      if (guard_all_ || !chunk->last) file_.set();
+      if (verdict.action == Action::replace) {
+        rows_->remove(*verdict.earlier);
+        target_.ledger().set_status(verdict.earlier->id, Load::Status::replaced);
+      }
+      if (load.id == 0) load = admission_->new_load(delivery, outcome.hash, verdict);
+      rows_->begin_file(load.id);
+      counts_.assign(specs_.size(), 0);
+    }
+    write_chunk(*chunk, delivery);
+    if (chunk->last) break;
+    chunk = &next_chunk();
+  }
+
+  outcome.repeated_keys = rows_->end_file();
+  for (std::size_t table = 0; table < specs_.size(); ++table) {
+    if (counts_[table] > 0) load.rows.add(specs_[table].name, counts_[table]);
+  }
+  target_.ledger().record(load);
+  file_.keep();
+  outcome.fate = Fate::loaded;
+  outcome.file_id = load.id;
+  outcome.rows = std::move(load.rows);
+  outcome.left_out = std::move(chunk->left_out);
+  outcome.replaced = verdict.action == Action::replace && job_.origin != LoadJob::Origin::file;
+  outcome.reused_name = verdict.earlier && job_.origin != LoadJob::Origin::file;
+}
+
+void DeliveryWriter::write_chunk(const Chunk& chunk, const Delivery& delivery) {
+  const std::string member_tag = chunk.member.empty() ? "" : delivery.tag() + "/" + chunk.member;
+  for (std::size_t table = 0; table < chunk.batches.size(); ++table) {
+    const auto rows = static_cast<std::int64_t>(chunk.batches[table].size());
+    if (rows == 0) continue;
+    rows_->write(table, chunk.batches[table], chunk.member.empty() ? delivery.tag() : member_tag);
+    counts_[table] += rows;
+    context_.progress.rows += rows;
+  }
+  bytes_written_ += chunk.bytes;
+  if (chunk.last) return;
+  const auto reached = static_cast<std::int64_t>(chunk.bytes_read);
+  context_.progress.bytes_done += reached - std::exchange(bytes_reported_, reached);
+}
+
+void DeliveryWriter::make_plan() {
+  plan_ = job_.step->plan(target_.catalogue());
+  specs_ = plan_->tables();
+  rows_ = target_.prepare(specs_);
+  admission_.emplace(job_, context_, target_.ledger(), specs_);
+}
+
+void DeliveryWriter::forget_plan() {
+  pipeline_.reset();
+  rows_.reset();
+  plan_.reset();
+}
+
+Chunk& DeliveryWriter::next_chunk() {
+  if (!pipeline_) {
+    pipeline_.emplace(*plan_, std::span(job_.deliveries).subspan(index_), job_.threads,
+                      context_.disk, context_.stop);
+  }
+  Chunk& chunk = pipeline_->next();
+  mid_delivery_ = !chunk.last;
+  return chunk;
+}
+
+}  // namespace millrace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tasks/core/task.h"
+#include "tasks/session/load_job.h"
+#include "tasks/session/step.h"
+
+namespace millrace {
+
+// Finds what a step is to read: the pass's files, its `file`, or the entries of its `list`.
+// Throws Error if a named file is missing.
+LoadJob find_inputs(const Step& step, const TaskContext& context);
+
+}  // namespace millrace

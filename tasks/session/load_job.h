@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tasks/core/delivery.h"
+#include "tasks/core/redelivery.h"
+
+namespace millrace {
+
+class Step;
+
+// The deliveries of one step, and the rules that they are loaded by.
+struct LoadJob {
+  enum class Origin { pass, list, file };
+
+  const Step* step = nullptr;
+  Origin origin = Origin::pass;
+  std::vector<std::shared_ptr<const Delivery>> deliveries;
+  Duplicates duplicates = Duplicates::name;
+  Redelivery redelivery = Redelivery::append;
+  bool strict = false;  // stop at the first delivery that is neither loaded nor a duplicate
+  std::string token;    // of the pass, or else of the run
+
+  std::vector<std::string> step_names;  // of the whole session
+  std::size_t threads = 1;
+};
+
+}  // namespace millrace

@@ -1,0 +1,96 @@
+#include "tasks/session/loader.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "tasks/session/delivery_writer.h"
+
+namespace millrace {
+namespace {
+
+// A commit costs a sync, and a long transaction keeps other writers waiting.
+constexpr std::size_t kBytesPerCommit = 32 * kMiB;
+constexpr Duration kTimePerCommit = std::chrono::seconds(1);
+
+// Groups deliveries into transactions, and reports each only once it is committed.
+class Loader {
+ public:
+  Loader(const LoadJob& job, const TaskContext& context, Target& target,
+         std::vector<Outcome>& outcomes, std::vector<TableNode>& tables)
+      : job_(job),
+        context_(context),
+        target_(target),
+        outcomes_(outcomes),
+        tables_(tables),
+        writer_(job, context, target) {}
+
+  void run() {
+    while (committed_ < job_.deliveries.size() && !held_) {
+      if (target_.begin()) writer_.forget_plan();
+      try {
+        fill_transaction();
+      } catch (const RefusedUnguarded&) {
+        start_over_guarded();
+        continue;
+      } catch (const Stopped&) {
+        commit();
+        throw;
+      }
+      commit();
+    }
+  }
+
+ private:
+  void fill_transaction() {
+    const Stopwatch open_for;
+    const std::size_t bytes_before = writer_.bytes_written();
+    do {
+      context_.stop.check();
+      pending_.push_back(writer_.write(committed_ + pending_.size()));
+      const Fate fate = pending_.back().fate;
+      held_ = job_.strict && fate != Fate::loaded && fate != Fate::duplicate;
+    } while (committed_ + pending_.size() < job_.deliveries.size() && !held_ &&
+             writer_.bytes_written() - bytes_before < kBytesPerCommit &&
+             open_for.elapsed() < kTimePerCommit);
+  }
+
+  void start_over_guarded() {
+    writer_.forget_plan();
+    writer_.guard_every_file();
+    target_.rollback();
+    context_.progress.files_done -= std::ssize(pending_);
+    pending_.clear();
+  }
+
+  void commit() {
+    target_.commit();
+    committed_ += pending_.size();
+    const bool wrote = std::ranges::count(pending_, Fate::loaded, &Outcome::fate) > 0;
+    std::ranges::move(pending_, std::back_inserter(outcomes_));
+    pending_.clear();
+    if (!wrote) return;
+    for (const TableSpec& table : writer_.tables()) {
+      if (std::ranges::count(tables_, table.name, &TableNode::name) > 0) continue;
+      tables_.push_back({table.name, table.parents.empty() ? table.continues : table.parents[0]});
+    }
+  }
+
+  const LoadJob& job_;
+  const TaskContext& context_;
+  Target& target_;
+  std::vector<Outcome>& outcomes_;
+  std::vector<TableNode>& tables_;
+  DeliveryWriter writer_;
+  std::vector<Outcome> pending_;
+  std::size_t committed_ = 0;
+  bool held_ = false;
+};
+
+}  // namespace
+
+void load_deliveries(const LoadJob& job, const TaskContext& context, Target& target,
+                     std::vector<Outcome>& outcomes, std::vector<TableNode>& tables) {
+  Loader(job, context, target, outcomes, tables).run();
+}
+
+}  // namespace millrace

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "tasks/core/task.h"
+#include "tasks/session/load_job.h"
+#include "tasks/targets/target.h"
+
+namespace millrace {
+
+// Loads a job's deliveries in order: each whole or not at all, several to a transaction.
+//
+// `outcomes` gets one entry per delivery, as far as they are committed, and `tables` what they
+// were written to. Both are also filled when this throws: Error for a fault that is no file's, or
+// Stopped after committing the deliveries that were complete.
+void load_deliveries(const LoadJob& job, const TaskContext& context, Target& target,
+                     std::vector<Outcome>& outcomes, std::vector<TableNode>& tables);
+
+}  // namespace millrace

@@ -1,0 +1,95 @@
+#include "tasks/session/read_documents.h"
+
+#include "tasks/readers/document_plans.h"
+#include "tasks/readers/input/decoding_stream.h"
+#include "tasks/readers/mapping/mapping.h"
+
+namespace millrace {
+namespace {
+
+class ReadDocuments final : public Step {
+ public:
+  explicit ReadDocuments(ParserSettings parser, Drift drift = Drift::evolve)
+      : parser_(std::move(parser)), drift_(drift) {}
+
+  std::unique_ptr<ReadPlan> plan(Catalogue& catalogue) const override {
+    return mapping_ ? plan_mapped(parser_, *mapping_) : plan_automatic(parser_, drift_, catalogue);
+  }
+
+  std::vector<std::string> own_files() const override {
+    return parser_.schema ? parser_.schema->files() : std::vector<std::string>();
+  }
+
+ private:
+  void declare_own(Settings& settings) override {
+    MappingSettings mapping;
+    std::optional<PathSetting> schema;
+    Count max_expansion{parser_.max_expansion};
+    settings.optional("tables", mapping.tables,
+                      "The mapping, by table name. Without it, tables are laid out automatically.");
+    if (parser_.format == Format::xml) {
+      settings.optional("namespaces", mapping.namespaces,
+                        "Prefixes for the mapping's paths, each with its namespace URI.");
+      settings.optional("schema", schema,
+                        "An XSD to validate each file against. Without `tables`, it also gives "
+                        "repetition and types.");
+    } else {
+      settings.optional("root", parser_.json_root, "Without `tables`: the top table's name.");
+    }
+    settings.optional("drift", drift_,
+                      "Without `tables`: `add` quarantines a file that would move a column, and "
+                      "`freeze` one that would change anything.");
+    settings.optional("encoding", parser_.encoding,
+                      "The files' real encoding, whatever they declare.");
+    settings.optional("members", parser_.members,
+                      "Patterns for the members to read in an archive. Default: by extension.");
+    settings.optional("max_expansion", max_expansion,
+                      "How many times its own size a compressed file may unpack to.");
+    if (!settings.reading()) return;
+
+    parser_.max_expansion = max_expansion.value;
+    if (parser_.encoding) settings.attempt("encoding", [&] { check_encoding(*parser_.encoding); });
+    if (schema) {
+      settings.attempt("schema", [&] { parser_.schema = std::make_shared<Schema>(schema->path); });
+    }
+    if (settings.given("tables")) compile(mapping, settings);
+  }
+
+  void compile(const MappingSettings& mapping, Settings& settings) {
+    if (mapping.tables.empty() && settings.read_cleanly()) {
+      settings.reject("tables", "`tables` is empty; leave it out to have tables made for you");
+    }
+    if (settings.given("drift")) {
+      settings.reject("drift",
+                      "`drift` has no effect with `tables`, which never change by themselves");
+    }
+    mapping_ = std::make_unique<Mapping>(mapping, *parser_.format, settings);
+  }
+
+  ParserSettings parser_;
+  Drift drift_;
+  std::unique_ptr<const Mapping> mapping_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_read_xml() {
+  return std::make_unique<ReadDocuments>(ParserSettings{.format = Format::xml});
+}
+
+std::unique_ptr<Step> make_read_json() {
+  return std::make_unique<ReadDocuments>(ParserSettings{.format = Format::json});
+}
+
+std::unique_ptr<Step> make_read_anything(ParserSettings parser, Drift drift) {
+  auto step = std::make_unique<ReadDocuments>(std::move(parser), drift);
+  step->name = "read";
+  return step;
+}
+
+void check_encoding(const std::string& encoding) {
+  MemoryStream nothing({});
+  const DecodingStream probe(nothing, encoding);
+}
+
+}  // namespace millrace

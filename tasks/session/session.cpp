@@ -1,0 +1,122 @@
+#include "tasks/session/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+#include <utility>
+
+#include "tasks/session/inputs.h"
+#include "tasks/session/loader.h"
+#include "tasks/targets/target_pool.h"
+
+namespace millrace {
+namespace {
+
+bool reads_pass(const OneOf<Step>& step) {
+  return step.chosen && !step.chosen->input.file && !step.chosen->input.list;
+}
+
+// One core is the writer's, and a few parsers are enough to keep it busy.
+std::size_t usual_threads() {
+  return std::clamp(std::thread::hardware_concurrency(), 2U, 4U) - 1;
+}
+
+class Session final : public Task {
+ public:
+  Session() = default;
+  Session(std::string into, std::shared_ptr<Step> step)
+      : into_{std::move(into)}, steps_{{std::move(step)}} {}
+
+  void declare_own(Settings& settings) override {
+    settings.required("into", into_, "The SQLite file to load into. It is created if absent.");
+    settings.required("steps", steps_, "What to read.");
+    settings.optional("threads", threads_,
+                      "Parsing threads. Default: one fewer than the cores, from 1 to 3.");
+    if (!settings.read_cleanly()) return;
+
+    if (steps_.empty()) settings.reject("steps", "a session needs at least one step");
+    if (threads_.value > 64) settings.reject("threads", "a session has at most 64 threads");
+    std::set<std::string> names;
+    bool pass_is_read = false;
+    for (const OneOf<Step>& step : steps_) {
+      if (!names.insert(step.chosen->name).second) {
+        settings.reject(step.at, fmt::format("two steps are named '{}'", step.chosen->name));
+      }
+      if (reads_pass(step) && std::exchange(pass_is_read, true)) {
+        settings.reject(step.at,
+                        "only one step of a session can read the pass's files; give that step "
+                        "all the tables, or add a session");
+      }
+    }
+  }
+
+  PassUse pass_use() const override {
+    return std::ranges::any_of(steps_, reads_pass) ? PassUse::loads : PassUse::none;
+  }
+
+  std::vector<std::string> own_files() const override {
+    std::vector<std::string> files = TargetPool::files_of(into_.path);
+    for (const OneOf<Step>& step : steps_) {
+      std::ranges::copy(step.chosen->own_files(), std::back_inserter(files));
+      for (const auto& named : {step.chosen->input.file, step.chosen->input.list}) {
+        if (named) files.push_back(named->path);
+      }
+    }
+    return files;
+  }
+
+  void run(const TaskContext& context, TaskReport& report) const override {
+    report.database = into_.path;
+    for (const OneOf<Step>& step : steps_) {
+      LoadJob job = find_inputs(*step.chosen, context);
+      for (const OneOf<Step>& each : steps_) job.step_names.push_back(each.chosen->name);
+      job.threads = threads_.value > 0 ? static_cast<std::size_t>(threads_.value) : usual_threads();
+      if (!job.deliveries.empty()) load(job, context, report);
+    }
+  }
+
+ private:
+  void load(const LoadJob& job, const TaskContext& context, TaskReport& report) const {
+    const bool staged = job.origin == LoadJob::Origin::pass;
+    if (!staged) context.progress.files_expected += std::ssize(job.deliveries);
+    context.progress.files_begun += std::ssize(job.deliveries);
+    for (const auto& delivery : job.deliveries) {
+      context.progress.bytes_begun += static_cast<std::int64_t>(delivery->size());
+    }
+    std::vector<Outcome>& outcomes = staged ? report.pass_files : report.other_files;
+    const std::size_t first = outcomes.size();
+    load_deliveries(job, context, *context.targets.open(into_.path), outcomes, report.tables);
+    if (staged) return;
+
+    // Nothing would try these again, and later tasks may rely on their rows.
+    for (const Outcome& outcome : std::span(outcomes).subspan(first)) {
+      const std::string path = outcome.delivery->path();
+      if (outcome.fate == Fate::changed) {
+        throw Error(
+            fmt::format("{} changed while it was read; run again once it is complete", path));
+      }
+      if (outcome.fate == Fate::unreadable) throw Error(outcome.fault.cause);
+      if (outcome.fate == Fate::bad && job.origin == LoadJob::Origin::file) {
+        throw Error(fmt::format("{}: {}. {}", path, outcome.fault.summary(), outcome.fault.remedy));
+      }
+    }
+  }
+
+  PathSetting into_;
+  std::vector<OneOf<Step>> steps_;
+  Count threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_session() {
+  return std::make_unique<Session>();
+}
+
+std::unique_ptr<Task> make_session(std::string into, std::shared_ptr<Step> step) {
+  return std::make_unique<Session>(std::move(into), std::move(step));
+}
+
+}  // namespace millrace

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tasks/core/task.h"
+#include "tasks/session/step.h"
+
+namespace millrace {
+
+// The `session` task, to be filled from a workflow file.
+std::unique_ptr<Task> make_session();
+
+// A session of one step.
+std::unique_ptr<Task> make_session(std::string into, std::shared_ptr<Step> step);
+
+}  // namespace millrace

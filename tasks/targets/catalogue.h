@@ -1,0 +1,70 @@
+// How a database remembers the tables that it was given without a mapping.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tasks/core/rows.h"
+
+namespace millrace {
+
+// One element or attribute of a feed, and where its values go: a row of `_millrace_paths`.
+struct PathEntry {
+  static constexpr int kNone = -1;
+
+  int parent = kNone;  // an index into the catalogue, always lower than this entry's
+  std::string name;
+  std::string space;  // empty in its parent's namespace; see layout/namespaces.h
+  bool attribute = false;
+  std::string path;
+
+  std::string rows_table;  // set if each occurrence is a row
+  std::string table;       // with `column`: where its value goes, if it ever had one
+  std::string column;
+  ColumnType type;
+  bool mixed = false;   // it has had both text and child elements
+  int same_as = kNone;  // the ancestor that it recurs, and whose table it shares
+
+  bool operator==(const PathEntry&) const = default;
+};
+
+// An element that was flattened into its owner's table becomes a table of its own.
+struct Promotion {
+  struct Move {
+    std::string from_table;
+    std::string from_column;
+    std::string to_table;
+    std::string to_column;
+  };
+  // Rows that lay inside the element, and so get a new parent.
+  struct Child {
+    std::string table;
+    std::string via;  // if set, only the rows with this `_via`
+  };
+
+  std::string owner;
+  std::vector<TableSpec> tables;  // the new table, then those that continue it
+  std::vector<Move> moves;
+  std::vector<Child> children;
+  std::vector<std::string> emptied;  // continuations of the owner that have no column left
+};
+
+// Every call needs the target's transaction to be open.
+class Catalogue {
+ public:
+  virtual ~Catalogue() = default;
+  virtual std::vector<PathEntry> paths() = 0;
+  virtual void store(int index, const PathEntry& entry) = 0;
+  // Adds a line to `_millrace_changes`.
+  virtual void record_change(const std::string& file, const std::string& path,
+                             const std::string& change) = 0;
+  // Gives each owner row that had the element one row in the new table, and returns how many.
+  virtual std::int64_t promote(const Promotion& promotion) = 0;
+  // Every name that a new table cannot have.
+  virtual std::vector<std::string> taken_names() = 0;
+  // How many columns one table can have besides ours.
+  virtual std::size_t column_limit() const = 0;
+};
+
+}  // namespace millrace

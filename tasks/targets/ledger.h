@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "tasks/core/delivery.h"
+#include "tasks/core/row_counts.h"
+
+namespace millrace {
+
+// One delivery as one session loaded it: a row of `_millrace_files`.
+struct Load {
+  enum class Status {
+    loaded,
+    incomplete,  // a later session refused the file, so the name's next delivery replaces it
+    replaced,    // its rows were removed
+  };
+
+  std::int64_t id = 0;  // the rows' `_file_id`; grows in the order that deliveries took effect
+  std::int64_t source_id = 0;
+  std::string name;
+  std::string workflow;
+  std::string session;
+  std::string step;
+  std::string pass;  // the token of the pass that loaded it
+  std::uint64_t size = 0;
+  std::string hash;
+  RowCounts rows;
+  Status status = Status::loaded;
+};
+
+// Which delivery each session has loaded. Every call needs the target's transaction to be open.
+class Ledger {
+ public:
+  using Filter = std::function<bool(const Load&)>;
+
+  virtual ~Ledger() = default;
+  // The number of this folder in the ledger, given now if it has none.
+  virtual std::int64_t source_id(const Source& source) = 0;
+  // The newest load that `accept` takes, among those that still have their rows.
+  virtual std::optional<Load> latest_named(std::int64_t source_id, const std::string& name,
+                                           const Filter& accept) = 0;
+  virtual std::optional<Load> latest_hashed(std::int64_t source_id, const std::string& hash,
+                                            const Filter& accept) = 0;
+  // An id for a load that is about to start.
+  virtual std::int64_t next_id() = 0;
+  virtual void record(const Load& load) = 0;
+  virtual void set_status(std::int64_t id, Load::Status status) = 0;
+};
+
+}  // namespace millrace

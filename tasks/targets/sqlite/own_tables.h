@@ -1,0 +1,22 @@
+// The tables that Millrace keeps in a target database, and the counters stored there.
+#pragma once
+
+#include <cstdint>
+
+#include "tasks/targets/sqlite/database.h"
+
+namespace millrace::sqlite {
+
+// Row ids are unique across all tables of a database, so a join on `_parent_id` can never match
+// the wrong table's row. Neither kind of id is ever used twice.
+struct Counters {
+  std::int64_t last_file_id = 0;
+  std::int64_t last_row_id = 0;
+};
+
+// Creates our tables if they are absent. Throws Error for a format newer than this program's.
+// Like save_counters, it needs the write lock.
+Counters open_own_tables(Database& database);
+void save_counters(Database& database, const Counters& counters);
+
+}  // namespace millrace::sqlite

@@ -1,0 +1,87 @@
+#include "tasks/targets/sqlite/sqlite_ledger.h"
+
+#include <array>
+
+#include "tasks/core/paths.h"
+#include "tasks/core/text.h"
+
+namespace millrace::sqlite {
+namespace {
+
+std::string_view word_for(Load::Status status) {
+  static constexpr std::array<std::string_view, 3> kWords{"loaded", "incomplete", "replaced"};
+  return kWords.at(static_cast<std::size_t>(status));
+}
+
+std::string newest_first(std::string_view column) {
+  return "SELECT id, source_id, name, workflow, session, step, pass, size, hash, row_counts, "
+         "status FROM _millrace_files WHERE status <> 'replaced' AND source_id = ? AND " +
+         std::string(column) + " = ? ORDER BY id DESC";
+}
+
+std::optional<Load> first_accepted(Statement& rows, const Ledger::Filter& accept) {
+  while (rows.next()) {
+    const bool incomplete = rows.text(10) == word_for(Load::Status::incomplete);
+    Load load{.id = rows.integer(0),
+              .source_id = rows.integer(1),
+              .name = rows.text(2),
+              .workflow = rows.text(3),
+              .session = rows.text(4),
+              .step = rows.text(5),
+              .pass = rows.text(6),
+              .size = static_cast<std::uint64_t>(rows.integer(7)),
+              .hash = rows.text(8),
+              .rows = RowCounts::from_json(rows.text(9)),
+              .status = incomplete ? Load::Status::incomplete : Load::Status::loaded};
+    if (accept(load)) {
+      rows.reset();
+      return load;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::int64_t SqliteLedger::source_id(const Source& source) {
+  const std::string path = as_utf8(source.path);
+  const std::string nearby = as_utf8(relative_path(source.path, folder_));
+  const auto birthmark = unless_empty(source.birthmark);
+  const auto known = database_.integer(
+      "SELECT id FROM _millrace_sources WHERE path = ?1 OR path_from_database = ?2 "
+      "OR birthmark = ?3 ORDER BY birthmark = ?3 IS TRUE DESC, path = ?1 DESC",
+      path, nearby, birthmark);
+  database_.run(
+      "INSERT INTO _millrace_sources VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE "
+      "SET path = ?2, path_from_database = ?3, birthmark = ?4 "
+      "WHERE (path, path_from_database, birthmark) IS NOT (?2, ?3, ?4)",
+      known, path, nearby, birthmark);
+  return known ? *known : database_.last_id();
+}
+
+std::optional<Load> SqliteLedger::latest_named(std::int64_t source_id, const std::string& name,
+                                               const Filter& accept) {
+  static const std::string kQuery = newest_first("name");
+  return first_accepted(database_.query(kQuery, source_id, name), accept);
+}
+
+std::optional<Load> SqliteLedger::latest_hashed(std::int64_t source_id, const std::string& hash,
+                                                const Filter& accept) {
+  static const std::string kQuery = newest_first("hash");
+  // Made on first use: an index of random keys would slow every feed that does not need it.
+  database_.run("CREATE INDEX IF NOT EXISTS _millrace_files_by_hash ON _millrace_files (hash)");
+  return first_accepted(database_.query(kQuery, source_id, hash), accept);
+}
+
+void SqliteLedger::record(const Load& load) {
+  database_.run("INSERT INTO _millrace_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", load.id,
+                load.name, load.source_id, load.workflow, load.session, load.step, load.pass,
+                load.size, load.hash, load.rows.to_json(), word_for(load.status),
+                utc_timestamp(now()));
+}
+
+void SqliteLedger::set_status(std::int64_t id, Load::Status status) {
+  database_.run("UPDATE _millrace_files SET status = ? WHERE id = ?", word_for(status), id);
+}
+
+}  // namespace millrace::sqlite

@@ -1,0 +1,133 @@
+#include "tasks/targets/sqlite/sqlite_row_writer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tasks/targets/sqlite/table_schema.h"
+#include "tasks/targets/sqlite/table_writer.h"
+
+namespace millrace::sqlite {
+namespace {
+
+// An upserted row keeps its `_id`, but the file's children point to the id that it would have
+// had. They may arrive before or after it, so they are put right once the file has ended.
+class SqliteRowWriter final : public RowWriter {
+ public:
+  SqliteRowWriter(Database& database, Counters& counters, std::vector<TableSpec> tables)
+      : database_(database), counters_(counters), tables_(std::move(tables)) {
+    for (const TableSpec& table : tables_) {
+      ensure_table(database_, table);
+      for (const std::string& parent : table.parents) children_[parent].push_back(table.name);
+      // Someone else may have inserted rows, which SQLite numbers on from the highest id.
+      const auto highest = database_.integer("SELECT max(_id) FROM " + identifier(table.name));
+      counters_.last_row_id = std::max(counters_.last_row_id, highest.value_or(0));
+    }
+    for (const TableSpec& table : tables_) {
+      const bool has_children = children_.contains(table.name);
+      upserts_parents_ |= has_children && !table.key.empty();
+      writers_.emplace_back(database_, table, has_children);
+    }
+    if (upserts_parents_) {
+      database_.execute(
+          "CREATE TEMP TABLE IF NOT EXISTS _millrace_upserted "
+          "(offered_id INTEGER PRIMARY KEY, kept_id INTEGER, table_name TEXT)");
+    }
+  }
+
+  void begin_file(std::int64_t file_id) override {
+    file_ = {.file_id = file_id, .id_base = counters_.last_row_id};
+    repeated_keys_ = {};
+  }
+
+  void write(std::size_t table, const RowBatch& rows, const std::string& tag) override {
+    std::int64_t highest = 0;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      highest = std::max(highest, rows.links(row).id);
+    }
+    counters_.last_row_id = std::max(counters_.last_row_id, file_.id_base + highest);
+    file_.name = tag;
+    const std::int64_t repeated = writers_[table].write(rows, file_);
+    if (repeated > 0) repeated_keys_.add(tables_[table].name, repeated);
+  }
+
+  RowCounts end_file() override {
+    if (upserts_parents_) replace_children();
+    return std::move(repeated_keys_);
+  }
+
+  void remove(const Load& load) override {
+    std::set<std::string> names;
+    for (const TableSpec& table : tables_) names.insert(table.name);
+    for (const auto& entry : load.rows.entries()) {
+      if (database_.has_table(entry.table)) names.insert(entry.table);
+    }
+    for (const std::string& name : names) {
+      ensure_index(database_, name, "_file_id");
+      database_.run(fmt::format("DELETE FROM {} WHERE _file_id = ?", identifier(name)), load.id);
+    }
+  }
+
+ private:
+  const std::vector<std::string>& children_of(const std::string& table) { return children_[table]; }
+
+  // Ids grow in document order, so going backwards settles inner rows before outer ones, and
+  // meets the last row with a key before those that it overwrote.
+  void replace_children() {
+    if (!database_.integer("SELECT 1 FROM temp._millrace_upserted")) return;
+    for (const TableSpec& table : tables_) {
+      if (!table.parents.empty()) ensure_index(database_, table.name, "_parent_id");
+    }
+    for (Statement& upserts =
+             database_.query("SELECT offered_id, kept_id, table_name, "
+                             "offered_id = max(offered_id) OVER (PARTITION BY kept_id) "
+                             "FROM temp._millrace_upserted ORDER BY offered_id DESC");
+         upserts.next();) {
+      const std::int64_t offered_id = upserts.integer(0);
+      const std::int64_t kept_id = upserts.integer(1);
+      const std::string table = upserts.text(2);
+      const bool is_last = upserts.integer(3) != 0;
+      remove_descendants(table, is_last ? kept_id : offered_id);
+      if (!is_last) continue;
+      for (const std::string& child : children_of(table)) {
+        database_.run(
+            fmt::format("UPDATE {} SET _parent_id = ? WHERE _parent_id = ?", identifier(child)),
+            kept_id, offered_id);
+      }
+    }
+    database_.run("DELETE FROM temp._millrace_upserted");
+  }
+
+  void remove_descendants(const std::string& table, std::int64_t id) {
+    for (const std::string& child : children_of(table)) {
+      const std::string rows = fmt::format("FROM {} WHERE _parent_id = ?", identifier(child));
+      if (children_of(child).empty()) {
+        database_.run("DELETE " + rows, id);
+        continue;
+      }
+      while (const auto child_id = database_.integer("SELECT _id " + rows, id)) {
+        database_.run(fmt::format("DELETE FROM {} WHERE _id = ?", identifier(child)), *child_id);
+        remove_descendants(child, *child_id);
+      }
+    }
+  }
+
+  Database& database_;
+  Counters& counters_;
+  std::vector<TableSpec> tables_;
+  std::vector<TableWriter> writers_;
+  std::map<std::string, std::vector<std::string>> children_;
+  bool upserts_parents_ = false;
+  FileTag file_;
+  RowCounts repeated_keys_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> prepare_row_writer(Database& database, Counters& counters,
+                                              std::vector<TableSpec> tables) {
+  return std::make_unique<SqliteRowWriter>(database, counters, std::move(tables));
+}
+
+}  // namespace millrace::sqlite

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "tasks/targets/sqlite/own_tables.h"
+#include "tasks/targets/target.h"
+
+namespace millrace::sqlite {
+
+// Does the work of Target::prepare. The writer takes its row ids from `counters`.
+std::unique_ptr<RowWriter> prepare_row_writer(Database& database, Counters& counters,
+                                              std::vector<TableSpec> tables);
+
+}  // namespace millrace::sqlite

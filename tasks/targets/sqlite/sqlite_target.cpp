@@ -1,0 +1,92 @@
+#include "tasks/targets/sqlite/sqlite_target.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "tasks/core/disk.h"
+#include "tasks/core/paths.h"
+#include "tasks/targets/sqlite/sqlite_catalogue.h"
+#include "tasks/targets/sqlite/sqlite_ledger.h"
+#include "tasks/targets/sqlite/sqlite_row_writer.h"
+
+namespace millrace {
+namespace {
+
+using sqlite::Database;
+
+class SqliteTarget final : public Target {
+ public:
+  SqliteTarget(std::unique_ptr<Database> database, const std::string& path)
+      : database_(std::move(database)),
+        ledger_(*database_, counters_, parent_of(path)),
+        catalogue_(*database_, counters_) {}
+
+  bool begin() override {
+    database_->run("BEGIN IMMEDIATE");
+    counters_ = sqlite::open_own_tables(*database_);
+    const auto version = database_->integer("PRAGMA data_version");
+    return std::exchange(data_version_, version) != version;
+  }
+
+  void commit() override {
+    sqlite::save_counters(*database_, counters_);
+    database_->run("COMMIT");
+  }
+
+  void rollback() noexcept override { database_->rollback(); }
+
+  void mark() override { database_->run("SAVEPOINT file"); }
+  void keep() override { database_->run("RELEASE file"); }
+  void undo() override {
+    database_->run("ROLLBACK TO file");
+    keep();
+  }
+
+  std::unique_ptr<RowWriter> prepare(std::vector<TableSpec> tables) override {
+    return sqlite::prepare_row_writer(*database_, counters_, std::move(tables));
+  }
+
+  Ledger& ledger() override { return ledger_; }
+  Catalogue& catalogue() override { return catalogue_; }
+
+ private:
+  std::unique_ptr<Database> database_;
+  sqlite::Counters counters_;
+  sqlite::SqliteLedger ledger_;
+  sqlite::SqliteCatalogue catalogue_;
+  std::optional<std::int64_t> data_version_;
+};
+
+void copy_layout_and_ledger(Database& scratch, const std::string& path) {
+  scratch.run("ATTACH ? AS real", path);
+  for (const std::string& sql :
+       scratch.texts("SELECT sql FROM real.sqlite_schema WHERE type <> 'trigger' AND sql NOT LIKE "
+                     "'CREATE VIRTUAL%' AND name NOT GLOB 'sqlite_*' ORDER BY type <> 'table'")) {
+    scratch.execute(sql);
+  }
+  for (const std::string& name : scratch.texts("SELECT name FROM real.sqlite_schema WHERE type = "
+                                               "'table' AND name GLOB '_millrace_*'")) {
+    scratch.execute(
+        fmt::format("INSERT INTO main.{0} SELECT * FROM real.{0}", sqlite::identifier(name)));
+  }
+  scratch.execute("DETACH real");
+}
+
+}  // namespace
+
+std::unique_ptr<Target> open_sqlite_target(const std::string& path, const StopFlag& stop) {
+  auto database = std::make_unique<Database>(path, &stop);
+  // The page size only affects a new file. Larger pages mean fewer system calls for bulk loads.
+  database->execute("PRAGMA page_size = 16384; PRAGMA synchronous = FULL");
+  database->use_write_ahead_log();
+  return std::make_unique<SqliteTarget>(std::move(database), path);
+}
+
+std::unique_ptr<Target> rehearse_sqlite_target(const std::string& path, const StopFlag& stop) {
+  auto scratch = std::make_unique<Database>("", &stop);
+  if (system_disk().stat(path)) copy_layout_and_ledger(*scratch, path);
+  return std::make_unique<SqliteTarget>(std::move(scratch), path);
+}
+
+}  // namespace millrace

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tasks/core/stop.h"
+#include "tasks/targets/target.h"
+
+namespace millrace {
+
+// Opens the SQLite file at a real path, and creates it if it is absent.
+std::unique_ptr<Target> open_sqlite_target(const std::string& path, const StopFlag& stop);
+
+// A scratch database with the tables, ledger and catalogue of the one at `path`, but none of its
+// rows. The real one is only read, and is not created.
+std::unique_ptr<Target> rehearse_sqlite_target(const std::string& path, const StopFlag& stop);
+
+}  // namespace millrace

@@ -1,0 +1,189 @@
+#include "tasks/targets/sqlite/table_schema.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "tasks/core/text.h"
+
+namespace millrace::sqlite {
+namespace {
+
+enum class Affinity { integer, text, none, real, numeric };
+
+// SQLite's own rule for the affinity of a declared type.
+Affinity affinity_of(const std::string& declared) {
+  const std::string type = lower(declared);
+  const auto has = [&](std::string_view part) { return type.find(part) != std::string::npos; };
+  if (has("int")) return Affinity::integer;
+  if (has("char") || has("clob") || has("text")) return Affinity::text;
+  if (has("blob") || type.empty()) return Affinity::none;
+  return has("real") || has("floa") || has("doub") ? Affinity::real : Affinity::numeric;
+}
+
+bool is_wide_decimal(const ColumnType& type) {
+  return type.kind == Kind::decimal && (type.precision == 0 || type.precision > kExactDigits);
+}
+
+std::string_view declared_type(const ColumnType& type) {
+  // A wide decimal is a number or text, value by value. Any affinity would convert one of them.
+  if (is_wide_decimal(type)) return "";
+  switch (type.kind) {
+    case Kind::integer:
+    case Kind::boolean:
+      return "INTEGER";
+    case Kind::decimal:
+      return type.scale == 0 ? "INTEGER" : "REAL";
+    case Kind::real:
+      return "REAL";
+    default:
+      return "TEXT";
+  }
+}
+
+// True if a column of this affinity stores every value of the type unchanged.
+bool keeps_values(Affinity affinity, const ColumnType& type) {
+  if (affinity == Affinity::none) return true;
+  if (is_wide_decimal(type)) return false;
+  switch (type.kind) {
+    case Kind::text:
+    case Kind::xml:
+      return affinity == Affinity::text;
+    case Kind::date:
+    case Kind::timestamp:
+      return affinity == Affinity::text || affinity == Affinity::numeric;
+    case Kind::integer:
+    case Kind::boolean:
+      return affinity == Affinity::integer || affinity == Affinity::numeric;
+    default:
+      return affinity != Affinity::text;
+  }
+}
+
+std::string definition(const ColumnSpec& column) {
+  return std::string(trim(identifier(column.name) + " " + std::string(declared_type(column.type))));
+}
+
+// Every column that we write, in the order that a new table has them.
+std::vector<ColumnSpec> written_columns(const TableSpec& table) {
+  const ColumnType integer{Kind::integer};
+  std::vector<ColumnSpec> columns{{"_id", integer}};
+  columns.insert(columns.end(), table.columns.begin(), table.columns.end());
+  if (!table.parents.empty()) {
+    columns.insert(columns.end(), {{"_parent_id", integer}, {"_position", integer}});
+  }
+  columns.insert(columns.end(), {{"_file", {}}, {"_file_id", integer}});
+  return columns;
+}
+
+[[noreturn]] void misfit(const Database& database, const TableSpec& table, std::string_view why) {
+  throw Error(fmt::format("table '{}' in {} does not fit: {}", table.name, database.path(), why));
+}
+
+void create(Database& database, const TableSpec& table) {
+  std::vector<std::string> definitions;
+  for (const ColumnSpec& column : written_columns(table)) definitions.push_back(definition(column));
+  definitions[0] += " PRIMARY KEY";
+  database.execute(fmt::format("CREATE TABLE {} (\n  {}\n)", identifier(table.name),
+                               join(definitions, ",\n  ")));
+  if (!table.continues.empty()) {
+    database.execute(
+        fmt::format("INSERT INTO {} (_id, _file, _file_id) SELECT _id, _file, _file_id FROM {}",
+                    identifier(table.name), identifier(table.continues)));
+  }
+}
+
+struct ExistingColumn {
+  std::string type;
+  bool needs_value;
+};
+
+std::map<std::string, ExistingColumn> existing_columns(Database& database, const TableSpec& table) {
+  std::map<std::string, ExistingColumn> columns;
+  for (Statement& rows = database.query(
+           "SELECT name, type, \"notnull\" AND dflt_value IS NULL AND NOT (pk = 1 AND "
+           "upper(type) = 'INTEGER') FROM pragma_table_info(?)",
+           table.name);
+       rows.next();) {
+    columns[lower(rows.text(0))] = {rows.text(1), rows.integer(2) != 0};
+  }
+  return columns;
+}
+
+void extend(Database& database, const TableSpec& table,
+            std::map<std::string, ExistingColumn> existing) {
+  for (const ColumnSpec& column : written_columns(table)) {
+    const auto found = existing.extract(lower(column.name));
+    if (!found) {
+      database.execute(
+          fmt::format("ALTER TABLE {} ADD COLUMN {}", identifier(table.name), definition(column)));
+      if (column.name == "_id") ensure_index(database, table.name, "_id");
+    } else if (!keeps_values(affinity_of(found.mapped().type), column.type)) {
+      const std::string_view wanted = declared_type(column.type);
+      misfit(database, table,
+             fmt::format("column '{}' is {}, which would change {} values; give it {}, change "
+                         "the mapping's type, or load into another table",
+                         column.name, found.mapped().type, column.type.name(),
+                         wanted.empty() ? "no declared type" : "type " + std::string(wanted)));
+    }
+  }
+  for (const auto& [name, column] : existing) {
+    if (!column.needs_value) continue;
+    misfit(database, table,
+           fmt::format("column '{}' is NOT NULL and nothing is mapped to it; map it, or give it "
+                       "a default",
+                       name));
+  }
+}
+
+void ensure_key(Database& database, const TableSpec& table) {
+  const std::string index = "_millrace_key_" + table.name;
+  const auto present = database.texts("SELECT lower(name) FROM pragma_index_info(?)", index);
+  std::vector<std::string> wanted;
+  std::vector<std::string> quoted;
+  for (const std::size_t column : table.key) {
+    wanted.push_back(lower(table.columns[column].name));
+    quoted.push_back(identifier(table.columns[column].name));
+  }
+  if (std::ranges::is_permutation(present, wanted)) return;
+  if (!present.empty()) {
+    misfit(database, table,
+           fmt::format("its key is ({}); declare that key, or first run DROP INDEX {}",
+                       join(present, ", "), index));
+  }
+  try {
+    database.execute(fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", identifier(index),
+                                 identifier(table.name), join(quoted, ", ")));
+  } catch (const Failure& failure) {
+    if (!failure.blames_values()) throw;
+    misfit(database, table,
+           fmt::format("it already has rows that share the key ({}); remove them, or drop `key`",
+                       join(wanted, ", ")));
+  }
+}
+
+}  // namespace
+
+void ensure_table(Database& database, const TableSpec& table) {
+  if (table.columns.size() > kColumnLimit + 1) {  // one more may be `_via`
+    misfit(database, table, "SQLite allows 1,990 mapped columns; spread them over two tables");
+  }
+  auto existing = existing_columns(database, table);
+  if (existing.empty()) {
+    create(database, table);
+  } else if (database.has_table(table.name)) {
+    extend(database, table, std::move(existing));
+  } else {
+    misfit(database, table, "it is a view; load into a table of another name");
+  }
+  ensure_key(database, table);
+}
+
+void ensure_index(Database& database, const std::string& table, std::string_view column) {
+  database.run(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
+                           identifier(fmt::format("_millrace{}_{}", column, table)),
+                           identifier(table), column));
+}
+
+}  // namespace millrace::sqlite

@@ -1,0 +1,199 @@
+#include "tasks/targets/sqlite/table_writer.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "tasks/core/text.h"
+#include "tasks/targets/target.h"
+
+namespace millrace::sqlite {
+namespace {
+
+// Parameters 1 and 2 of every statement are `_file` and `_file_id`; a row's own follow.
+constexpr int kFirstRowParameter = 3;
+// Past this many values, a longer statement costs more to prepare than it saves.
+constexpr std::size_t kValuesPerStatement = 2000;
+
+// Text is not copied: every statement is run and rebound before its batch is reused.
+void bind_cell(sqlite3_stmt* statement, int parameter, const RowBatch& rows, const Cell& cell) {
+  switch (cell.holds) {
+    case Cell::Holds::text:
+      sqlite3_bind_text(statement, parameter, rows.text(cell).data(), static_cast<int>(cell.size),
+                        SQLITE_STATIC);
+      break;
+    case Cell::Holds::integer:
+      sqlite3_bind_int64(statement, parameter, cell.integer);
+      break;
+    case Cell::Holds::real:
+      sqlite3_bind_double(statement, parameter, cell.real);
+      break;
+    case Cell::Holds::decimal:
+      sqlite3_bind_double(statement, parameter, decimal_as_real(cell));
+      break;
+    case Cell::Holds::null:
+      sqlite3_bind_null(statement, parameter);
+      break;
+  }
+}
+
+void bind_file(Statement& statement, const FileTag& file) {
+  sqlite3_bind_text(statement.handle(), 1, file.name.data(), static_cast<int>(file.name.size()),
+                    SQLITE_STATIC);
+  statement.bind(2, file.file_id);
+}
+
+}  // namespace
+
+TableWriter::TableWriter(Database& database, const TableSpec& table, bool has_children)
+    : database_(database), table_(table), has_children_(has_children) {
+  if (table.key.empty()) return;
+  const std::string name = identifier(table.name);
+  find_.emplace(database, fmt::format("SELECT _id, _file_id, {} FROM {} WHERE {}",
+                                      table.parents.empty() ? "0, 0" : "_parent_id, _position",
+                                      name, key_condition()));
+  std::vector<std::string> assignments = row_columns();
+  for (std::string& column : assignments) column += " = ?";
+  assignments[0] = "_id = coalesce(_id, ?)";  // a row keeps its id for life
+  update_.emplace(database, fmt::format("UPDATE {} SET _file = ?, _file_id = ?, {} WHERE {}", name,
+                                        join(assignments, ", "), key_condition()));
+}
+
+std::vector<std::string> TableWriter::row_columns() const {
+  std::vector<std::string> columns{"_id"};
+  for (const ColumnSpec& column : table_.columns) columns.push_back(identifier(column.name));
+  if (!table_.parents.empty()) columns.insert(columns.end(), {"_parent_id", "_position"});
+  return columns;
+}
+
+std::string TableWriter::key_condition() const {
+  std::vector<std::string> terms;
+  for (const std::size_t column : table_.key) {
+    terms.push_back(identifier(table_.columns[column].name) + " = ?");
+  }
+  return join(terms, " AND ");
+}
+
+Statement& TableWriter::insert_statement(std::size_t size) {
+  std::optional<Statement>& statement = inserts_.at(size);
+  if (statement) return *statement;
+  const std::vector<std::string> columns = row_columns();
+  const std::string row = "(?1, ?2, " + join(std::vector<std::string>(columns.size(), "?"), ", ");
+  // OR FAIL spares SQLite a journal per statement, and overrides an ON CONFLICT IGNORE that would
+  // drop rows. But it would override the conflict clauses inside triggers too.
+  const bool has_triggers =
+      database_
+          .integer(
+              "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE "
+              "NOCASE",
+              table_.name)
+          .has_value();
+  return statement.emplace(
+      database_,
+      fmt::format("INSERT {} INTO {} (_file, _file_id, {}) VALUES {}",
+                  has_triggers ? "" : "OR FAIL", identifier(table_.name), join(columns, ", "),
+                  join(std::vector<std::string>(std::size_t{1} << size, row + ")"), ", ")));
+}
+
+int TableWriter::bind_row(Statement& statement, int parameter, const RowBatch& rows,
+                          std::size_t row, const FileTag& file) const {
+  sqlite3_stmt* handle = statement.handle();
+  const RowLinks& links = rows.links(row);
+  sqlite3_bind_int64(handle, parameter++, file.id_base + links.id);
+  for (const Cell& cell : rows.row(row, table_.columns.size())) {
+    bind_cell(handle, parameter++, rows, cell);
+  }
+  if (table_.parents.empty()) return parameter;
+  if (links.parent_id == 0) {
+    sqlite3_bind_null(handle, parameter);
+    sqlite3_bind_null(handle, parameter + 1);
+  } else {
+    sqlite3_bind_int64(handle, parameter, file.id_base + links.parent_id);
+    sqlite3_bind_int64(handle, parameter + 1, links.position);
+  }
+  return parameter + 2;
+}
+
+void TableWriter::bind_key(Statement& statement, int parameter, const RowBatch& rows,
+                           std::size_t row) const {
+  const auto cells = rows.row(row, table_.columns.size());
+  for (const std::size_t column : table_.key) {
+    bind_cell(statement.handle(), parameter++, rows, cells[column]);
+  }
+}
+
+void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t count,
+                         const FileTag& file) {
+  const std::size_t most = std::clamp<std::size_t>(
+      kValuesPerStatement / (table_.columns.size() + 1), 1, std::size_t{1} << (kSizes - 1));
+  while (count > 0) {
+    const std::size_t taken = std::bit_floor(std::min(count, most));
+    Statement& statement = insert_statement(static_cast<std::size_t>(std::countr_zero(taken)));
+    bind_file(statement, file);
+    int parameter = kFirstRowParameter;
+    for (const std::size_t end = first + taken; first < end; ++first) {
+      parameter = bind_row(statement, parameter, rows, first, file);
+    }
+    statement.run();
+    count -= taken;
+  }
+}
+
+bool TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file) {
+  bind_key(*find_, 1, rows, row);
+  if (!find_->next()) {
+    insert(rows, row, 1, file);
+    return false;
+  }
+  const std::int64_t kept_id = find_->integer(0);
+  const bool same_file = find_->integer(1) == file.file_id;
+  const std::int64_t parent_id = find_->integer(2);
+  const std::int64_t position = find_->integer(3);
+  find_->reset();
+
+  const RowLinks& links = rows.links(row);
+  if (same_file && links.parent_id != 0 && parent_id == file.id_base + links.parent_id) {
+    refuse_repeated_key(rows, row, position);
+  }
+  bind_file(*update_, file);
+  bind_key(*update_, bind_row(*update_, kFirstRowParameter, rows, row, file), rows, row);
+  update_->run();
+  if (has_children_ && kept_id != 0) {
+    database_.run("INSERT INTO temp._millrace_upserted VALUES (?, ?, ?)", file.id_base + links.id,
+                  kept_id, table_.name);
+  }
+  return same_file;
+}
+
+void TableWriter::refuse_repeated_key(const RowBatch& rows, std::size_t row,
+                                      std::int64_t other_position) const {
+  std::vector<std::string> key;
+  for (const std::size_t column : table_.key) {
+    key.push_back(table_.columns[column].name + " = " +
+                  in_quotes(cell_text(rows, rows.row(row, table_.columns.size())[column])));
+  }
+  throw Refused(fmt::format("rows {} and {} of one parent in table '{}' share the key {}",
+                            other_position, rows.links(row).position, table_.name, join(key, ", ")),
+                "Add a column to the key that tells them apart, or remove the key: a parent's "
+                "children are replaced as a set without one.");
+}
+
+std::int64_t TableWriter::write(const RowBatch& rows, const FileTag& file) {
+  try {
+    if (table_.key.empty()) {
+      insert(rows, 0, rows.size(), file);
+      return 0;
+    }
+    std::int64_t repeated = 0;
+    for (std::size_t row = 0; row < rows.size(); ++row) repeated += upsert(rows, row, file) ? 1 : 0;
+    return repeated;
+  } catch (const Failure& failure) {
+    if (!failure.blames_values()) throw;
+    throw Refused(fmt::format("table '{}' refused a row: {}", table_.name, failure.reason),
+                  "Correct the file, or change that rule of the table.");
+  }
+}
+
+}  // namespace millrace::sqlite

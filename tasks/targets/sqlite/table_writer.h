@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "tasks/core/rows.h"
+#include "tasks/targets/sqlite/database.h"
+
+namespace millrace::sqlite {
+
+// What all rows of one write share.
+struct FileTag {
+  std::int64_t file_id = 0;
+  std::int64_t id_base = 0;  // added to the ids that rows have within their file
+  std::string_view name;
+};
+
+// Inserts or upserts the rows of one table, which must exist.
+class TableWriter {
+ public:
+  // `has_children`: upserts are noted in temp._millrace_upserted, for their children's sake.
+  TableWriter(Database& database, const TableSpec& table, bool has_children);
+
+  // Returns how many rows overwrote one from the same file. Throws Refused.
+  std::int64_t write(const RowBatch& rows, const FileTag& file);
+
+ private:
+  static constexpr std::size_t kSizes = 7;  // statements of 1, 2, 4, ... 64 rows
+
+  void insert(const RowBatch& rows, std::size_t first, std::size_t count, const FileTag& file);
+  bool upsert(const RowBatch& rows, std::size_t row, const FileTag& file);
+  Statement& insert_statement(std::size_t size);
+  int bind_row(Statement& statement, int parameter, const RowBatch& rows, std::size_t row,
+               const FileTag& file) const;
+  void bind_key(Statement& statement, int parameter, const RowBatch& rows, std::size_t row) const;
+  [[noreturn]] void refuse_repeated_key(const RowBatch& rows, std::size_t row,
+                                        std::int64_t other_position) const;
+  std::vector<std::string> row_columns() const;
+  std::string key_condition() const;
+
+  Database& database_;
+  const TableSpec& table_;
+  bool has_children_;
+  std::array<std::optional<Statement>, kSizes> inserts_;
+  std::optional<Statement> find_;
+  std::optional<Statement> update_;
+};
+
+}  // namespace millrace::sqlite

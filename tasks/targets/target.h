@@ -1,0 +1,63 @@
+// A database that rows are loaded into. Only the classes behind these interfaces know SQL.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tasks/core/error.h"
+#include "tasks/core/rows.h"
+#include "tasks/targets/catalogue.h"
+#include "tasks/targets/ledger.h"
+
+namespace millrace {
+
+// The database would not take a file's rows, for a reason that lies in them. Some may have been
+// written, so undo the file or roll back.
+class Refused : public BadData {
+ public:
+  using BadData::BadData;
+};
+
+// Writes one set of tables. Valid until the target's tables are changed or a change is undone.
+class RowWriter {
+ public:
+  virtual ~RowWriter() = default;
+  virtual void begin_file(std::int64_t file_id) = 0;
+  // `table` indexes the prepared tables, and `tag` is the rows' `_file`. A child row may come
+  // before or after its parent. Throws Refused.
+  virtual void write(std::size_t table, const RowBatch& rows, const std::string& tag) = 0;
+  // Replaces the children of the rows that were upserted. Returns, by table, how many rows
+  // overwrote one with the same key from this same file.
+  virtual RowCounts end_file() = 0;
+  // Removes an earlier load's rows, from the prepared tables and any others that it wrote.
+  virtual void remove(const Load& load) = 0;
+};
+
+// Used by one thread at a time. Calls throw Error if the database fails, and then the only call
+// left to make is rollback().
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  // Waits for the write lock. Returns true if someone else may have changed the database since
+  // this target's last transaction.
+  virtual bool begin() = 0;
+  // Makes rows, ledger and catalogue durable together. If it throws, all or none of them are.
+  virtual void commit() = 0;
+  virtual void rollback() noexcept = 0;
+
+  // Savepoints: set one, then keep or undo what followed the latest.
+  virtual void mark() = 0;
+  virtual void keep() = 0;
+  virtual void undo() = 0;
+
+  // Creates the tables and adds the columns that are missing. Throws Error, with the remedy, if
+  // an existing table does not fit.
+  virtual std::unique_ptr<RowWriter> prepare(std::vector<TableSpec> tables) = 0;
+
+  virtual Ledger& ledger() = 0;
+  virtual Catalogue& catalogue() = 0;
+};
+
+}  // namespace millrace

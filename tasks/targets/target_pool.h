@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "tasks/core/stop.h"
+#include "tasks/targets/target.h"
+
+namespace millrace {
+
+// A run's connections, kept open from one pass to the next. Thread-safe.
+class TargetPool {
+ public:
+  enum class Mode {
+    real,
+    rehearsal,  // writes go to a scratch copy of the database's layout and ledger
+  };
+
+  TargetPool(const StopFlag& stop, Mode mode) : stop_(stop), mode_(mode) {}
+
+  // A connection for the caller alone. It returns to the pool, which must outlive it, on release.
+  std::shared_ptr<Target> open(const std::string& location);
+
+  // The local files that the database at `location` consists of.
+  static std::vector<std::string> files_of(const std::string& location);
+
+ private:
+  const StopFlag& stop_;
+  Mode mode_;
+  std::mutex mutex_;
+  std::multimap<std::string, std::unique_ptr<Target>> idle_;
+};
+
+}  // namespace millrace
