@@ -1,0 +1,10 @@
+millrace_library(cli
+  PUBLIC millrace_core
+  PRIVATE millrace_runner millrace_session CLI11::CLI11 Boost::json)
+set_property(SOURCE command_line.cpp PROPERTY COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
+# Parsing arguments takes no time, and optimising CLI11 takes most of a minute.
+set_property(SOURCE command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
+
+add_executable(millrace main.cpp)
+target_link_libraries(millrace PRIVATE millrace_cli)
+set_target_properties(millrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,170 @@
+#include "orchestrator/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "orchestrator/cli/commands.h"
+#include "tasks/core/text.h"
+
+namespace millrace {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+class CommandLine {
+ public:
+  explicit CommandLine(const Surroundings& surroundings) : invocation_{surroundings} {
+    app_.set_version_flag("--version", "millrace " MILLRACE_VERSION);
+    app_.footer(
+        "Exit codes: 0 done; 1 failed, and running again carries on; 2 wrong usage;\n"
+        "3 done, but files were quarantined.");
+    app_.require_subcommand(0, 1);
+    add_shared_options(app_);
+    add_load();
+    add_workflow_commands();
+    add_history_commands();
+  }
+
+  int run(const std::vector<std::string>& arguments) {
+    try {
+      std::vector<std::string> reversed(arguments.rbegin(), arguments.rend());
+      app_.parse(reversed);
+    } catch (const CLI::ParseError& error) {
+      if (app_.get_subcommands().empty() && !arguments.empty() && !arguments[0].starts_with('-')) {
+        throw UsageError("error: there is no command " + in_quotes(arguments[0]) + "; " +
+                         suggestion(arguments[0], names_));
+      }
+      return app_.exit(error, invocation_.out, invocation_.err) == 0 ? 0 : kWrongUsage;
+    }
+    if (chosen_) return chosen_();
+    invocation_.err << app_.help();
+    return kWrongUsage;
+  }
+
+ private:
+  CLI::App& add(const std::string& name, const std::string& help, std::function<int()> action) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command.callback([this, action = std::move(action)] { chosen_ = action; });
+    add_shared_options(command);
+    names_.push_back(name);
+    return command;
+  }
+
+  void add_shared_options(CLI::App& command) {
+    command.add_option("--home", invocation_.home, "Folder for history and logs")->type_name("DIR");
+    command.add_flag("--json", invocation_.json, "Print the result as JSON");
+    command.add_flag("-q,--quiet", invocation_.quiet, "Print only warnings and errors");
+  }
+
+  static void add_list(CLI::App& command, const std::string& name, std::vector<std::string>& values,
+                       const std::string& type, const std::string& help) {
+    command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  static void add_read_options(CLI::App& command, ReadArguments& read) {
+    command.add_option("--encoding", read.encoding, "The files' real encoding")->type_name("NAME");
+    command.add_option("--schema", read.schema, "XSD that validates and types XML")
+        ->type_name("FILE");
+    command.add_option("--root", read.root, "The top table for JSON (records)")->type_name("NAME");
+    add_list(command, "--members", read.members, "GLOB", "Members to read in an archive");
+    command
+        .add_option("--max-expansion", read.max_expansion, "Most unpacked size, as a ratio (200)")
+        ->check(CLI::PositiveNumber.description(""));
+  }
+
+  void add_load() {
+    CLI::App& load = add("load", "Load a folder of XML or JSON into tables, with no mapping",
+                         [this] { return load_command(load_, invocation_); });
+    load.add_option("STAGING", load_.staging, "The folder that files arrive in")
+        ->required()
+        ->type_name("");
+    load.add_option("--into", load_.into, "The SQLite file to load into")
+        ->required()
+        ->type_name("DB");
+    load.add_option("--archive", load_.archive, "Where loaded files go (STAGING/archive)")
+        ->type_name("DIR");
+    load.add_option("--quarantine", load_.quarantine, "Where bad files go (STAGING/quarantine)")
+        ->type_name("DIR");
+    add_list(load, "--match", load_.match, "GLOB",
+             "Names to take; unknown extensions are read as XML");
+    load.add_flag("--recursive", load_.recursive, "Also take files from subfolders");
+    load.add_option("--settle", load_.settle, "How long a cut-off file may still grow (60s)")
+        ->type_name("TIME");
+    load.add_option("--drift", load_.drift, "How tables may change: evolve, add or freeze")
+        ->type_name("MODE");
+    add_read_options(load, load_.read);
+    load.add_flag("--keep", load_.keep, "Move nothing");
+    load.add_flag("--dry-run", load_.dry_run, "Show what would be loaded, and touch nothing");
+  }
+
+  void add_workflow_commands() {
+    CLI::App& run = add("run", "Run a workflow", [this] { return run_command(run_, invocation_); });
+    run.add_option("FILE", run_.files, "The workflow file")
+        ->required()
+        ->expected(1)
+        ->type_name("")
+        ->allow_extra_args(false);
+    CLI::App& validate = add("validate", "Check workflow files, and touch nothing",
+                             [this] { return validate_command(run_, invocation_); });
+    validate.add_option("FILE", run_.files, "Workflow files")->required()->type_name("");
+    for (CLI::App* command : {&run, &validate}) {
+      add_list(*command, "-p,--param", run_.parameters, "NAME=VALUE", "Set a parameter");
+    }
+
+    CLI::App& init = add("init", "Print a workflow with a mapping that fits sample files",
+                         [this] { return init_command(init_, invocation_); });
+    init.add_option("SAMPLE", init_.samples, "XML or JSON files, or a folder of them")
+        ->required()
+        ->type_name("");
+    add_read_options(init, init_.read);
+
+    add("schema", "Print the workflow file's JSON Schema", [this] {
+      return schema_command(markdown_, invocation_);
+    }).add_flag("--markdown", markdown_, "Print the reference page instead");
+  }
+
+  void add_history_commands() {
+    CLI::App& runs = add("runs", "List runs, or show one",
+                         [this] { return runs_command(history_, invocation_); });
+    runs.add_option("RUN", history_.run, "A run's number")->type_name("");
+    CLI::App& files = add("files", "Show what became of files",
+                          [this] { return files_command(history_, invocation_); });
+    files.add_option("NAME", history_.name, "A file's name, or a pattern")->type_name("");
+    files.add_option("--run", history_.run, "Only this run's")->type_name("N");
+    for (CLI::App* command : {&runs, &files}) {
+      command->add_option("--workflow", history_.workflow, "Only this workflow's")
+          ->type_name("NAME");
+      command->add_option("-n,--limit", history_.limit, "How many, newest first (20)")
+          ->type_name("N")
+          ->check(CLI::PositiveNumber.description(""));
+    }
+  }
+
+  CLI::App app_{"Loads files that land in a folder into database tables, exactly once.",
+                "millrace"};
+  Invocation invocation_;
+  std::function<int()> chosen_;
+  std::vector<std::string> names_;
+  LoadArguments load_;
+  RunArguments run_;
+  InitArguments init_;
+  HistoryArguments history_;
+  bool markdown_ = false;
+};
+
+}  // namespace
+
+int run_command_line(const std::vector<std::string>& arguments, const Surroundings& surroundings) {
+  try {
+    return CommandLine(surroundings).run(arguments);
+  } catch (const UsageError& error) {
+    surroundings.err << error.what() << '\n';
+    return kWrongUsage;
+  } catch (const std::exception& error) {
+    surroundings.err << "error: " << printable(error.what()) << '\n';
+    return kFailed;
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,68 @@
+// The commands, apart from the parsing of their arguments. Each returns its exit code, or throws
+// UsageError (exit 2) or Error (exit 1).
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "orchestrator/cli/command_line.h"
+
+namespace millrace {
+
+// What every command is told. An empty string is an option that was not given.
+struct Invocation : Surroundings {
+  std::string home;
+  bool json = false;
+  bool quiet = false;
+};
+
+struct RunArguments {
+  std::vector<std::string> files;
+  std::vector<std::string> parameters;  // NAME=VALUE
+};
+int run_command(const RunArguments& arguments, const Invocation& invocation);
+int validate_command(const RunArguments& arguments, const Invocation& invocation);
+
+// How to read documents, for the commands that have no workflow to say so.
+struct ReadArguments {
+  std::string encoding;
+  std::string schema;
+  std::string root;
+  std::vector<std::string> members;
+  std::int64_t max_expansion = 0;
+};
+
+struct LoadArguments {
+  std::string staging;
+  std::string into;
+  std::string archive;
+  std::string quarantine;
+  std::vector<std::string> match;
+  std::string settle;
+  std::string drift = "evolve";
+  ReadArguments read;
+  bool recursive = false;
+  bool keep = false;
+  bool dry_run = false;
+};
+int load_command(const LoadArguments& arguments, const Invocation& invocation);
+
+struct InitArguments {
+  std::vector<std::string> samples;
+  ReadArguments read;
+};
+int init_command(const InitArguments& arguments, const Invocation& invocation);
+
+struct HistoryArguments {
+  std::string workflow;
+  std::int64_t run = 0;
+  std::string name;
+  std::int64_t limit = 20;
+};
+int runs_command(const HistoryArguments& arguments, const Invocation& invocation);
+int files_command(const HistoryArguments& arguments, const Invocation& invocation);
+
+int schema_command(bool markdown, const Invocation& invocation);
+
+}  // namespace millrace

@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+#include <set>
+
+#include "orchestrator/cli/read_arguments.h"
+#include "tasks/core/local_delivery.h"
+#include "tasks/core/paths.h"
+#include "tasks/core/text.h"
+#include "tasks/readers/draft/mapping_draft.h"
+
+namespace millrace {
+namespace {
+
+// A folder stands for the files in it whose extension we know.
+std::vector<std::string> sample_paths(const std::vector<std::string>& given, Disk& disk) {
+  std::vector<std::string> paths;
+  for (const std::string& sample : given) {
+    const std::string path = real_path(sample);
+    const auto info = disk.stat(path);
+    if (!info) throw UsageError(fmt::format("error: there is no file {}", printable(sample)));
+    if (info->type != FileType::folder) {
+      paths.push_back(path);
+      continue;
+    }
+    for (const FolderEntry& entry : disk.list(path)) {
+      const bool known = std::ranges::any_of(
+          known_file_patterns(),
+          [&](const std::string& pattern) { return glob_matches(pattern, entry.name); });
+      if (known && entry.type == FileType::regular && !entry.name.starts_with('.')) {
+        paths.push_back(path + "/" + entry.name);
+      }
+    }
+  }
+  if (paths.empty()) throw UsageError("error: the folder has no XML or JSON file to go by");
+  std::ranges::sort(paths);
+  return paths;
+}
+
+std::string patterns_for(const std::vector<std::string>& paths) {
+  std::set<std::string> patterns;
+  for (const std::string& path : paths) {
+    const std::string_view name = file_name_of(path);
+    const std::size_t dot =
+        (packing_of(name) == Packing::gzip ? unpacked_name(name) : name).rfind('.');
+    patterns.insert(yaml_text(dot == std::string_view::npos ? "*" : "*" + lower(name.substr(dot))));
+  }
+  const std::string listed = join({patterns.begin(), patterns.end()}, ", ");
+  return patterns.size() == 1 ? listed : "[" + listed + "]";
+}
+
+std::string reader_options(const ReadArguments& read) {
+  std::string text;
+  const auto option = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) text += fmt::format("        {}: {}\n", name, value);
+  };
+  std::vector<std::string> members;
+  for (const std::string& pattern : read.members) members.push_back(yaml_text(pattern));
+  option("encoding", read.encoding.empty() ? "" : yaml_text(read.encoding));
+  option("schema", read.schema.empty() ? "" : yaml_text(read.schema));
+  option("members", members.empty() ? "" : "[" + join(members, ", ") + "]");
+  option("max_expansion", read.max_expansion > 0 ? std::to_string(read.max_expansion) : "");
+  return text;
+}
+
+constexpr std::string_view kWorkflow =
+    R"(# A workflow fitted to {count}. Save it, then: millrace run FILE
+# Relative paths start at this file's folder.
+name: wf_{name}
+staging:
+  path: staging            # files arrive here, and move on to archive/ or quarantine/ inside it
+  match: {match}
+tasks:
+  - name: s_{name}
+    type: session
+    into: warehouse.db
+    steps:
+      - name: feed
+        type: {reader}
+{options}        # The types are those that every sample fits; a later value that does not is an error.
+        # An element that no sample repeats is a column, so a file that repeats it is refused.
+        # Add `key: [column]` to a table to upsert its rows.
+{mapping})";
+
+}  // namespace
+
+int init_command(const InitArguments& arguments, const Invocation& invocation) {
+  const std::vector<std::string> paths = sample_paths(arguments.samples, invocation.disk);
+  ParserSettings parser;
+  try {
+    parser = parser_settings(arguments.read);
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("error: {}", error.what()));
+  }
+  MappingDraft draft(parser);
+  for (const std::string& path : paths) {
+    const std::string name(file_name_of(path));
+    const LocalDelivery sample(invocation.disk,
+                               {std::make_shared<Source>(Source{parent_of(path)}), name, name,
+                                invocation.disk.stat(path).value_or(FileInfo())});
+    try {
+      draft.add_sample(sample, invocation.stop);
+    } catch (const BadData& bad) {
+      throw Error(
+          fmt::format("{}: {}. {}", shown_path(path), bad.fault.summary(), bad.fault.remedy));
+    }
+  }
+  const MappingDraft::Result result = draft.finish("        ");
+  invocation.out << fmt::format(
+      kWorkflow, fmt::arg("count", counted(std::ssize(paths), "sample")),
+      fmt::arg("name", result.name), fmt::arg("match", patterns_for(paths)),
+      fmt::arg("reader", result.format == Format::xml ? "read_xml" : "read_json"),
+      fmt::arg("options", reader_options(arguments.read)), fmt::arg("mapping", result.yaml));
+  return 0;
+}
+
+}  // namespace millrace

@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include "orchestrator/cli/foreground.h"
+#include "orchestrator/cli/read_arguments.h"
+#include "tasks/core/paths.h"
+#include "tasks/session/read_documents.h"
+#include "tasks/session/session.h"
+
+namespace millrace {
+namespace {
+
+// An option means what the setting of the same name means.
+template <typename T>
+void read_option(std::string_view option, const std::string& text, T& setting) {
+  try {
+    setting = SettingType<T>::parse(text, {.folder = "."});
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", option, error.what()));
+  }
+}
+
+StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
+  StagingSettings staging{
+      .match = arguments.match.empty() ? known_file_patterns() : arguments.match,
+      .recursive = arguments.recursive,
+      .keep = arguments.keep || arguments.dry_run};
+  read_option("STAGING", arguments.staging, staging.path);
+  if (!arguments.archive.empty()) read_option("--archive", arguments.archive, staging.archive);
+  if (!arguments.quarantine.empty()) {
+    read_option("--quarantine", arguments.quarantine, staging.quarantine);
+  }
+  if (!arguments.settle.empty()) read_option("--settle", arguments.settle, staging.settle);
+  staging.complete();
+  if (const auto info = disk.stat(staging.path.path); info && info->type != FileType::folder) {
+    throw Error(
+        fmt::format("{} is not a folder; to load one file, name its folder and add --match {}",
+                    arguments.staging, file_name_of(arguments.staging)));
+  }
+  return staging;
+}
+
+Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
+  PathSetting into;
+  Drift drift{};
+  read_option("--into", arguments.into, into);
+  read_option("--drift", arguments.drift, drift);
+  std::shared_ptr<Task> session =
+      make_session(into.path, make_read_anything(parser_settings(arguments.read), drift));
+  session->name = "load";
+  return {.name = "load", .staging = staging_for(arguments, disk), .tasks = {{session, "session"}}};
+}
+
+}  // namespace
+
+int load_command(const LoadArguments& arguments, const Invocation& invocation) {
+  Workflow workflow;
+  try {
+    workflow = workflow_for(arguments, invocation.disk);
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("error: {}", error.what()));
+  }
+  return run_in_foreground(workflow, invocation, arguments.dry_run);
+}
+
+}  // namespace millrace

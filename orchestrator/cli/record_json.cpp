@@ -1,0 +1,66 @@
+#include "orchestrator/cli/record_json.h"
+
+#include <boost/json/serialize.hpp>
+
+#include "tasks/core/text.h"
+
+namespace millrace {
+
+namespace json = boost::json;
+
+json::value json_text(std::string_view text) {
+  return text.empty() ? json::value() : json::value(as_utf8(text));
+}
+
+json::object to_json(const RowCounts& rows) {
+  json::object object;
+  for (const auto& entry : rows.entries()) object[entry.table] = entry.rows;
+  return object;
+}
+
+json::object to_json(const RunRecord& run) {
+  return {{"run", run.id},
+          {"workflow", json_text(run.workflow)},
+          {"folder", json_text(run.folder)},
+          {"status", word_for(run.status)},
+          {"started_at", json_text(run.started_at)},
+          {"ended_at", json_text(run.ended_at)},
+          {"passes", run.passes},
+          {"files", json::object{{"loaded", run.files.loaded},
+                                 {"duplicates", run.files.duplicates},
+                                 {"quarantined", run.files.quarantined}}},
+          {"rows", run.rows},
+          {"error", json_text(run.error)},
+          {"log", json_text(run.log_path)}};
+}
+
+json::object to_json(const TaskRecord& task) {
+  return {{"name", json_text(task.name)},
+          {"type", task.type},
+          {"pass", task.pass},
+          {"status", word_for(task.status)},
+          {"started_at", json_text(task.started_at)},
+          {"ended_at", json_text(task.ended_at)},
+          {"rows", to_json(task.rows)},
+          {"error", json_text(task.error)}};
+}
+
+json::object to_json(const FileRecord& file) {
+  return {{"name", json_text(file.name)},
+          {"status", file.fate},
+          {"workflow", json_text(file.workflow)},
+          {"run", file.run_id},
+          {"at", file.recorded_at},
+          {"size", file.size},
+          {"hash", json_text(file.hash)},
+          {"file_id", file.file_id != 0 ? json::value(file.file_id) : json::value()},
+          {"rows", to_json(file.rows)},
+          {"location", json_text(file.location)},
+          {"error", json_text(file.error)}};
+}
+
+std::string json_line(const json::value& value) {
+  return json::serialize(value) + "\n";
+}
+
+}  // namespace millrace

@@ -1,0 +1,21 @@
+// The JSON forms that several commands print.
+#pragma once
+
+#include <boost/json/value.hpp>
+
+#include "orchestrator/state/records.h"
+
+namespace millrace {
+
+// Null for empty text, and valid UTF-8 whatever bytes a name had.
+boost::json::value json_text(std::string_view text);
+
+boost::json::object to_json(const RowCounts& rows);
+boost::json::object to_json(const RunRecord& run);
+boost::json::object to_json(const TaskRecord& task);
+boost::json::object to_json(const FileRecord& file);
+
+// One line of output.
+std::string json_line(const boost::json::value& value);
+
+}  // namespace millrace

@@ -1,0 +1,56 @@
+#include "orchestrator/cli/record_json.h"
+#include "orchestrator/cli/summary_output.h"
+
+namespace millrace {
+
+namespace json = boost::json;
+
+std::string summary_json(const RunSummary& summary, const Secrets& secrets) {
+  const auto shown = [&](std::string_view text) { return json_text(secrets.hide(text)); };
+  const auto remarks = [&](const std::vector<FileRemark>& files) {
+    json::array list;
+    for (const FileRemark& file : files) {
+      list.push_back({{"name", shown(file.name)},
+                      {"reason", shown(file.reason)},
+                      {"location", shown(file.location)}});
+    }
+    return list;
+  };
+
+  json::object result = to_json(summary.run);
+  result["exit_code"] = summary.exit_code();
+  result["seconds"] = summary.seconds;
+  result["dry_run"] = summary.dry_run;
+  result["bytes"] = summary.bytes;
+  json::object& files = result["files"].as_object();
+  files["resumed"] = summary.resumed;
+  files["reused_names"] = summary.reused_names;
+  files["replaced"] = summary.replaced;
+  files["waiting"] = summary.waiting.size();
+  files["held"] = summary.held;
+
+  json::array tables;
+  for (const auto& [path, database] : summary.databases) {
+    for (const TableNode& table : database.tables) {
+      tables.push_back({{"database", shown(path)},
+                        {"name", table.name},
+                        {"parent", json_text(table.parent)},
+                        {"rows", database.rows.of(table.name)},
+                        {"repeated_keys", summary.repeated_keys.of(table.name)}});
+    }
+  }
+  result["tables"] = std::move(tables);
+  result["layout_changes"] = summary.layout_changes;
+  json::array left_out;
+  for (const std::string& path : summary.left_out) left_out.push_back(shown(path));
+  result["left_out"] = std::move(left_out);
+
+  std::vector<FileRemark> waiting;
+  for (const auto& [name, reason] : summary.waiting) waiting.push_back({name, reason});
+  result["quarantined"] = remarks(summary.quarantined);
+  result["waiting"] = remarks(waiting);
+  result["left_alone"] = remarks(summary.ignored);
+  return json_line(result);
+}
+
+}  // namespace millrace

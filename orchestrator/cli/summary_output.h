@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "orchestrator/runner/summary.h"
+
+namespace millrace {
+
+// The closing summary of a run, for a person and for a program.
+std::string summary_text(const RunSummary& summary, const Secrets& secrets);
+std::string summary_json(const RunSummary& summary, const Secrets& secrets);
+
+}  // namespace millrace

@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "orchestrator/cli/summary_output.h"
+#include "orchestrator/cli/text_table.h"
+#include "tasks/core/paths.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::size_t kMostLines = 20;
+
+using Rows = std::vector<std::vector<std::string>>;
+
+void add_branch(const DatabaseSummary& database, const std::vector<TableNode>& tables,
+                const TableNode& table, const std::string& lead, const std::string& stem,
+                Rows& rows) {
+  const std::int64_t count = database.rows.of(table.name);
+  rows.push_back({lead + table.name, grouped(count), count == 1 ? "row" : "rows"});
+  std::vector<const TableNode*> children;
+  for (const TableNode& other : tables) {
+    if (other.parent == table.name) children.push_back(&other);
+  }
+  for (const TableNode* child : children) {
+    const bool last = child == children.back();
+    add_branch(database, tables, *child, stem + (last ? "└─ " : "├─ "),
+               stem + (last ? "   " : "│  "), rows);
+  }
+}
+
+// A table whose ancestors lead back to itself, as in a recursive feed, is shown at the top.
+std::vector<TableNode> without_circles(std::vector<TableNode> tables) {
+  for (TableNode& table : tables) {
+    const TableNode* above = &table;
+    for (std::size_t step = 0; step < tables.size() && above != nullptr; ++step) {
+      const auto parent = std::ranges::find(tables, above->parent, &TableNode::name);
+      above = parent != tables.end() ? &*parent : nullptr;
+      if (above == &table) table.parent.clear();
+    }
+  }
+  return tables;
+}
+
+std::string table_tree(const DatabaseSummary& database) {
+  const std::vector<TableNode> tables = without_circles(database.tables);
+  Rows rows;
+  for (const TableNode& table : tables) {
+    if (!table.parent.empty()) continue;
+    Rows branch;
+    add_branch(database, tables, table, "", "", branch);
+    // Another feed's tables in the same database are not this run's news.
+    const bool idle = std::ranges::all_of(branch, [](const auto& row) { return row[1] == "0"; });
+    if (!idle || database.rows.total() == 0) rows.insert(rows.end(), branch.begin(), branch.end());
+  }
+  return text_table(rows, "lrl", "  ");
+}
+
+std::string section(std::string_view title, const std::vector<std::string>& lines) {
+  if (lines.empty()) return "";
+  std::string text = fmt::format("\n{}:\n", title);
+  for (std::size_t i = 0; i < std::min(lines.size(), kMostLines); ++i) {
+    text += "  " + printable(lines[i]) + "\n";
+  }
+  if (lines.size() > kMostLines) {
+    text += fmt::format("  and {} more; --json lists them\n", lines.size() - kMostLines);
+  }
+  return text;
+}
+
+std::vector<std::string> lines_of(const std::vector<FileRemark>& remarks) {
+  std::vector<std::string> lines;
+  lines.reserve(remarks.size());
+  for (const FileRemark& remark : remarks) lines.push_back(remark.name + ": " + remark.reason);
+  return lines;
+}
+
+std::string headline(const RunSummary& summary) {
+  const RunRecord& run = summary.run;
+  std::vector<std::string> parts{fmt::format("{} {}", counted(run.files.loaded, "file"),
+                                             summary.dry_run ? "would load" : "loaded")};
+  const auto mention = [&](std::int64_t count, const std::string& text) {
+    if (count > 0) parts.push_back(text);
+  };
+  mention(summary.resumed, grouped(summary.resumed) + " of them by the run before");
+  mention(summary.reused_names, counted(summary.reused_names, "reused name"));
+  mention(summary.replaced, grouped(summary.replaced) + " in place of earlier rows");
+  mention(run.files.duplicates, counted(run.files.duplicates, "duplicate") + " skipped");
+  mention(run.files.quarantined,
+          grouped(run.files.quarantined) + (summary.moves_files ? " quarantined" : " refused"));
+  mention(std::ssize(summary.waiting), grouped(std::ssize(summary.waiting)) + " waiting");
+  mention(summary.held,
+          fmt::format("{} held behind {}", grouped(summary.held), summary.held_behind));
+
+  const std::string title = summary.dry_run
+                                ? "Dry run, nothing was changed"
+                                : fmt::format("{}, run {}, {} in {:.2f} s", run.workflow, run.id,
+                                              word_for(run.status), summary.seconds);
+  return printable(fmt::format("{}: {}", title, join(parts, ", "))) + "\n";
+}
+
+}  // namespace
+
+std::string summary_text(const RunSummary& summary, const Secrets& secrets) {
+  std::string text = headline(summary);
+  for (const auto& [path, database] : summary.databases) {
+    text += fmt::format("\n{}\n{}", printable(shown_path(path)), table_tree(database));
+  }
+
+  std::vector<std::string> lines;
+  for (const LayoutChange& move : summary.moves)
+    lines.push_back(move.path + " " + move.description);
+  text += section("Tables changed shape", lines);
+  text +=
+      section("In the files but in no table", {summary.left_out.begin(), summary.left_out.end()});
+  lines.clear();
+  for (const auto& [table, rows] : summary.repeated_keys.entries()) {
+    lines.push_back(fmt::format("{}: {}", table, counted(rows, "row")));
+  }
+  text += section("Overwritten by a later row of the same file with the same key", lines);
+  text +=
+      section(summary.moves_files ? "Quarantined, each beside a note NAME.error.txt" : "Refused",
+              lines_of(summary.quarantined));
+  lines.clear();
+  for (const auto& [name, reason] : summary.waiting)
+    lines.push_back(fmt::format("{}: {}", name, reason));
+  text += section("Waiting", lines);
+  text += section("Left alone", lines_of(summary.ignored));
+
+  if (summary.held > 0 && summary.held_by_quarantine) {
+    text += fmt::format("\nTo go on, deliver a mended {}, or remove it from the quarantine.\n",
+                        printable(summary.held_behind));
+  }
+  if (summary.run.status != Status::succeeded && !summary.dry_run) {
+    text += "\nNothing was lost. Running again carries on from here.\n";
+  }
+  return secrets.hide(text);
+}
+
+}  // namespace millrace

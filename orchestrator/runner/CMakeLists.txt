@@ -1,0 +1,3 @@
+millrace_library(runner
+  PUBLIC millrace_core millrace_state millrace_workflow
+  PRIVATE millrace_staging millrace_targets)

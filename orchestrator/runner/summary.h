@@ -1,0 +1,63 @@
+// What a run did, for the closing summary.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "orchestrator/state/records.h"
+#include "tasks/core/task.h"
+
+namespace millrace {
+
+struct FileRemark {
+  std::string name;
+  std::string reason;
+  std::string location;  // if it was moved
+};
+
+struct DatabaseSummary {
+  std::vector<TableNode> tables;
+  RowCounts rows;  // added by this run
+};
+
+struct RunSummary {
+  RunRecord run;
+  double seconds = 0;
+  bool dry_run = false;
+  bool moves_files = false;
+
+  std::int64_t bytes = 0;
+  std::int64_t resumed = 0;
+  std::int64_t reused_names = 0;
+  std::int64_t replaced = 0;
+  std::int64_t held = 0;  // by `strict`
+  std::string held_behind;
+  bool held_by_quarantine = false;
+
+  std::vector<FileRemark> quarantined;
+  std::map<std::string, std::string> waiting;  // name and reason
+  std::vector<FileRemark> ignored;
+
+  std::map<std::string, DatabaseSummary> databases;
+  std::set<std::string> left_out;
+  RowCounts repeated_keys;
+  std::int64_t layout_changes = 0;
+  std::vector<LayoutChange> moves;
+
+  // Adds a task's rows and remarks. Files are counted apart, once all sessions have had them.
+  void add(const TaskReport& report);
+  // Counts a file that has been dealt with for good.
+  void count(const Outcome& outcome, const std::string& location);
+
+  int exit_code() const;
+};
+
+// The rows that a task added, by table.
+RowCounts rows_of(const TaskReport& report);
+
+// `moved`: a bad file went to the quarantine.
+FileRecord file_record(const Outcome& outcome, const std::string& location, bool moved);
+
+}  // namespace millrace

@@ -1,0 +1,1 @@
+millrace_library(staging PUBLIC millrace_core)

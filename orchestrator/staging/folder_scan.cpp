@@ -1,0 +1,115 @@
+#include "orchestrator/staging/folder_scan.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "tasks/core/paths.h"
+
+namespace millrace {
+namespace {
+
+bool is_unfinished_upload(std::string_view name) {
+  return ends_with_ignoring_case(name, ".tmp") || ends_with_ignoring_case(name, ".part") ||
+         ends_with_ignoring_case(name, ".filepart");
+}
+
+class Scan {
+ public:
+  Scan(Disk& disk, const StagingSettings& settings, const std::set<std::string>& own_paths)
+      : disk_(disk), settings_(settings) {
+    for (const std::string& path : own_paths) {
+      if (is_within(path, settings.path.path)) own_.insert(relative_path(path, settings.path.path));
+    }
+  }
+
+  Listing run() {
+    visit("");
+    std::ranges::sort(listing_.files, {}, &Listing::Entry::name);
+    std::ranges::sort(listing_.ignored, {}, &Listing::Ignored::name);
+    if (settings_.order == Order::mtime) sort_by_time();
+    if (settings_.marker) {
+      for (Listing::Entry& file : listing_.files) {
+        file.awaits_marker =
+            std::ranges::none_of(marker_names(file.name, *settings_.marker),
+                                 [&](const std::string& name) { return markers_.contains(name); });
+      }
+    }
+    return std::move(listing_);
+  }
+
+ private:
+  void visit(const std::string& prefix) {
+    for (const FolderEntry& entry : disk_.list(settings_.path.path + "/" + prefix)) {
+      std::string name = prefix + entry.name;
+      if (entry.name.starts_with('.') || own_.contains(name)) continue;
+      if (settings_.marker && entry.type == FileType::regular &&
+          name.ends_with(*settings_.marker)) {
+        markers_.insert(std::move(name));
+      } else if (is_unfinished_upload(name)) {
+        continue;
+      } else if (entry.type == FileType::folder) {
+        visit_subfolder(name);
+      } else if (!matches(name, entry.name)) {
+        listing_.ignored.push_back({std::move(name), "not a name that is taken"});
+      } else if (entry.type != FileType::regular) {
+        listing_.ignored.push_back(
+            {std::move(name), entry.type == FileType::link ? "a link" : "not a regular file"});
+      } else {
+        listing_.files.push_back({std::move(name)});
+      }
+    }
+  }
+
+  void visit_subfolder(const std::string& name) {
+    if (!settings_.recursive) return listing_.ignored.push_back({name + "/", "a subfolder"});
+    try {
+      visit(name + "/");
+    } catch (const DiskError& error) {
+      if (error.code == ENOENT) return;
+      if (error.code != EACCES) throw;
+      listing_.ignored.push_back({name + "/", "a subfolder that this account may not read"});
+    }
+  }
+
+  // A pattern with a slash is about the whole name under staging.
+  bool matches(const std::string& name, const std::string& file_name) const {
+    return settings_.match.empty() ||
+           std::ranges::any_of(settings_.match, [&](const std::string& pattern) {
+             return glob_matches(pattern,
+                                 pattern.find('/') == std::string::npos ? file_name : name);
+           });
+  }
+
+  void sort_by_time() {
+    std::unordered_map<std::string, Time> times;
+    for (const Listing::Entry& file : listing_.files) {
+      const auto info = disk_.stat(settings_.path.path + "/" + file.name);
+      times[file.name] = info ? info->modified : Time();
+    }
+    std::ranges::stable_sort(listing_.files, {},
+                             [&](const Listing::Entry& file) { return times[file.name]; });
+  }
+
+  Disk& disk_;
+  const StagingSettings& settings_;
+  std::set<std::string> own_;
+  std::unordered_set<std::string> markers_;
+  Listing listing_;
+};
+
+}  // namespace
+
+Listing scan_folder(Disk& disk, const StagingSettings& settings,
+                    const std::set<std::string>& own_paths) {
+  return Scan(disk, settings, own_paths).run();
+}
+
+std::vector<std::string> marker_names(const std::string& name, const std::string& marker) {
+  const std::size_t dot = name.find_last_of("./");
+  if (dot == std::string::npos || name[dot] == '/') return {name + marker};
+  return {name + marker, name.substr(0, dot) + marker};
+}
+
+}  // namespace millrace

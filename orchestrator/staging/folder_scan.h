@@ -1,0 +1,20 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "orchestrator/staging/staging.h"
+#include "orchestrator/staging/staging_settings.h"
+#include "tasks/core/disk.h"
+
+namespace millrace {
+
+// Lists a local staging folder. `own_paths` are real paths of files and folders that are never
+// input. Reads no file, and in name order examines none.
+Listing scan_folder(Disk& disk, const StagingSettings& settings,
+                    const std::set<std::string>& own_paths);
+
+// The two names that a file's marker can have: "a.xml.done" and "a.done".
+std::vector<std::string> marker_names(const std::string& name, const std::string& marker);
+
+}  // namespace millrace

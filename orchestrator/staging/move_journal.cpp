@@ -1,0 +1,52 @@
+#include "orchestrator/staging/move_journal.h"
+
+#include <fmt/core.h>
+
+#include <iterator>
+
+#include "tasks/core/hash.h"
+#include "tasks/core/text.h"
+
+namespace millrace {
+namespace {
+
+// The format: this header, six fields for each move, then a hash of all that. A NUL ends each
+// field, since that is the one byte that no path has.
+constexpr std::string_view kHeader = "millrace moves 1";
+constexpr std::size_t kFields = 6;
+constexpr std::size_t kHashBytes = 32;
+
+}  // namespace
+
+std::string encode_moves(const std::vector<Move>& moves) {
+  std::string journal = std::string(kHeader) + '\0';
+  for (const Move& move : moves) {
+    fmt::format_to(std::back_inserter(journal), "{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}", '\0',
+                   move.name, move.destination, move.version.inode, move.version.size,
+                   move.version.modified.time_since_epoch().count(), move.follows);
+  }
+  return journal + content_hash(journal);
+}
+
+std::vector<Move> decode_moves(std::string_view journal) {
+  if (journal.size() < kHashBytes) return {};
+  const std::string_view body = journal.substr(0, journal.size() - kHashBytes);
+  if (content_hash(body) != journal.substr(body.size())) return {};
+  const std::vector<std::string_view> fields = split(body, '\0');
+  if (fields[0] != kHeader) {
+    throw Error("a newer Millrace was interrupted in this staging folder; run that version first");
+  }
+  std::vector<Move> moves;
+  for (std::size_t i = 1; i + kFields < fields.size(); i += kFields) {
+    const auto field = [&](std::size_t offset) { return std::string(fields[i + offset]); };
+    moves.push_back({.name = field(0),
+                     .destination = field(1),
+                     .version = {.inode = std::stoull(field(2)),
+                                 .size = std::stoull(field(3)),
+                                 .modified = Time(Duration(std::stoll(field(4))))},
+                     .follows = std::stoi(field(5))});
+  }
+  return moves;
+}
+
+}  // namespace millrace

@@ -1,0 +1,185 @@
+#include "orchestrator/staging/mover.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tasks/core/limits.h"
+#include "tasks/core/paths.h"
+#include "tasks/core/text.h"
+
+namespace millrace {
+namespace {
+
+std::string partial_copy_of(const Move& move) {
+  return fmt::format("{}/.millrace-{}.part", parent_of(move.destination), move.version.inode);
+}
+
+}  // namespace
+
+std::string numbered_name(const std::string& path, int number, std::size_t most_bytes) {
+  const std::string_view name = file_name_of(path);
+  if (number == 1 && name.size() <= most_bytes) return path;
+  // The extension stays last, so that the file can be delivered again as it is.
+  std::size_t dot = std::min(name.rfind('.'), name.size());
+  if (ends_with_ignoring_case(name, ".gz") && dot > 0)
+    dot = std::min(name.rfind('.', dot - 1), dot);
+  if (name.size() - dot > 16) dot = name.size();
+  const std::string ending = fmt::format("~{}{}", number, name.substr(dot));
+  return fmt::format("{}{}{}", path.substr(0, path.size() - name.size()),
+                     cut(name.substr(0, dot), most_bytes - ending.size()), ending);
+}
+
+std::string Mover::held_path(std::size_t index) const {
+  return fmt::format("{}/held-{}", own_folder_, index);
+}
+
+void Mover::move(std::vector<Move>& moves) {
+  disk_.write_durably(journal_path(), encode_moves(moves));
+  if (!journal_name_is_durable_) disk_.sync_folder(own_folder_);
+  journal_name_is_durable_ = true;
+  try {
+    perform(moves, false);
+    perform(moves, true);
+  } catch (const Error&) {
+    try {
+      recover();  // so that no file stays out of sight until the next run
+    } catch (const Error&) {
+      // The next run will; the first failure is the one to report.
+    }
+    throw;
+  }
+  close_journal();
+}
+
+// Markers go last: a file without its marker would wait for ever.
+void Mover::perform(std::vector<Move>& moves, bool markers) {
+  std::vector<std::size_t> held;
+  for (std::size_t i = 0; i < moves.size(); ++i) {
+    Move& move = moves[i];
+    if (move.done || (move.follows != Move::kNobody) != markers) continue;
+    if (markers && !moves[static_cast<std::size_t>(move.follows)].done) continue;
+    const auto present = disk_.stat(source_of(move));
+    const bool unchanged = present && (markers ? present->same_content(move.version)
+                                               : present->same_version(move.version));
+    if (!unchanged) continue;
+    Renamed result{};
+    move.done = claim(move, move.destination, result);
+    if (result == Renamed::other_file_system && claim(move, held_path(i), result))
+      held.push_back(i);
+  }
+  sync_touched_folders();
+
+  for (const std::size_t i : held) copy_out(held_path(i), moves[i]);
+  sync_touched_folders();
+  for (const std::size_t i : held) {
+    disk_.remove(held_path(i));
+    touch(held_path(i));
+    moves[i].done = true;
+  }
+  sync_touched_folders();
+}
+
+// Renames the file to `place`, and returns true if it stays there.
+bool Mover::claim(const Move& move, const std::string& place, Renamed& result) {
+  const std::string source = source_of(move);
+  result = disk_.rename(source, place);
+  if (result != Renamed::done) return false;
+  touch(source);
+  touch(place);
+  const auto arrived = disk_.stat(place);
+  if (!arrived || arrived->same_content(move.version)) return true;
+  put_back(place, move);
+  return false;
+}
+
+void Mover::copy_out(const std::string& held, const Move& move) {
+  const std::string partial = partial_copy_of(move);
+  const auto from = disk_.open(held, Open::read);
+  const auto to = disk_.open(partial, Open::replace);
+  std::string block(std::min<std::uint64_t>(move.version.size + 1, kMiB), '\0');
+  std::uint64_t offset = 0;
+  while (const std::size_t got = from->read_at(offset, block)) {
+    to->append({block.data(), got});
+    offset += got;
+  }
+  disk_.copy_attributes(held, partial);
+  to->sync();
+  if (!from->info().same_content(move.version)) {
+    throw Error(fmt::format("{} was written to while it was being archived; run again", move.name));
+  }
+  if (disk_.rename(partial, move.destination) != Renamed::done) {
+    throw Error(fmt::format("another program created {} just now; run again", move.destination));
+  }
+  touch(move.destination);
+}
+
+void Mover::put_back(const std::string& place, const Move& move) {
+  const std::string source = source_of(move);
+  disk_.make_folders(parent_of(source));
+  for (int n = 1; disk_.rename(place, numbered_name(source, n)) == Renamed::name_taken; ++n) {
+  }
+  touch(place);
+  touch(source);
+}
+
+void Mover::recover() {
+  if (!disk_.stat(journal_path())) return;
+  std::vector<Move> moves = decode_moves(disk_.read_all(journal_path()));
+  if (moves.empty()) return;
+  for (std::size_t i = 0; i < moves.size(); ++i) settle(moves[i], i);
+  sync_touched_folders();
+  // A marker that was left behind would release the name's next delivery half-written.
+  perform(moves, true);
+  close_journal();
+}
+
+// Ends with the file either at its destination, or in staging for the loop to find.
+void Mover::settle(Move& move, std::size_t index) {
+  const std::string held = held_path(index);
+  const auto arrived = disk_.stat(move.destination);
+  if (arrived) touch(move.destination);
+  if (disk_.stat(held)) {
+    disk_.remove(partial_copy_of(move));
+    move.done = arrived && same_bytes(held, move.destination);
+    if (!move.done) return put_back(held, move);
+    sync_touched_folders();
+    disk_.remove(held);
+    return touch(held);
+  }
+  const auto staged = disk_.stat(source_of(move));
+  if (!arrived || (staged && staged->same_content(move.version))) return;
+  if (disk_.stat(parent_of(source_of(move)))) touch(source_of(move));
+  // A copy on another file system differs too, and there the rename back is refused.
+  if (!arrived->same_content(move.version)) put_back(move.destination, move);
+  move.done = disk_.stat(move.destination).has_value();
+}
+
+bool Mover::same_bytes(const std::string& a, const std::string& b) {
+  const auto first = disk_.open(a, Open::read);
+  const auto second = disk_.open(b, Open::read);
+  std::string ours(kMiB, '\0');
+  std::string theirs(kMiB, '\0');
+  for (std::uint64_t offset = 0;; offset += kMiB) {
+    const std::string_view block(ours.data(), first->read_at(offset, ours));
+    if (block != std::string_view(theirs.data(), second->read_at(offset, theirs))) return false;
+    if (block.empty()) return true;
+  }
+}
+
+void Mover::touch(std::string_view path) {
+  const std::string_view folder = path.substr(0, path.rfind('/'));
+  if (!touched_.contains(folder)) touched_.emplace(folder);
+}
+
+void Mover::sync_touched_folders() {
+  for (const std::string& folder : touched_) disk_.sync_folder(folder);
+  touched_.clear();
+}
+
+// Not synced: settling the same moves again changes nothing.
+void Mover::close_journal() {
+  disk_.open(journal_path(), Open::replace);
+}
+
+}  // namespace millrace

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "orchestrator/staging/move_journal.h"
+
+namespace millrace {
+
+// "a.xml" as it is named on the nth clash: "a~2.xml". Shortened if it would pass `most_bytes`.
+std::string numbered_name(const std::string& path, int number, std::size_t most_bytes = 255);
+
+// Moves files out of a staging folder so that, whatever fails and whenever the power goes, each
+// ends up in exactly one place, and only in the version that was read.
+//
+// No system call renames a file only if it is unchanged. So a file is checked before and after,
+// and put back if a newer one slipped in between; a journal lets the next run make that second
+// check. A file bound for another file system is first renamed into our own folder, because
+// unlinking its name in staging could delete a newer delivery.
+class Mover {
+ public:
+  // `own_folder` is a hidden folder inside `staging`.
+  Mover(Disk& disk, std::string staging, std::string own_folder)
+      : disk_(disk), staging_(std::move(staging)), own_folder_(std::move(own_folder)) {}
+
+  // Sets `done` on the moves that happened. The destinations' folders must exist.
+  void move(std::vector<Move>& moves);
+  // Settles the moves of a run that died, or whose move() threw.
+  void recover();
+
+ private:
+  void perform(std::vector<Move>& moves, bool markers);
+  bool claim(const Move& move, const std::string& place, Renamed& result);
+  void copy_out(const std::string& held, const Move& move);
+  void settle(Move& move, std::size_t index);
+  void put_back(const std::string& place, const Move& move);
+  bool same_bytes(const std::string& a, const std::string& b);
+  void touch(std::string_view path);
+  void sync_touched_folders();
+  void close_journal();
+
+  std::string source_of(const Move& move) const { return staging_ + "/" + move.name; }
+  std::string held_path(std::size_t index) const;
+  std::string journal_path() const { return own_folder_ + "/moves"; }
+
+  Disk& disk_;
+  std::string staging_;
+  std::string own_folder_;
+  bool journal_name_is_durable_ = false;
+  std::set<std::string, std::less<>> touched_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,58 @@
+// Where deliveries arrive, and leave for the archive or the quarantine.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tasks/core/delivery.h"
+#include "tasks/core/log.h"
+#include "tasks/core/stop.h"
+
+namespace millrace {
+
+struct Listing {
+  struct Entry {
+    std::string name;
+    bool awaits_marker = false;
+  };
+  struct Ignored {
+    std::string name;
+    std::string reason;
+  };
+
+  std::vector<Entry> files;  // in the order in which they take effect
+  std::vector<Ignored> ignored;
+};
+
+// A delivery that is to leave staging.
+struct Departure {
+  std::shared_ptr<const Delivery> delivery;
+  std::optional<std::string> note;  // set: it goes to the quarantine, beside this text
+  std::string destination;
+  bool moved = false;
+};
+
+// Calls throw Error if the store fails. Nothing is ever overwritten or deleted.
+class Staging {
+ public:
+  virtual ~Staging() = default;
+
+  // Becomes the folder's only owner, and finishes what a run that died left half done.
+  virtual void acquire(Log& log, const StopFlag& stop) = 0;
+  virtual Listing list() = 0;
+  // The present version of each name, or null for one that is gone.
+  virtual std::vector<std::shared_ptr<const Delivery>> take(std::span<const std::string> names) = 0;
+
+  // Gives each departure a free destination, so that it can be recorded before the move.
+  virtual void reserve(std::span<Departure> departures) = 0;
+  // Moves those that are still the version that was taken, durably, and marks them as moved.
+  virtual void move(std::span<Departure> departures) = 0;
+
+  // With `strict`: the name whose quarantined delivery holds later files back, if there is one.
+  virtual std::optional<std::string> blocking_name() = 0;
+};
+
+}  // namespace millrace

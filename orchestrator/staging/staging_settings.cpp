@@ -1,0 +1,47 @@
+#include "orchestrator/staging/staging_settings.h"
+
+#include "tasks/core/paths.h"
+
+namespace millrace {
+
+void StagingSettings::declare(Settings& settings) {
+  settings.required("path", path, "The folder that files arrive in.");
+  settings.optional("match", match,
+                    "Patterns for the names to take, ignoring case. Default: every file.");
+  settings.optional("recursive", recursive, "Also take files from subfolders.");
+  settings.optional("archive", archive, "Where loaded files go. Default: `archive` inside `path`.");
+  settings.optional("quarantine", quarantine,
+                    "Where bad files go. Default: `quarantine` inside `path`.");
+  settings.optional("batch", batch, "The most files in one pass.");
+  settings.optional("order", order, "The order in which files that are ready take effect.");
+  settings.optional("strict", strict,
+                    "Hold later files behind one that is waiting or quarantined.");
+  settings.optional("settle", settle,
+                    "How long after its last write a file that ends early counts as broken, and "
+                    "one with no end mark as complete.");
+  settings.optional("marker", marker,
+                    "Take `a.xml` only once `a.xml.done` or `a.done` is there, for `.done`.");
+  settings.optional("duplicates", duplicates,
+                    "`name` skips a name's latest bytes when they come again; `content` also "
+                    "skips renamed copies.");
+  settings.optional("redelivery", redelivery,
+                    "What a known name with other bytes does: add its rows, or replace that "
+                    "name's earlier rows.");
+  settings.optional("min_files", min_files, "Fail the run if fewer files have arrived.");
+  if (!settings.read_cleanly()) return;
+
+  if (marker && (marker->empty() || marker->find('/') != std::string::npos)) {
+    settings.reject("marker", "the marker is the end of a file name, such as .done");
+  }
+  settings.attempt("path", [&] { complete(); });
+}
+
+void StagingSettings::complete() {
+  if (archive.path.empty()) archive.path = real_path("archive", path.path);
+  if (quarantine.path.empty()) quarantine.path = real_path("quarantine", path.path);
+  if (archive.path == path.path || quarantine.path == path.path) {
+    throw Error("the archive and the quarantine cannot be the staging folder; name a subfolder");
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tasks/core/redelivery.h"
+#include "tasks/core/setting_types.h"
+
+namespace millrace {
+
+enum class Order { name, mtime };
+
+inline std::vector<std::string> names_of(Order /*order*/) {
+  return {"name", "mtime"};
+}
+
+struct StagingSettings {
+  static constexpr std::string_view kTitle = "staging";
+  void declare(Settings& settings);
+
+  // Fills in the default folders. Throws Error if staging would be its own archive.
+  void complete();
+
+  PathSetting path;
+  std::vector<std::string> match;
+  bool recursive = false;
+  PathSetting archive;
+  PathSetting quarantine;
+  Count batch{1000};
+  Order order = Order::name;
+  bool strict = false;
+  Duration settle = std::chrono::seconds(60);
+  std::optional<std::string> marker;
+  Duplicates duplicates = Duplicates::name;
+  Redelivery redelivery = Redelivery::append;
+  Count min_files;
+
+  bool keep = false;  // set by the command line: move nothing, and write nothing in the folder
+};
+
+}  // namespace millrace

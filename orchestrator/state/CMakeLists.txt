@@ -1,0 +1,1 @@
+millrace_library(state PUBLIC millrace_core PRIVATE millrace_targets)

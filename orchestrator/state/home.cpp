@@ -1,0 +1,109 @@
+#include "orchestrator/state/home.h"
+
+#include <fmt/core.h>
+
+#include <boost/filesystem/operations.hpp>
+#include <cstdlib>
+
+#include "tasks/core/paths.h"
+#include "tasks/targets/sqlite/database.h"
+#include "tasks/targets/target_pool.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::int64_t kFormat = 1;
+
+constexpr const char* kSchema = R"(
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, workflow TEXT NOT NULL, folder TEXT NOT NULL,
+  staging TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
+  passes INTEGER NOT NULL DEFAULT 0, files_loaded INTEGER NOT NULL DEFAULT 0,
+  files_duplicate INTEGER NOT NULL DEFAULT 0, files_quarantined INTEGER NOT NULL DEFAULT 0,
+  row_count INTEGER NOT NULL DEFAULT 0, error TEXT);
+CREATE INDEX runs_by_workflow ON runs (workflow);
+CREATE TABLE passes (
+  run_id INTEGER NOT NULL, number INTEGER NOT NULL, token TEXT NOT NULL,
+  file_count INTEGER NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
+  PRIMARY KEY (run_id, number)) WITHOUT ROWID;
+CREATE TABLE open_passes (
+  workflow TEXT NOT NULL, staging TEXT NOT NULL, token TEXT NOT NULL, names BLOB NOT NULL,
+  PRIMARY KEY (workflow, staging));
+CREATE TABLE tasks (
+  id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pass INTEGER NOT NULL, name TEXT NOT NULL,
+  type TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
+  row_counts TEXT NOT NULL, error TEXT);
+CREATE INDEX tasks_by_run ON tasks (run_id);
+CREATE TABLE files (
+  id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pass_token TEXT NOT NULL, name TEXT NOT NULL,
+  fate TEXT NOT NULL, size INTEGER NOT NULL, hash TEXT NOT NULL, file_id INTEGER NOT NULL,
+  row_counts TEXT NOT NULL, location TEXT NOT NULL, error TEXT, recorded_at TEXT NOT NULL);
+CREATE UNIQUE INDEX files_by_name ON files (name, pass_token);
+)";
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string default_home() {
+  if (std::string home = variable("MILLRACE_HOME"); !home.empty()) return home;
+  if (std::string state = variable("XDG_STATE_HOME"); !state.empty()) return state + "/millrace";
+  if (std::string user = variable("HOME"); !user.empty()) return user + "/.local/state/millrace";
+  throw UsageError("there is no home folder for history and logs; set MILLRACE_HOME or --home");
+}
+
+void ensure_schema(sqlite::Database& state) {
+  const auto format = [&] { return *state.integer("PRAGMA user_version"); };
+  if (format() == kFormat) return;
+  sqlite::Transaction transaction(state);
+  if (format() > kFormat) {
+    throw Error(fmt::format("{} has format {}, and this Millrace knows up to {}; upgrade Millrace",
+                            state.path(), format(), kFormat));
+  }
+  if (format() == 0) state.execute(fmt::format("{} PRAGMA user_version = {}", kSchema, kFormat));
+  transaction.commit();
+}
+
+}  // namespace
+
+Home::Home(Disk& disk, const std::string& chosen)
+    : disk_(&disk), path_(real_path(chosen.empty() ? default_home() : chosen)) {}
+
+std::string Home::run_file(std::int64_t run, std::string_view extension) const {
+  return fmt::format("{}/logs/run-{}.{}", path_, run, extension);
+}
+
+std::vector<std::string> Home::own_paths() const {
+  std::vector<std::string> paths = TargetPool::files_of(path_ + "/state.db");
+  paths.insert(paths.end(), {path_, path_ + "/logs"});
+  return paths;
+}
+
+bool Home::has_state() const {
+  return disk_->stat(path_ + "/state.db").has_value();
+}
+
+std::unique_ptr<sqlite::Database> Home::open_state() const {
+  if (!disk_->stat(path_)) {
+    disk_->make_folders(path_);
+    // Error messages quote values from users' files.
+    boost::system::error_code unsupported;
+    boost::filesystem::permissions(path_, boost::filesystem::owner_all, unsupported);
+  }
+  disk_->make_folders(path_ + "/logs");
+  auto state = std::make_unique<sqlite::Database>(path_ + "/state.db");
+  state->use_write_ahead_log();
+  // A power cut may lose the last lines of history. No guarantee rests on them.
+  state->execute("PRAGMA synchronous = NORMAL");
+  ensure_schema(*state);
+  return state;
+}
+
+std::unique_ptr<sqlite::Database> open_scratch_state() {
+  auto state = std::make_unique<sqlite::Database>("");
+  ensure_schema(*state);
+  return state;
+}
+
+}  // namespace millrace

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "orchestrator/state/home.h"
+#include "orchestrator/state/records.h"
+#include "tasks/core/log.h"
+
+namespace millrace {
+
+// Writes one run into the history. Thread-safe. Calls throw Error if the history cannot be written.
+class RunRecorder {
+ public:
+  // Starts the run that `identity` names. With no `home`, nothing is kept. While this object lives
+  // it holds a lock, by which readers tell a live run from one that was killed.
+  RunRecorder(const Home* home, const RunRecord& identity, const Secrets& secrets);
+  RunRecorder(const RunRecorder&) = delete;
+  RunRecorder& operator=(const RunRecorder&) = delete;
+  ~RunRecorder();
+
+  std::int64_t id() const { return id_; }
+
+  // What this workflow's earlier runs on this staging folder left undone.
+  std::optional<OpenPass> open_pass();
+  // The files that were dealt with since the last run that succeeded.
+  std::int64_t files_since_success();
+
+  void begin_pass(std::int64_t number, const OpenPass& pass);
+  void end_pass(std::int64_t number, const RunRecord& totals);
+
+  std::int64_t begin_task(const TaskRecord& task);
+  void end_task(std::int64_t id, const TaskRecord& task);
+
+  // A name has one record per token, so a resumed pass rewrites its own.
+  void record_files(const std::string& token, std::span<const FileRecord> files);
+
+  void end_run(const RunRecord& totals);
+
+ private:
+  void save_totals(const RunRecord& totals);
+  std::string shown(std::string_view text) const;
+
+  const Secrets& secrets_;
+  std::string workflow_;
+  std::string staging_;
+  std::mutex mutex_;
+  std::unique_ptr<sqlite::Database> state_;
+  std::unique_ptr<File> lock_;
+  std::int64_t id_ = 0;
+};
+
+}  // namespace millrace

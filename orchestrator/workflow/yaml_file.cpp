@@ -1,0 +1,107 @@
+#include "orchestrator/workflow/yaml_file.h"
+
+#include <fmt/core.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tasks/core/text.h"
+
+namespace millrace {
+namespace {
+
+// Aliases can make a small file stand for an endless tree.
+constexpr int kMostNodes = 500'000;
+constexpr int kMostDepth = 64;
+
+Position position_of(const YAML::Mark& mark) {
+  return {std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
+}
+
+class Converter {
+ public:
+  explicit Converter(std::vector<Diagnostic>& diagnostics) : diagnostics_(diagnostics) {}
+
+  SettingNode convert(const YAML::Node& node, int depth) {
+    if (++nodes_ > kMostNodes || depth > kMostDepth) {
+      throw YAML::Exception(node.Mark(), "the file expands past 500,000 values or 64 levels");
+    }
+    SettingNode result{.at = position_of(node.Mark())};
+    if (node.IsScalar()) {
+      result.form = SettingNode::Form::scalar;
+      result.text = node.Scalar();
+    } else if (node.IsSequence()) {
+      result.form = SettingNode::Form::list;
+      for (const YAML::Node& item : node) result.children.push_back(convert(item, depth + 1));
+    } else if (node.IsMap()) {
+      result.form = SettingNode::Form::map;
+      convert_entries(node, result, depth);
+    }
+    return result;
+  }
+
+ private:
+  void convert_entries(const YAML::Node& map, SettingNode& result, int depth) {
+    std::set<std::string> keys;
+    for (const auto& entry : map) {
+      SettingNode child = convert(entry.second, depth + 1);
+      child.key = entry.first.IsScalar() ? entry.first.Scalar() : "null";
+      child.key_at = position_of(entry.first.Mark());
+      if (child.form == SettingNode::Form::nothing) child.at = child.key_at;
+      if (keys.insert(child.key).second) {
+        result.children.push_back(std::move(child));
+      } else {
+        diagnostics_.push_back(
+            {child.key_at, fmt::format("{} is given twice; remove one", in_quotes(child.key))});
+      }
+    }
+  }
+
+  std::vector<Diagnostic>& diagnostics_;
+  int nodes_ = 0;
+};
+
+}  // namespace
+
+SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics) {
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
+    if (documents.size() > 1) {
+      throw YAML::Exception(documents[1].Mark(), "a file holds one workflow, and this is a second");
+    }
+    if (!documents.empty()) return Converter(diagnostics).convert(documents[0], 0);
+  } catch (const YAML::Exception& error) {
+    diagnostics.push_back(
+        {position_of(error.mark),
+         fmt::format("not valid YAML: {}; indent with spaces, and put quotes around a value that "
+                     "starts with @, * or {{, or that holds \": \"",
+                     error.msg)});
+  }
+  return {.at = {1, 1}};
+}
+
+std::string render_diagnostics(const std::string& file, std::string_view text,
+                               std::vector<Diagnostic> diagnostics) {
+  std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& diagnostic) {
+    return std::pair(diagnostic.at.line, diagnostic.at.column);
+  });
+  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
+  const std::vector<std::string_view> lines = split(text, '\n');
+  std::vector<std::string> rendered;
+  for (const auto& [at, message] : diagnostics) {
+    std::string entry = fmt::format("{}:{}:{}: error: {}", file, at.line, at.column, message);
+    if (at.line >= 1 && at.line <= std::ssize(lines)) {
+      std::string_view line = lines[static_cast<std::size_t>(at.line - 1)];
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      const std::string before = printable(line.substr(0, static_cast<std::size_t>(at.column - 1)));
+      const auto width = std::ssize(before) - std::ranges::count_if(before, is_continuation_byte);
+      entry += fmt::format("\n{:5} | {}\n      | {:{}}^", at.line, printable(line), "", width);
+    }
+    if (rendered.empty() || rendered.back() != entry) rendered.push_back(std::move(entry));
+  }
+  return join(rendered, "\n");
+}
+
+}  // namespace millrace

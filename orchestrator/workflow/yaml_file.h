@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tasks/core/settings.h"
+
+namespace millrace {
+
+// Parses one YAML document. What is wrong with it goes to `diagnostics`.
+SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics);
+
+// Each diagnostic as "file:line:column: error: ...", with its line of `text` and a caret.
+std::string render_diagnostics(const std::string& file, std::string_view text,
+                               std::vector<Diagnostic> diagnostics);
+
+}  // namespace millrace
