@@ -41,48 +41,54 @@ void log_file(Log& log, const Outcome& outcome, const std::string& location) {
 
 }  // namespace
 
-void close_pass(RunContext& context, Staging& staging, PassState& pass) {
-  const bool moving = context.summary.moves_files;
-  mark_incomplete_loads(context.targets, pass);
-  std::vector<Outcome*> leaving;
-  std::vector<Departure> departures;
-  std::vector<FileRecord> records;
-  for (PassState::File& file : pass.files()) {
+PassClosing::PassClosing(RunContext& context, Staging& staging, PassState pass)
+    : context_(context), pass_(std::move(pass)) {
+  mark_incomplete_loads(context.targets, pass_);
+  for (PassState::File& file : pass_.files()) {
     if (!is_final(file.outcome.fate)) continue;
-    leaving.push_back(&file.outcome);
-    Departure& departure = departures.emplace_back(Departure{file.outcome.delivery});
+    leaving_.push_back(&file.outcome);
+    Departure& departure = departures_.emplace_back(Departure{file.outcome.delivery});
     if (file.outcome.fate != Fate::bad) continue;
     departure.note = context.log.secrets().hide(error_note(file, context.summary.run));
   }
-  if (moving) staging.reserve(departures);
+  moves_ = std::async(std::launch::async, [this, &staging] { record_and_move(staging); });
+}
 
-  // Recorded first, so that no file is ever in the archive without the history knowing.
-  for (std::size_t i = 0; i < leaving.size(); ++i) {
-    const std::string& place = moving ? departures[i].destination : leaving[i]->delivery->path();
-    records.push_back(file_record(*leaving[i], place, moving));
+// Recorded first, so that no file is ever in the archive without the history knowing.
+void PassClosing::record_and_move(Staging& staging) {
+  const bool moving = context_.summary.moves_files;
+  if (moving) staging.reserve(departures_);
+  std::vector<FileRecord> records;
+  for (std::size_t i = 0; i < leaving_.size(); ++i) {
+    const std::string& place = moving ? departures_[i].destination : leaving_[i]->delivery->path();
+    records.push_back(file_record(*leaving_[i], place, moving));
   }
-  for (const PassState::File& file : pass.files()) {
+  for (const PassState::File& file : pass_.files()) {
     if (file.outcome.fate != Fate::waiting) continue;
     records.push_back(file_record(file.outcome, file.outcome.delivery->path(), false));
   }
-  context.recorder.record_files(pass.token(), records);
-  if (moving) staging.move(departures);
+  context_.recorder.record_files(pass_.token(), records);
+  if (moving) staging.move(departures_);
+}
 
-  records.clear();
-  for (std::size_t i = 0; i < leaving.size(); ++i) {
-    Outcome& outcome = *leaving[i];
-    const bool overtaken = moving && !departures[i].moved;
+PassState& PassClosing::finish() {
+  moves_.get();
+  std::vector<FileRecord> corrections;
+  for (std::size_t i = 0; i < leaving_.size(); ++i) {
+    Outcome& outcome = *leaving_[i];
+    const bool overtaken = context_.summary.moves_files && !departures_[i].moved;
     if (!overtaken || outcome.fate != Fate::bad) {
-      context.summary.count(outcome, departures[i].destination);
-      log_file(context.log, outcome, departures[i].destination);
+      context_.summary.count(outcome, departures_[i].destination);
+      log_file(context_.log, outcome, departures_[i].destination);
     }
     if (!overtaken) continue;
-    records.push_back(file_record(outcome, "", false));
-    records.back().error = "it was replaced or removed before it could be moved";
-    context.log.warn(outcome.delivery->tag() + ": " + records.back().error);
+    corrections.push_back(file_record(outcome, "", false));
+    corrections.back().error = "it was replaced or removed before it could be moved";
+    context_.log.warn(outcome.delivery->tag() + ": " + corrections.back().error);
     outcome.fate = Fate::changed;
   }
-  context.recorder.record_files(pass.token(), records);
+  context_.recorder.record_files(pass_.token(), corrections);
+  return pass_;
 }
 
 }  // namespace millrace

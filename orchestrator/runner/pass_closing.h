@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <vector>
 
 #include "orchestrator/runner/pass_state.h"
@@ -9,7 +10,24 @@
 namespace millrace {
 
 // Acts on what the tasks made of a pass's files: records it, archives the loaded ones and
-// quarantines the bad ones. A file that was replaced meanwhile stays, with the fate `changed`.
-void close_pass(RunContext& context, Staging& staging, PassState& pass);
+// quarantines the bad ones. For small files that takes as long as loading them, so the moves run
+// on a thread of their own, and the next pass may start meanwhile.
+class PassClosing {
+ public:
+  PassClosing(RunContext& context, Staging& staging, PassState pass);
+
+  // Waits for the moves and counts the files. One that was replaced meanwhile has stayed, and now
+  // has the fate `changed`. Throws Error if the moves failed.
+  PassState& finish();
+
+ private:
+  void record_and_move(Staging& staging);
+
+  RunContext& context_;
+  PassState pass_;
+  std::vector<Outcome*> leaving_;
+  std::vector<Departure> departures_;
+  std::future<void> moves_;  // last, so that its destructor waits before the rest is gone
+};
 
 }  // namespace millrace

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "orchestrator/runner/pass_closing.h"
 #include "orchestrator/runner/task_list.h"
 #include "orchestrator/staging/local_staging.h"
 
@@ -34,6 +33,15 @@ StagingLoop::StagingLoop(RunContext& context)
 }
 
 void StagingLoop::drain() {
+  try {
+    run_rounds();
+  } catch (...) {
+    finish_closing();  // the pass before is whole, so its files count
+    throw;
+  }
+}
+
+void StagingLoop::run_rounds() {
   std::vector<std::string> ready = ready_names();
   if (settings_.min_files.value > 0) carried_files_ = context_.recorder.files_since_success();
   check_min_files(std::ssize(ready));
@@ -107,25 +115,34 @@ void StagingLoop::apply_strict_order(std::vector<Listing::Entry>& files) {
 }
 
 bool StagingLoop::resume(const std::vector<std::string>& ready) {
-  std::optional<OpenPass> open = context_.recorder.open_pass();
-  if (!open) return false;
+  std::vector<OpenPass> passes = context_.recorder.open_passes();
+  if (passes.empty()) return false;
+  expect_files(ready);
   const std::set<std::string_view> present(ready.begin(), ready.end());
-  std::erase_if(open->names, [&](const std::string& name) { return !present.contains(name); });
-  // With `strict`, nothing may overtake a file that now comes first.
-  if (open->names.empty() || (settings_.strict && open->names[0] != ready[0])) return false;
-  context_.log.info(
-      fmt::format("resuming the unfinished pass of {}", counted(std::ssize(open->names), "file")));
-  context_.options.progress.files_expected +=
-      std::ssize(ready) * static_cast<std::int64_t>(sessions_);
-  run_pass(*open);
+  for (OpenPass& open : passes) {
+    std::erase_if(open.names, [&](const std::string& name) { return !present.contains(name); });
+    // With `strict`, nothing may overtake a file that now comes first.
+    if (open.names.empty() || (settings_.strict && open.names[0] != ready[0])) {
+      context_.recorder.end_pass(open.token, context_.summary.run);
+      continue;
+    }
+    context_.log.info(
+        fmt::format("resuming the unfinished pass of {}", counted(std::ssize(open.names), "file")));
+    run_pass(open);
+    finish_closing();
+  }
   return true;
+}
+
+void StagingLoop::expect_files(const std::vector<std::string>& ready) {
+  Progress& progress = context_.options.progress;
+  progress.files_expected =
+      progress.files_done + std::ssize(ready) * static_cast<std::int64_t>(sessions_);
 }
 
 // One listing serves many passes. Returns true if any file was dealt with.
 bool StagingLoop::run_round(const std::vector<std::string>& ready) {
-  Progress& progress = context_.options.progress;
-  progress.files_expected =
-      progress.files_done + std::ssize(ready) * static_cast<std::int64_t>(sessions_);
+  expect_files(ready);
   // In strict order, no session may get ahead of a file that a later session could refuse.
   const auto batch = settings_.strict && sessions_ > 1 ? 1 : settings_.batch.value;
   const std::int64_t before = dealt_with_;
@@ -134,11 +151,13 @@ bool StagingLoop::run_round(const std::vector<std::string>& ready) {
     const auto end = next + std::min(batch, ready.end() - next);
     run_pass({new_token(), {next, end}});
     next = end;
+    if (settings_.strict || sessions_ < context_.workflow.tasks.size()) finish_closing();
     if (settings_.strict && met_obstacle_) {
       context_.summary.held += ready.end() - next;
       break;
     }
   }
+  finish_closing();
   return dealt_with_ > before;
 }
 
@@ -158,10 +177,19 @@ void StagingLoop::run_pass(const OpenPass& planned) {
 
   PassState state(std::move(pass));
   const bool stopped = !run_tasks(state);
-  close_pass(context_, *staging_, state);
-  note_fates(state);
-  if (stopped) throw Stopped();
-  context_.recorder.end_pass(number, context_.summary.run);
+  finish_closing();
+  closing_ = std::make_unique<PassClosing>(context_, *staging_, std::move(state));
+  if (!stopped) return;
+  note_fates(std::exchange(closing_, nullptr)->finish());
+  throw Stopped();
+}
+
+void StagingLoop::finish_closing() {
+  const std::unique_ptr<PassClosing> closing = std::move(closing_);
+  if (!closing) return;
+  PassState& pass = closing->finish();
+  note_fates(pass);
+  context_.recorder.end_pass(pass.token(), context_.summary.run);
 }
 
 // Returns false if the run was stopped. Files that every task is done with may then still leave.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "orchestrator/runner/pass_state.h"
+#include "orchestrator/runner/pass_closing.h"
 #include "orchestrator/runner/run_context.h"
 #include "orchestrator/staging/staging.h"
 
@@ -22,7 +22,9 @@ class StagingLoop {
   void drain();
 
  private:
+  void run_rounds();
   std::vector<std::string> ready_names();
+  void expect_files(const std::vector<std::string>& ready);
   void apply_strict_order(std::vector<Listing::Entry>& files);
   void check_min_files(std::int64_t files) const;
   bool resume(const std::vector<std::string>& ready);
@@ -30,12 +32,14 @@ class StagingLoop {
   void run_pass(const OpenPass& planned);
   bool run_tasks(PassState& pass);
   std::string write_list(const Pass& pass) const;
+  void finish_closing();
   void note_fates(PassState& pass);
 
   RunContext& context_;
   const StagingSettings& settings_;
   std::unique_ptr<Staging> staging_;
-  std::size_t sessions_;  // that load each file
+  std::unique_ptr<PassClosing> closing_;  // of the pass before
+  std::size_t sessions_;                  // that load each file
   std::int64_t carried_files_ = 0;
 
   std::set<std::string> kept_;                  // dealt with, but not moved

@@ -35,7 +35,8 @@ struct Departure {
   bool moved = false;
 };
 
-// Calls throw Error if the store fails. Nothing is ever overwritten or deleted.
+// Calls throw Error if the store fails. Nothing is ever overwritten or deleted. One thread may
+// reserve and move while another takes.
 class Staging {
  public:
   virtual ~Staging() = default;

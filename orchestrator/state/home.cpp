@@ -25,10 +25,9 @@ CREATE INDEX runs_by_workflow ON runs (workflow);
 CREATE TABLE passes (
   run_id INTEGER NOT NULL, number INTEGER NOT NULL, token TEXT NOT NULL,
   file_count INTEGER NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
-  PRIMARY KEY (run_id, number)) WITHOUT ROWID;
+  PRIMARY KEY (run_id, token)) WITHOUT ROWID;
 CREATE TABLE open_passes (
-  workflow TEXT NOT NULL, staging TEXT NOT NULL, token TEXT NOT NULL, names BLOB NOT NULL,
-  PRIMARY KEY (workflow, staging));
+  workflow TEXT NOT NULL, staging TEXT NOT NULL, token TEXT PRIMARY KEY, names BLOB NOT NULL);
 CREATE TABLE tasks (
   id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pass INTEGER NOT NULL, name TEXT NOT NULL,
   type TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,

@@ -31,18 +31,18 @@ std::string RunRecorder::shown(std::string_view text) const {
   return as_utf8(secrets_.hide(text));
 }
 
-std::optional<OpenPass> RunRecorder::open_pass() {
+std::vector<OpenPass> RunRecorder::open_passes() {
   const std::lock_guard lock(mutex_);
-  std::optional<OpenPass> pass;
-  for (auto& row =
-           state_->query("SELECT token, names FROM open_passes WHERE workflow = ? AND staging = ?",
-                         workflow_, staging_);
+  std::vector<OpenPass> passes;
+  for (auto& row = state_->query(
+           "SELECT token, names FROM open_passes WHERE workflow = ? AND staging = ? ORDER BY rowid",
+           workflow_, staging_);
        row.next();) {
-    pass = {row.text(0)};
+    OpenPass& pass = passes.emplace_back(OpenPass{row.text(0)});
     const std::string names = row.text(1);
-    for (const std::string_view name : split(names, '\0')) pass->names.emplace_back(name);
+    for (const std::string_view name : split(names, '\0')) pass.names.emplace_back(name);
   }
-  return pass;
+  return passes;
 }
 
 std::int64_t RunRecorder::files_since_success() {
@@ -61,17 +61,17 @@ void RunRecorder::begin_pass(std::int64_t number, const OpenPass& pass) {
   Transaction transaction(*state_);
   state_->run("INSERT INTO passes VALUES (?, ?, ?, ?, ?, NULL)", id_, number, pass.token,
               pass.names.size(), utc_timestamp(now()));
-  state_->run("REPLACE INTO open_passes VALUES (?, ?, ?, CAST(? AS BLOB))", workflow_, staging_,
-              pass.token, join(pass.names, std::string_view("\0", 1)));
+  state_->run("INSERT OR IGNORE INTO open_passes VALUES (?, ?, ?, CAST(? AS BLOB))", workflow_,
+              staging_, pass.token, join(pass.names, std::string_view("\0", 1)));
   transaction.commit();
 }
 
-void RunRecorder::end_pass(std::int64_t number, const RunRecord& totals) {
+void RunRecorder::end_pass(const std::string& token, const RunRecord& totals) {
   const std::lock_guard lock(mutex_);
   Transaction transaction(*state_);
-  state_->run("UPDATE passes SET ended_at = ? WHERE run_id = ? AND number = ?",
-              utc_timestamp(now()), id_, number);
-  state_->run("DELETE FROM open_passes WHERE workflow = ? AND staging = ?", workflow_, staging_);
+  state_->run("UPDATE passes SET ended_at = ? WHERE run_id = ? AND token = ?", utc_timestamp(now()),
+              id_, token);
+  state_->run("DELETE FROM open_passes WHERE token = ?", token);
   save_totals(totals);
   transaction.commit();
 }

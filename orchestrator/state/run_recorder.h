@@ -24,12 +24,12 @@ class RunRecorder {
   std::int64_t id() const { return id_; }
 
   // What this workflow's earlier runs on this staging folder left undone.
-  std::optional<OpenPass> open_pass();
+  std::vector<OpenPass> open_passes();
   // The files that were dealt with since the last run that succeeded.
   std::int64_t files_since_success();
 
   void begin_pass(std::int64_t number, const OpenPass& pass);
-  void end_pass(std::int64_t number, const RunRecord& totals);
+  void end_pass(const std::string& token, const RunRecord& totals);
 
   std::int64_t begin_task(const TaskRecord& task);
   void end_task(std::int64_t id, const TaskRecord& task);

@@ -50,8 +50,8 @@ class Walk {
     events_.start(tag);
 
     if (const char* leading = node.value(); *leading != 0) events_.text(leading);
-    for (pugi::xml_node child = node.first_child(); !child.empty(); child = child.next_sibling()) {
-      const pugi::xml_node_type type = child.type();
+    pugi::xml_node child = node.first_child();
+    for (auto type = child.type(); type != pugi::node_null; type = child.type()) {
       if (type == pugi::node_element) {
         element(child, default_space, depth + 1);
       } else if (type == pugi::node_comment) {
@@ -59,6 +59,7 @@ class Walk {
       } else {
         events_.text(child.value());
       }
+      child = child.next_sibling();
     }
     events_.end();
     bindings_.resize(outer_bindings);
