@@ -1,1 +1,21 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
 
+millrace_see_tree(tasks)
+millrace_see_tree(orchestrator)
+millrace_see_tree(tests)
+
+# The tests' own code is not worth the time that optimising it takes.
+add_compile_options(-O0)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(millrace_tests ${sources})
+add_dependencies(millrace_tests millrace)
+target_compile_definitions(millrace_tests PRIVATE
+  MILLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MILLRACE_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(millrace_tests PRIVATE
+  millrace_cli millrace_runner millrace_session
+  GTest::gmock_main rapidcheck SQLite::SQLite3 LibArchive::LibArchive Boost::json)
+gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+  PROPERTIES TIMEOUT 600)

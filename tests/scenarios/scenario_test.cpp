@@ -1,0 +1,142 @@
+// Runs the scenario files, whose format README.md gives.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <boost/filesystem.hpp>
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/env.hpp>
+#include <boost/process/group.hpp>
+#include <boost/process/io.hpp>
+#include <boost/process/start_dir.hpp>
+#include <span>
+
+#include "tasks/core/paths.h"
+#include "tasks/core/text.h"
+#include "tests/support/site.h"
+
+namespace millrace::testing {
+namespace {
+
+namespace fs = boost::filesystem;
+namespace process = boost::process;
+
+using Lines = std::vector<std::string>;
+
+constexpr const char* kFolder = MILLRACE_SOURCE_DIR "/tests/scenarios";
+
+struct Directive {
+  bool is_command = false;
+  int line = 0;
+  std::string head;
+  Lines body;
+};
+
+std::vector<Directive> parse(const std::string& text) {
+  std::vector<Directive> directives;
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    if (line.starts_with("== ") || line.starts_with("$ ")) {
+      directives.push_back({line[0] == '$', number, std::string(trim(line.substr(2)))});
+    } else if (!directives.empty()) {
+      Directive& last = directives.back();
+      if (last.is_command && last.body.empty() && line.starts_with("> ")) {
+        last.head.append("\n").append(line.substr(2));
+      } else {
+        last.body.emplace_back(line);
+      }
+    }
+  }
+  return directives;
+}
+
+bool line_matches(std::string_view pattern, std::string_view line) {
+  const std::size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == line;
+  if (!line.starts_with(pattern.substr(0, star))) return false;
+  for (std::size_t from = star; from <= line.size(); ++from) {
+    if (line_matches(pattern.substr(star + 1), line.substr(from))) return true;
+  }
+  return false;
+}
+
+bool lines_match(std::span<const std::string> patterns, std::span<const std::string> lines) {
+  if (patterns.empty()) return lines.empty();
+  if (patterns[0] == "...") {
+    // The exit code is never skipped.
+    const bool skippable = !lines.empty() && !(lines.size() == 1 && line_matches("[*]", lines[0]));
+    return lines_match(patterns.subspan(1), lines) ||
+           (skippable && lines_match(patterns, lines.subspan(1)));
+  }
+  return !lines.empty() && line_matches(patterns[0], lines[0]) &&
+         lines_match(patterns.subspan(1), lines.subspan(1));
+}
+
+// Background processes that a command leaves behind are ended with `group`.
+Lines run(const Site& site, const std::string& command, std::vector<process::group>& groups) {
+  const std::string output = fmt::format(".output-{}", groups.size());
+  const std::string script =
+      fmt::format(". '{}/prelude.sh'; exec >{} 2>&1\n{}", kFolder, output, command);
+  process::child bash(
+      "/bin/bash", process::args = Lines{"-c", script}, process::start_dir = site.root(),
+      process::std_in < process::null, groups.emplace_back(),
+      process::env["PATH"] = fmt::format("{}:{}", MILLRACE_BINARY_DIR, std::getenv("PATH")),
+      process::env["MILLRACE_HOME"] = site.path("home"), process::env["SITE"] = site.root(),
+      process::env["PROJECT"] = MILLRACE_SOURCE_DIR);
+  bash.wait();
+
+  std::string text = site.read(output);
+  for (std::size_t at = 0; (at = text.find(site.root())) != std::string::npos;) {
+    text.replace(at, site.root().size(), "$SITE");
+  }
+  Lines lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!is_blank(line)) lines.emplace_back(line);
+  }
+  if (bash.exit_code() != 0) lines.push_back(fmt::format("[{}]", bash.exit_code()));
+  return lines;
+}
+
+Lines scenario_names() {
+  Lines names;
+  for (const auto& entry : fs::recursive_directory_iterator(kFolder)) {
+    if (entry.path().extension() == ".txt")
+      names.push_back(relative_path(entry.path().string(), kFolder));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+class Scenario : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(Scenario, Holds) {
+  const std::string file = fmt::format("{}/{}", kFolder, GetParam());
+  const Site site;
+  std::vector<process::group> groups;
+  for (Directive& directive : parse(system_disk().read_all(file))) {
+    Lines& body = directive.body;
+    if (!directive.is_command) {
+      while (!body.empty() && body.back().empty()) body.pop_back();
+      site.write(directive.head, body.empty() ? "" : join(body, "\n") + "\n");
+      continue;
+    }
+    std::erase_if(body, [](const std::string& line) { return is_blank(line); });
+    const Lines output = run(site, directive.head, groups);
+    ASSERT_TRUE(lines_match(body, output))
+        << fmt::format("{}:{}: $ {}\n--- expected\n{}\n--- got\n{}", file, directive.line,
+                       directive.head, join(body, "\n"), join(output, "\n"));
+  }
+  EXPECT_FALSE(groups.empty()) << file << " runs no command";
+}
+
+INSTANTIATE_TEST_SUITE_P(Files, Scenario, ::testing::ValuesIn(scenario_names()),
+                         [](const ::testing::TestParamInfo<std::string>& each) {
+                           std::string name = each.param.substr(0, each.param.rfind('.'));
+                           std::ranges::replace(name, '/', '_');
+                           return name;
+                         });
+
+}  // namespace
+}  // namespace millrace::testing
