@@ -111,6 +111,11 @@ std::chrono::year_month_day calendar_date(const CivilTime& time) {
   return std::chrono::year(time.year) / time.month / time.day;
 }
 
+int iso_weekday(const CivilTime& time) {
+  const std::chrono::sys_days day(calendar_date(time));
+  return static_cast<int>(std::chrono::weekday(day).iso_encoding());
+}
+
 void add_days(CivilTime& time, int days) {
   const std::chrono::year_month_day date(std::chrono::sys_days(calendar_date(time)) +
                                          std::chrono::days(days));
@@ -187,6 +192,8 @@ std::optional<CivilTime> parse_iso_time(std::string_view text) {
   if (in.take('T') || in.take('t') || in.take(' ')) {
     if (!scan_iso_clock(in, time)) return std::nullopt;
     in.take(' ');
+  } else if (in.rest.size() > 1 && in.rest.find(':') == std::string_view::npos) {
+    return std::nullopt;  // 2026-01-31-0930 has a clock; XML Schema's zones have a colon
   }
   if (!in.rest.empty() && !(in.zone(time.offset) && in.rest.empty())) return std::nullopt;
   return if_valid(time);
@@ -220,6 +227,11 @@ DateFormat::DateFormat(std::string_view pattern) : pattern_(pattern) {
   if (count(Field::year) + count(Field::short_year) != 1 || count(Field::day) + days_of_year != 1 ||
       count(Field::month) + count(Field::month_name) + days_of_year != 1) {
     throw Error("the format must give the year, the month (MM) and the day once; minutes are MI");
+  }
+  if (count(Field::hour) + count(Field::hour12) > 1 ||
+      std::ranges::any_of(std::array{Field::minute, Field::second, Field::fraction, Field::zone},
+                          [&](Field field) { return count(field) > 1; })) {
+    throw Error("the format gives a part of the time twice; a full one is HH24:MI:SS.MS");
   }
   if (count(Field::hour12) != count(Field::meridiem)) {
     throw Error("HH is the 12-hour clock and goes with AM; the 24-hour clock is HH24");
@@ -283,6 +295,7 @@ std::optional<CivilTime> DateFormat::parse(std::string_view text) const {
     add_days(time, day_of_year - 1);
     if (time.year != year) return std::nullopt;
   }
+  if (weekday != 0 && weekday != iso_weekday(time)) return std::nullopt;
   return if_valid(time);
 }
 

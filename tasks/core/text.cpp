@@ -86,6 +86,9 @@ std::string printable(std::string_view text) {
       result += "\\n";
     } else if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) {
       result += hex_byte(c);
+    } else if (result.ends_with('\xC2') && static_cast<unsigned char>(c) < 0xA0) {
+      // U+0080 to U+009F are control characters too.
+      result.replace(result.size() - 1, 1, hex_byte('\xC2') + hex_byte(c));
     } else {
       result += c;
     }

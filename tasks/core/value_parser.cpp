@@ -30,7 +30,7 @@ std::string_view take_digits(std::string_view& text) {
 
 // JSON writers spell 0.00001 as 1e-05. The digits are laid out again in `room`.
 bool apply_exponent(std::string_view text, Digits& digits, std::string& room) {
-  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   int exponent = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), exponent);
   if (error != std::errc() || end != text.end() || exponent < -400 || exponent > 400) return false;

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# What every script starts with. Sets `project` to the source folder and `jobs` to the number of
+# processes to run at once: CMAKE_BUILD_PARALLEL_LEVEL, or else the number of cores.
+set -euo pipefail
+
+project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+# shellcheck source=scripts/lib/packages.sh
+. "$project/scripts/lib/packages.sh"
+
+# configure PRESET
+configure() { cmake -S "$project" --preset "$1" --log-level=WARNING; }
+
+# build PRESET TARGET
+build() {
+  configure "$1"
+  (cd "$project" && cmake --build --preset "$1" --parallel "$jobs" --target "$2")
+}

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# The Debian 12 packages that the project needs, and their installation.
+
+# packages_for PURPOSE: build, demo, test, lint or bench.
+packages_for() {
+  case $1 in
+    build)
+      echo g++ cmake ninja-build pkgconf tzdata
+      # Debian 12's unversioned Boost packages are 1.74, which has no Boost.JSON.
+      echo libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
+      echo libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
+      echo libpugixml-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libssl-dev
+      echo libxml2-dev libxxhash-dev libyaml-cpp-dev zlib1g-dev
+      # CMake looks for these even when only the binary is built.
+      echo libgmock-dev libgtest-dev librapidcheck-dev
+      ;;
+    demo) echo sqlite3 ;;
+    test) echo procps python3 python3-lxml sqlite3 time zip ;;
+    lint) echo clang-format clang-tidy flake8 mypy shellcheck ;;
+    bench) echo python3 python3-lxml time ;;
+    *) echo "no packages are listed for '$1'" >&2 && return 2 ;;
+  esac
+}
+
+# install_packages PURPOSE...: installs those of their packages that are missing.
+install_packages() {
+  local purpose package packages missing=() as_root=()
+  for purpose; do
+    packages=$(packages_for "$purpose")
+    for package in $packages; do
+      if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+        missing+=("$package")
+      fi
+    done
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here. The equivalents of these are needed: ${missing[*]}" >&2
+    return 0
+  fi
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
