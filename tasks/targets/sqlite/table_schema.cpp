@@ -13,8 +13,9 @@ namespace {
 enum class Affinity { integer, text, none, real, numeric };
 
 // SQLite's own rule for the affinity of a declared type.
-Affinity affinity_of(const std::string& declared) {
+Affinity affinity_of(const std::string& declared, bool strict_table) {
   const std::string type = lower(declared);
+  if (strict_table && type == "any") return Affinity::none;
   const auto has = [&](std::string_view part) { return type.find(part) != std::string::npos; };
   if (has("int")) return Affinity::integer;
   if (has("char") || has("clob") || has("text")) return Affinity::text;
@@ -96,17 +97,23 @@ void create(Database& database, const TableSpec& table) {
 
 struct ExistingColumn {
   std::string type;
+  Affinity affinity;
   bool needs_value;
+  bool generated;
 };
 
 std::map<std::string, ExistingColumn> existing_columns(Database& database, const TableSpec& table) {
+  const bool strict =
+      database.integer("SELECT strict FROM pragma_table_list(?)", table.name).value_or(0) != 0;
   std::map<std::string, ExistingColumn> columns;
   for (Statement& rows = database.query(
            "SELECT name, type, \"notnull\" AND dflt_value IS NULL AND NOT (pk = 1 AND "
-           "upper(type) = 'INTEGER') FROM pragma_table_info(?)",
+           "upper(type) = 'INTEGER'), hidden > 1 FROM pragma_table_xinfo(?)",
            table.name);
        rows.next();) {
-    columns[lower(rows.text(0))] = {rows.text(1), rows.integer(2) != 0};
+    const std::string type = rows.text(1);
+    columns[lower(rows.text(0))] = {type, affinity_of(type, strict), rows.integer(2) != 0,
+                                    rows.integer(3) != 0};
   }
   return columns;
 }
@@ -119,7 +126,10 @@ void extend(Database& database, const TableSpec& table,
       database.execute(
           fmt::format("ALTER TABLE {} ADD COLUMN {}", identifier(table.name), definition(column)));
       if (column.name == "_id") ensure_index(database, table.name, "_id");
-    } else if (!keeps_values(affinity_of(found.mapped().type), column.type)) {
+    } else if (found.mapped().generated) {
+      misfit(database, table,
+             fmt::format("column '{}' is generated; map the value to another name", column.name));
+    } else if (!keeps_values(found.mapped().affinity, column.type)) {
       const std::string_view wanted = declared_type(column.type);
       misfit(database, table,
              fmt::format("column '{}' is {}, which would change {} values; give it {}, change "
@@ -129,7 +139,7 @@ void extend(Database& database, const TableSpec& table,
     }
   }
   for (const auto& [name, column] : existing) {
-    if (!column.needs_value) continue;
+    if (!column.needs_value || column.generated) continue;
     misfit(database, table,
            fmt::format("column '{}' is NOT NULL and nothing is mapped to it; map it, or give it "
                        "a default",
