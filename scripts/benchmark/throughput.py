@@ -78,7 +78,7 @@ def measure(name: str, options: Options) -> list[str]:
     megabytes = totals.size / 1e6
     seconds = median(run.seconds for run in ours)
     ratio = median(script.seconds / run.seconds for run, script in zip(ours, theirs))
-    return [name, f"{totals.files:,}", f"{megabytes:,.0f}", f"{seconds:.2f}",
+    return [name, f"{totals.files:,}", f"{megabytes:,.1f}", f"{seconds:.2f}",
             f"{median(run.seconds for run in theirs):.2f}", f"{megabytes / seconds:.0f}",
             f"{ratio:.1f}x", f"{max(run.peak_mib for run in ours):.0f}",
             f"{max(run.peak_mib for run in theirs):.0f}"]

@@ -48,6 +48,10 @@ install_packages() {
   fi
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+  # --no-remove: Boost 1.81 conflicts with 1.74, and giving that up is for the user to decide.
+  if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends --no-remove "${missing[@]}" >&2; then
+    echo "To see what stands in the way, run as root: apt-get install ${missing[*]}" >&2
+    return 1
+  fi
 }
