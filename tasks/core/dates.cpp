@@ -7,6 +7,7 @@
 #include <chrono>
 #include <span>
 
+#include "tasks/core/clock.h"
 #include "tasks/core/error.h"
 #include "tasks/core/text.h"
 
@@ -53,6 +54,27 @@ constexpr auto kDirectives = std::to_array<Spelling>({{"%Y", Field::year},
                                                       {"%f", Field::fraction},
                                                       {"%z", Field::zone}});
 
+// What expressions add to kTokens, or read differently.
+constexpr auto kExpressionTokens = std::to_array<Spelling>({{"yyy", Field::year_ending},
+                                                            {"yy", Field::year_ending},
+                                                            {"y", Field::year_ending},
+                                                            {"j", Field::julian_day},
+                                                            {"sssss", Field::second_of_day},
+                                                            {"q", Field::quarter},
+                                                            {"d", Field::weekday},
+                                                            {"ww", Field::week_of_year},
+                                                            {"w", Field::week_of_month}});
+
+std::span<const Spelling> expression_tokens() {
+  static const std::vector<Spelling> tokens = [] {
+    std::vector<Spelling> all(kExpressionTokens.begin(), kExpressionTokens.end());
+    all.insert(all.end(), kTokens.begin(), kTokens.end());
+    std::ranges::stable_sort(all, std::greater(), [](const Spelling& s) { return s.text.size(); });
+    return all;
+  }();
+  return tokens;
+}
+
 // Each call consumes what it reads, and returns false if that is not there.
 struct Scanner {
   std::string_view rest;
@@ -71,6 +93,12 @@ struct Scanner {
     }
     rest.remove_prefix(length);
     return length >= least;
+  }
+
+  // Takes `expected`, or any punctuation in place of punctuation.
+  bool separator(char expected) {
+    const auto separates = [](char c) { return is_ascii(c) && !is_letter(c) && !is_digit(c); };
+    return take(!rest.empty() && separates(expected) && separates(rest[0]) ? rest[0] : expected);
   }
 
   bool digits(std::string_view& found) {
@@ -153,6 +181,32 @@ bool scan_iso_clock(Scanner& in, CivilTime& time) {
   return !(in.take('.') || in.take(',')) || in.digits(time.fraction);
 }
 
+// The digits that are not given are those of the present year.
+bool scan_year_ending(Scanner& in, std::size_t digits, CivilTime& time) {
+  const std::chrono::year_month_day today(std::chrono::floor<std::chrono::days>(now()));
+  const int span = std::array{1, 10, 100, 1000}.at(digits);
+  if (!in.number(digits, digits, time.year)) return false;
+  time.year += static_cast<int>(today.year()) / span * span;
+  return true;
+}
+
+bool scan_julian_day(Scanner& in, CivilTime& time) {
+  int day = 0;
+  if (!in.number(7, 7, day)) return false;
+  time.year = 1970;
+  add_days(time, day - kJulianDayOf1970);
+  return true;
+}
+
+bool scan_second_of_day(Scanner& in, std::size_t least, CivilTime& time) {
+  int seconds = 0;
+  if (!in.number(least, 5, seconds)) return false;
+  time.hour = seconds / 3600;
+  time.minute = seconds / 60 % 60;
+  time.second = seconds % 60;
+  return true;
+}
+
 void append_digits(std::string& out, int value, std::size_t width) {
   out.append(width, '0');
   for (auto digit = out.rbegin(); value > 0; value /= 10) {
@@ -199,10 +253,11 @@ std::optional<CivilTime> parse_iso_time(std::string_view text) {
   return if_valid(time);
 }
 
-DateFormat::DateFormat(std::string_view pattern) : pattern_(pattern) {
-  const bool directives = pattern.find('%') != std::string_view::npos;
+DateFormat::DateFormat(std::string_view pattern, Use use) : pattern_(pattern), use_(use) {
+  const bool directives = use == Use::mapping && pattern.find('%') != std::string_view::npos;
   const std::string folded = directives ? pattern_ : lower(pattern);
-  const auto spellings = directives ? std::span<const Spelling>(kDirectives) : kTokens;
+  auto spellings = directives ? std::span<const Spelling>(kDirectives) : kTokens;
+  if (use != Use::mapping) spellings = expression_tokens();
   bool quoted = false;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     const std::string_view rest = std::string_view(folded).substr(at);
@@ -211,17 +266,25 @@ DateFormat::DateFormat(std::string_view pattern) : pattern_(pattern) {
     if (!directives && rest[0] == '"') {
       quoted = !quoted;
     } else if (!quoted && found != spellings.end()) {
-      tokens_.push_back({found->field});
+      tokens_.push_back({found->field, 0, found->text});
       at += found->text.size() - 1;
     } else if (directives ? rest[0] == '%' : !quoted && is_letter(rest[0]) && rest[0] != 't') {
       throw Error(fmt::format(
-          "the format has no token at {}; use YYYY, MM, MON, DD, HH24, MI, SS, MS and TZ",
-          in_quotes(pattern.substr(at))));
+          "the format has no token at {}; use YYYY, MM, MON, DD, HH24, MI, SS, MS and {}",
+          in_quotes(pattern.substr(at)), use == Use::mapping ? "TZ" : "\"quoted text\""));
     } else {
       tokens_.push_back({Field::literal, pattern[at]});
     }
   }
 
+  if (use == Use::mapping) {
+    check_for_mapping();
+  } else {
+    check_for_expression();
+  }
+}
+
+void DateFormat::check_for_mapping() const {
   const auto count = [&](Field field) { return std::ranges::count(tokens_, field, &Token::field); };
   const auto days_of_year = count(Field::day_of_year);
   if (count(Field::year) + count(Field::short_year) != 1 || count(Field::day) + days_of_year != 1 ||
@@ -247,7 +310,7 @@ std::optional<CivilTime> DateFormat::parse(std::string_view text) const {
   const auto scan = [&](const Token& token, std::size_t least) {
     switch (token.field) {
       case Field::literal:
-        return in.take(token.literal);
+        return use_ == Use::mapping ? in.take(token.literal) : in.separator(token.literal);
       case Field::year:
         return in.number(4, 4, time.year);
       case Field::short_year:
@@ -274,6 +337,17 @@ std::optional<CivilTime> DateFormat::parse(std::string_view text) const {
         return in.number(2, 2, time.second);
       case Field::fraction:
         return in.digits(time.fraction);
+      case Field::year_ending:
+        return scan_year_ending(in, token.spelling.size(), time);
+      case Field::julian_day:
+        return scan_julian_day(in, time);
+      case Field::second_of_day:
+        return scan_second_of_day(in, least == 1 ? 1 : 5, time);
+      case Field::quarter:
+      case Field::weekday:
+      case Field::week_of_month:
+      case Field::week_of_year:
+        return false;
       case Field::zone:
         break;
     }
@@ -288,7 +362,7 @@ std::optional<CivilTime> DateFormat::parse(std::string_view text) const {
     const bool alone = (i == 0 || separates(i - 1)) && separates(i + 1);
     if (!scan(tokens_[i], alone ? 1 : 2)) return std::nullopt;
   }
-  if (!in.rest.empty()) return std::nullopt;
+  if (!in.rest.empty() || (use_ != Use::mapping && time.hour == 24)) return std::nullopt;
   if (meridiem != 0) time.hour = time.hour % 12 + (meridiem - 1) * 12;
   if (day_of_year != 1) {
     const int year = time.year;

@@ -26,16 +26,24 @@ struct CivilTime {
   void append_timestamp(std::string& out) const;
 };
 
+inline constexpr int kJulianDayOf1970 = 2440588;
+
 // Reads ISO 8601 as XML Schema writes it, and the other spellings that start with the year.
 std::optional<CivilTime> parse_iso_time(std::string_view text);
 
 // A pattern in PowerCenter's tokens ("DD.MM.YYYY HH24:MI") or strptime's ("%d.%m.%Y %H:%M").
 class DateFormat {
  public:
+  // Expressions follow PowerCenter: they have more tokens but no TZ and no strptime, parts of the
+  // date may be left out, and any separator matches any other.
+  enum class Use { mapping, to_date, to_char };
+
   // Throws Error if the pattern has an unknown token or lacks the year, month or day.
-  explicit DateFormat(std::string_view pattern);
+  explicit DateFormat(std::string_view pattern, Use use = Use::mapping);
 
   std::optional<CivilTime> parse(std::string_view text) const;
+  // For Use::to_char only.
+  void append(const CivilTime& time, std::string& out) const;
   const std::string& pattern() const { return pattern_; }
 
   enum class Field {
@@ -54,15 +62,27 @@ class DateFormat {
     second,
     fraction,
     zone,
+    year_ending,
+    julian_day,
+    second_of_day,
+    quarter,
+    weekday,
+    week_of_month,
+    week_of_year,
   };
 
  private:
   struct Token {
     Field field;
     char literal = 0;
+    std::string_view spelling;
   };
 
+  void check_for_mapping() const;
+  void check_for_expression() const;
+
   std::string pattern_;
+  Use use_;
   std::vector<Token> tokens_;
 };
 

@@ -1,0 +1,128 @@
+// Functions that turn one type into another, or ask whether that would work.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "tasks/core/text.h"
+#include "tasks/expression/function.h"
+#include "tasks/expression/numbers.h"
+
+namespace millrace::expression {
+namespace {
+
+constexpr int kLargestScale = 28;
+
+DateFormat writing_format(std::string_view pattern) {
+  return DateFormat(pattern, DateFormat::Use::to_char);
+}
+DateFormat reading_format(std::string_view pattern) {
+  return DateFormat(pattern, DateFormat::Use::to_date);
+}
+
+void check_to_char(Node& node) {
+  const Type type = node.arguments[0].type;
+  if (node.arguments.size() == 2 && type != Type::date && type != Type::null) {
+    throw CompileError(
+        fmt::format(
+            "TO_CHAR takes a format only for a date, and this is {}; {}", describe(type),
+            type == Type::text ? "convert it with TO_DATE" : "shape it with ROUND and LPAD"),
+        node.arguments[0].offset);
+  }
+  precompile<writing_format, 1>(node);
+}
+
+Value to_char(const Call& call) {
+  if (call[0].type() == Type::text) return call[0];
+  if (call.size() == 1) {
+    append_as_text(call[0], call.node.buffer);
+  } else {
+    call[0].as_date().append(compiled<writing_format>(call.node, call.text(1)), call.node.buffer);
+    call.append({});  // checks the length
+  }
+  return call.result();
+}
+
+std::optional<Date> read_date(const Call& call) {
+  const std::string_view text = trim(call.text(0));
+  if (call.size() == 1) return Date::parse_default(text);
+  const auto time = compiled<reading_format>(call.node, call.text(1)).parse(text);
+  return time ? Date::of(*time) : std::nullopt;
+}
+
+Value to_date(const Call& call) {
+  if (const auto date = read_date(call)) return Value::date(*date);
+  throw Error(
+      fmt::format("{} is not a date in the format {}; mend the format, or test with IS_DATE",
+                  in_quotes(call.text(0)), in_quotes(call.text(1, "MM/DD/YYYY HH24:MI:SS.US"))));
+}
+
+Value is_date(const Call& call) {
+  return Value::boolean(read_date(call).has_value());
+}
+
+void check_not_date(Node& node) {
+  if (node.arguments[0].type == Type::date) {
+    throw CompileError("a date does not convert to a number; use GET_DATE_PART or TO_CHAR first",
+                       node.arguments[0].offset);
+  }
+}
+
+template <typename Integer>
+Value to_integer(const Call& call) {
+  if (call[0].is_null()) return {};
+  const bool cut = call.size() > 1 && call[1].is_true();
+  const auto whole =
+      to_decimal(call[0], 0, cut ? Rounding::toward_zero : Rounding::half_away).to_integer();
+  if (whole && *whole == static_cast<Integer>(*whole)) return Value::integer(*whole);
+  throw Error(fmt::format("{} is out of range for {}; use {}", in_quotes(call[0].to_string()),
+                          call.node.function->name(), whole ? "TO_BIGINT" : "TO_DECIMAL"));
+}
+
+void check_to_decimal(Node& node) {
+  check_not_date(node);
+  if (node.arguments.size() == 1) return;
+  const Node& scale = node.arguments[1];
+  if (scale.value.type() != Type::integer || scale.value.as_integer() < 0 ||
+      scale.value.as_integer() > kLargestScale) {
+    throw CompileError(
+        "the scale must be a constant integer from 0 to 28; for one that varies, use ROUND",
+        scale.offset);
+  }
+}
+
+Value to_decimal_value(const Call& call) {
+  return Value::decimal(to_decimal(
+      call[0], call.size() > 1 ? std::optional(static_cast<int>(call.whole(1))) : std::nullopt));
+}
+
+Value to_float(const Call& call) {
+  if (call[0].type() != Type::text) return Value::real(call[0].as_real());
+  const std::string_view number = leading_number(trim(call.text(0)));
+  return number.empty() ? Value::real(0) : Value::parse(number, Type::real);
+}
+
+Value reads_as_number(const Call& call) {
+  const std::string_view text = trim(call.text(0));
+  return Value::boolean(!text.empty() && leading_number(text).size() == text.size());
+}
+
+constexpr auto kFunctions = std::to_array<Function>({
+    {"TO_CHAR(value [, format])", "a|t", Type::text, to_char, check_to_char},
+    {"TO_DATE(text [, format])", "t|t", Type::date, to_date, precompile<reading_format, 1>},
+    {"IS_DATE(text [, format])", "t|t", Type::integer, is_date, precompile<reading_format, 1>},
+    {"TO_INTEGER(value [, truncate])", "a|n", Type::integer, to_integer<std::int32_t>,
+     check_not_date, Arguments::nullable},
+    {"TO_BIGINT(value [, truncate])", "a|n", Type::integer, to_integer<std::int64_t>,
+     check_not_date, Arguments::nullable},
+    {"TO_DECIMAL(value [, scale])", "a|n", Type::decimal, to_decimal_value, check_to_decimal},
+    {"TO_FLOAT(value)", "a", Type::real, to_float, check_not_date},
+    {"IS_NUMBER(text)", "t", Type::integer, reads_as_number},
+});
+
+}  // namespace
+
+std::span<const Function> conversion_functions() {
+  return kFunctions;
+}
+
+}  // namespace millrace::expression
