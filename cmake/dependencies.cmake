@@ -1,5 +1,7 @@
 find_package(Boost 1.81 REQUIRED COMPONENTS filesystem json)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(LibArchive REQUIRED)

@@ -1,6 +1,6 @@
 millrace_library(cli
   PUBLIC millrace_core
-  PRIVATE millrace_runner millrace_session CLI11::CLI11 Boost::json)
+  PRIVATE millrace_daemon millrace_pmcmd millrace_runner millrace_session CLI11::CLI11 Boost::json)
 set_property(SOURCE command_line.cpp PROPERTY COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
 # Parsing arguments takes no time, and optimising CLI11 takes most of a minute.
 set_property(SOURCE command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
@@ -8,3 +8,5 @@ set_property(SOURCE command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
 add_executable(millrace main.cpp)
 target_link_libraries(millrace PRIVATE millrace_cli)
 set_target_properties(millrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_custom_command(TARGET millrace POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink millrace ${PROJECT_BINARY_DIR}/pmcmd)

@@ -2,8 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <iostream>
 
 #include "orchestrator/cli/commands.h"
+#include "orchestrator/pmcmd/pmcmd.h"
 #include "tasks/core/text.h"
 
 namespace millrace {
@@ -23,6 +25,7 @@ class CommandLine {
     add_shared_options(app_);
     add_load();
     add_workflow_commands();
+    add_daemon();
     add_history_commands();
   }
 
@@ -96,6 +99,8 @@ class CommandLine {
     add_read_options(load, load_.read);
     load.add_flag("--keep", load_.keep, "Move nothing");
     load.add_flag("--dry-run", load_.dry_run, "Show what would be loaded, and touch nothing");
+    load.add_flag("--watch", load_.watch, "Keep loading files as they arrive")
+        ->excludes("--dry-run");
   }
 
   void add_workflow_commands() {
@@ -110,7 +115,10 @@ class CommandLine {
     validate.add_option("FILE", run_.files, "Workflow files")->required()->type_name("");
     for (CLI::App* command : {&run, &validate}) {
       add_list(*command, "-p,--param", run_.parameters, "NAME=VALUE", "Set a parameter");
+      command->add_option("--param-file", run_.parameter_file, "A PowerCenter parameter file")
+          ->type_name("FILE");
     }
+    run.add_flag("--watch", run_.watch, "Run again whenever files arrive");
 
     CLI::App& init = add("init", "Print a workflow with a mapping that fits sample files",
                          [this] { return init_command(init_, invocation_); });
@@ -122,6 +130,26 @@ class CommandLine {
     add("schema", "Print the workflow file's JSON Schema", [this] {
       return schema_command(markdown_, invocation_);
     }).add_flag("--markdown", markdown_, "Print the reference page instead");
+  }
+
+  void add_daemon() {
+    CLI::App& daemon = add("daemon", "Watch and schedule every workflow in a folder",
+                           [this] { return daemon_command(daemon_, invocation_); });
+    daemon.add_option("FOLDER", daemon_.folder, "The folder of workflow files")
+        ->required()
+        ->type_name("");
+    daemon.add_option("--max-runs", daemon_.most_runs, "How many workflows may run at once (4)")
+        ->type_name("N")
+        ->check(CLI::PositiveNumber.description(""));
+    daemon
+        .add_option("--keep-history", daemon_.keep_history, "How long runs and logs are kept (90d)")
+        ->type_name("TIME");
+    daemon.add_option("--socket", daemon_.socket, "Where pmcmd connects (daemon.sock in the home)")
+        ->type_name("PATH");
+    daemon.add_option("--group", daemon_.group, "A group whose members may use pmcmd")
+        ->type_name("NAME");
+    // Listed here for the help text; its flags are not CLI11's kind.
+    app_.add_subcommand("pmcmd", "Control the daemon with PowerCenter's pmcmd commands");
   }
 
   void add_history_commands() {
@@ -148,6 +176,7 @@ class CommandLine {
   std::vector<std::string> names_;
   LoadArguments load_;
   RunArguments run_;
+  DaemonArguments daemon_;
   InitArguments init_;
   HistoryArguments history_;
   bool markdown_ = false;
@@ -157,6 +186,13 @@ class CommandLine {
 
 int run_command_line(const std::vector<std::string>& arguments, const Surroundings& surroundings) {
   try {
+    const std::size_t command = arguments.size() > 2 && arguments[0] == "--home" ? 2 : 0;
+    if (command < arguments.size() && arguments[command] == "pmcmd") {
+      return run_pmcmd(
+          {arguments.begin() + static_cast<std::ptrdiff_t>(command) + 1, arguments.end()},
+          {std::cin, surroundings.out, surroundings.stop, command > 0 ? arguments[1] : "",
+           MILLRACE_VERSION});
+    }
     return CommandLine(surroundings).run(arguments);
   } catch (const UsageError& error) {
     surroundings.err << error.what() << '\n';

@@ -20,6 +20,8 @@ struct Invocation : Surroundings {
 struct RunArguments {
   std::vector<std::string> files;
   std::vector<std::string> parameters;  // NAME=VALUE
+  std::string parameter_file;
+  bool watch = false;
 };
 int run_command(const RunArguments& arguments, const Invocation& invocation);
 int validate_command(const RunArguments& arguments, const Invocation& invocation);
@@ -45,8 +47,18 @@ struct LoadArguments {
   bool recursive = false;
   bool keep = false;
   bool dry_run = false;
+  bool watch = false;
 };
 int load_command(const LoadArguments& arguments, const Invocation& invocation);
+
+struct DaemonArguments {
+  std::string folder;
+  std::string socket;
+  std::string group;
+  std::int64_t most_runs = 0;
+  std::string keep_history;
+};
+int daemon_command(const DaemonArguments& arguments, const Invocation& invocation);
 
 struct InitArguments {
   std::vector<std::string> samples;

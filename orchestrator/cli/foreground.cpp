@@ -4,29 +4,58 @@
 
 #include "orchestrator/cli/progress_line.h"
 #include "orchestrator/cli/summary_output.h"
-#include "orchestrator/runner/run.h"
+#include "orchestrator/daemon/daemon.h"
 
 namespace millrace {
+namespace {
+
+void print_summary(const RunSummary& summary, const Secrets& secrets,
+                   const Invocation& invocation) {
+  if (!summary.run.error.empty())
+    invocation.err << "error: " << printable(summary.run.error) << '\n';
+  if (invocation.json) {
+    invocation.out << summary_json(summary, secrets);
+  } else if (!invocation.quiet) {
+    invocation.out << summary_text(summary, secrets);
+  }
+  invocation.out.flush();
+}
+
+}  // namespace
+
+Log::Console console_for(const Invocation& invocation) {
+  if (!invocation.logs_to_stderr) return Log::Console::none;
+  return invocation.quiet ? Log::Console::warnings : Log::Console::everything;
+}
 
 int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bool dry_run) {
   const Home home(invocation.disk, invocation.home);
   Progress progress;
   std::optional<ProgressLine> line;
   if (invocation.on_terminal && !invocation.quiet) line.emplace(progress);
-  Log::Console console = invocation.quiet ? Log::Console::warnings : Log::Console::everything;
-  if (!invocation.logs_to_stderr) console = Log::Console::none;
-  const RunSummary summary =
-      run_workflow(workflow, {home, invocation.stop, progress, console, dry_run});
+  RunBoard board;
+  const RunSummary summary = run_workflow(
+      workflow,
+      {.environment = {home, console_for(invocation)}, .dry_run = dry_run, .progress = &progress},
+      *board.claim(RunBoard::key_of(workflow.folder(), workflow.name()), invocation.stop));
   line.reset();
-
-  if (!summary.run.error.empty())
-    invocation.err << "error: " << printable(summary.run.error) << '\n';
-  if (invocation.json) {
-    invocation.out << summary_json(summary, workflow.secrets);
-  } else if (!invocation.quiet) {
-    invocation.out << summary_text(summary, workflow.secrets);
-  }
+  print_summary(summary, workflow.secrets, invocation);
   return summary.exit_code();
+}
+
+int watch_in_foreground(const std::function<Workflow()>& read, const Invocation& invocation) {
+  const Home home(invocation.disk, invocation.home);
+  auto workflow = std::make_shared<const Workflow>(read());
+  if (!workflow->staging) {
+    throw UsageError(
+        "error: --watch needs a workflow with `staging`; for a schedule, use `millrace daemon`");
+  }
+  watch_workflow({.checked = std::move(workflow), .read = read, .watches = true},
+                 {home, console_for(invocation)}, invocation.stop,
+                 [&](const RunSummary& summary, const Secrets& secrets) {
+                   print_summary(summary, secrets, invocation);
+                 });
+  return 0;
 }
 
 }  // namespace millrace

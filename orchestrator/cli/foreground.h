@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "orchestrator/cli/commands.h"
 #include "orchestrator/workflow/workflow.h"
 
@@ -7,5 +9,10 @@ namespace millrace {
 
 // Runs a workflow once with a progress line, prints its summary and returns its exit code.
 int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bool dry_run);
+
+// Runs the workflow that `read` gives whenever its files arrive, until a stop is requested.
+int watch_in_foreground(const std::function<Workflow()>& read, const Invocation& invocation);
+
+Log::Console console_for(const Invocation& invocation);
 
 }  // namespace millrace

@@ -4,9 +4,9 @@
 #include <ostream>
 
 #include "orchestrator/cli/commands.h"
-#include "orchestrator/cli/record_json.h"
 #include "orchestrator/cli/text_table.h"
 #include "orchestrator/state/history.h"
+#include "orchestrator/state/record_json.h"
 #include "tasks/core/paths.h"
 #include "tasks/core/text.h"
 

@@ -46,8 +46,11 @@ Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
   read_option("--drift", arguments.drift, drift);
   std::shared_ptr<Task> session =
       make_session(into.path, make_read_anything(parser_settings(arguments.read), drift));
-  session->name = "load";
-  return {.name = "load", .staging = staging_for(arguments, disk), .tasks = {{session, "session"}}};
+  session->rules.name = "load";
+  return {
+      .definitions = {.workflow = "load", .folder = "default", .tasks = {"load"}},
+      .staging = staging_for(arguments, disk),
+      .tasks = {{.name = "load", .type = "session", .task = session, .pass_use = PassUse::loads}}};
 }
 
 }  // namespace
@@ -59,6 +62,7 @@ int load_command(const LoadArguments& arguments, const Invocation& invocation) {
   } catch (const Error& error) {
     throw UsageError(fmt::format("error: {}", error.what()));
   }
+  if (arguments.watch) return watch_in_foreground([&] { return workflow; }, invocation);
   return run_in_foreground(workflow, invocation, arguments.dry_run);
 }
 

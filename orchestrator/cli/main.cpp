@@ -6,6 +6,7 @@
 
 #include "orchestrator/cli/command_line.h"
 #include "tasks/core/limits.h"
+#include "tasks/core/paths.h"
 
 namespace {
 
@@ -27,13 +28,16 @@ int main(int count, char** values) {
   // Keep freed memory: fresh pages for every file's DOM would more than double the time to parse.
   mallopt(M_TRIM_THRESHOLD, 32 * millrace::kMiB);
   mallopt(M_MMAP_THRESHOLD, 8 * millrace::kMiB);
+  mallopt(M_ARENA_MAX, 4);  // each keeps its own, and a daemon has many threads
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) stop_on(signal);
   std::signal(SIGXFSZ, SIG_IGN);  // so that a size limit is an error like a full disk
-  return millrace::run_command_line({values + 1, values + count},
-                                    {.out = std::cout,
-                                     .err = std::cerr,
-                                     .disk = millrace::system_disk(),
-                                     .stop = stop,
-                                     .logs_to_stderr = true,
-                                     .on_terminal = isatty(STDERR_FILENO) != 0});
+  std::signal(SIGCHLD, SIG_DFL);  // if it came ignored, no command's exit code could be read
+  std::vector<std::string> arguments(values + 1, values + count);
+  if (millrace::file_name_of(values[0]) == "pmcmd") arguments.insert(arguments.begin(), "pmcmd");
+  return millrace::run_command_line(arguments, {.out = std::cout,
+                                                .err = std::cerr,
+                                                .disk = millrace::system_disk(),
+                                                .stop = stop,
+                                                .logs_to_stderr = true,
+                                                .on_terminal = isatty(STDERR_FILENO) != 0});
 }

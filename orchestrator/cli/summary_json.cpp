@@ -1,5 +1,5 @@
-#include "orchestrator/cli/record_json.h"
 #include "orchestrator/cli/summary_output.h"
+#include "orchestrator/state/record_json.h"
 
 namespace millrace {
 
@@ -28,6 +28,14 @@ std::string summary_json(const RunSummary& summary, const Secrets& secrets) {
   files["replaced"] = summary.replaced;
   files["waiting"] = summary.waiting.size();
   files["held"] = summary.held;
+
+  json::object tasks;
+  for (const TaskTally& task : summary.tasks) {
+    json::object ends;
+    for (const auto& [status, times] : task.ends) ends[word_for(status)] = times;
+    tasks[as_utf8(task.name)] = std::move(ends);
+  }
+  result["tasks"] = std::move(tasks);
 
   json::array tables;
   for (const auto& [path, database] : summary.databases) {

@@ -77,11 +77,14 @@ std::vector<std::string> lines_of(const std::vector<FileRemark>& remarks) {
 
 std::string headline(const RunSummary& summary) {
   const RunRecord& run = summary.run;
-  std::vector<std::string> parts{fmt::format("{} {}", counted(run.files.loaded, "file"),
-                                             summary.dry_run ? "would load" : "loaded")};
+  std::vector<std::string> parts;
   const auto mention = [&](std::int64_t count, const std::string& text) {
     if (count > 0) parts.push_back(text);
   };
+  const std::int64_t loaded = run.files.loaded - summary.processed;
+  mention(loaded > 0 || (summary.has_loop && summary.processed == 0) ? 1 : 0,
+          counted(loaded, "file") + (summary.dry_run ? " would load" : " loaded"));
+  mention(summary.processed, counted(summary.processed, "file") + " processed");
   mention(summary.resumed, grouped(summary.resumed) + " of them by the run before");
   mention(summary.reused_names, counted(summary.reused_names, "reused name"));
   mention(summary.replaced, grouped(summary.replaced) + " in place of earlier rows");
@@ -96,13 +99,28 @@ std::string headline(const RunSummary& summary) {
                                 ? "Dry run, nothing was changed"
                                 : fmt::format("{}, run {}, {} in {:.2f} s", run.workflow, run.id,
                                               word_for(run.status), summary.seconds);
-  return printable(fmt::format("{}: {}", title, join(parts, ", "))) + "\n";
+  return printable(parts.empty() ? title : title + ": " + join(parts, ", ")) + "\n";
+}
+
+// With one task, the headline says it all.
+std::string task_list(const std::vector<TaskTally>& tasks) {
+  if (tasks.size() < 2) return "";
+  Rows rows;
+  for (const TaskTally& task : tasks) {
+    std::vector<std::string> ends;
+    for (const auto& [status, times] : task.ends) {
+      ends.push_back(std::string(word_for(status)) +
+                     (times > 1 ? " " + counted(times, "time") : ""));
+    }
+    rows.push_back({task.name, join(ends, ", ")});
+  }
+  return "\nTasks:\n" + text_table(rows, "ll", "  ");
 }
 
 }  // namespace
 
 std::string summary_text(const RunSummary& summary, const Secrets& secrets) {
-  std::string text = headline(summary);
+  std::string text = headline(summary) + task_list(summary.tasks);
   for (const auto& [path, database] : summary.databases) {
     text += fmt::format("\n{}\n{}", printable(shown_path(path)), table_tree(database));
   }
@@ -131,7 +149,7 @@ std::string summary_text(const RunSummary& summary, const Secrets& secrets) {
     text += fmt::format("\nTo go on, deliver a mended {}, or remove it from the quarantine.\n",
                         printable(summary.held_behind));
   }
-  if (summary.run.status != Status::succeeded && !summary.dry_run) {
+  if (summary.run.status != Status::succeeded && summary.moves_files) {
     text += "\nNothing was lost. Running again carries on from here.\n";
   }
   return secrets.hide(text);

@@ -2,37 +2,47 @@
 #include <ostream>
 
 #include "orchestrator/cli/foreground.h"
-#include "orchestrator/cli/record_json.h"
+#include "orchestrator/state/record_json.h"
 #include "orchestrator/workflow/reference.h"
+#include "orchestrator/workflow/workflow_file.h"
+#include "tasks/core/paths.h"
 
 namespace millrace {
 namespace {
 
-std::map<std::string, std::string> overrides_in(const RunArguments& arguments) {
-  std::map<std::string, std::string> overrides;
+StartValues start_values(const RunArguments& arguments) {
+  StartValues values;
   for (const std::string& parameter : arguments.parameters) {
     const std::size_t equals = parameter.find('=');
     if (equals == std::string::npos) throw UsageError("error: -p takes NAME=VALUE");
-    overrides[parameter.substr(0, equals)] = parameter.substr(equals + 1);
+    values.overrides[parameter.substr(0, equals)] = parameter.substr(equals + 1);
   }
-  return overrides;
+  if (!arguments.parameter_file.empty()) {
+    values.parameter_path = real_path(arguments.parameter_file);
+    ParameterFile::read_text(*values.parameter_path);  // `validate` excuses only a workflow's own
+  }
+  return values;
 }
 
 }  // namespace
 
 int run_command(const RunArguments& arguments, const Invocation& invocation) {
-  return run_in_foreground(read_workflow(arguments.files[0], overrides_in(arguments)), invocation,
-                           false);
+  const WorkflowFile file(arguments.files[0]);
+  const StartValues values = start_values(arguments);
+  if (arguments.watch) return watch_in_foreground([&] { return file.read(values); }, invocation);
+  return run_in_foreground(file.read(values), invocation, false);
 }
 
 int validate_command(const RunArguments& arguments, const Invocation& invocation) {
-  const auto overrides = overrides_in(arguments);
+  const StartValues values = start_values(arguments);
   boost::json::array results;
   bool all_valid = true;
   for (const std::string& file : arguments.files) {
     std::string errors;
     try {
-      read_workflow(file, overrides);
+      const Workflow workflow = WorkflowFile(file).check(values);
+      for (const std::string& warning : workflow.warnings)
+        invocation.err << "warning: " << printable(warning) << '\n';
       if (!invocation.json && !invocation.quiet) invocation.out << printable(file) << ": valid\n";
     } catch (const UsageError& error) {
       errors = error.what();

@@ -12,7 +12,7 @@ bool is_final(Fate fate) {
 }
 
 // Must be durable before the file leaves staging, or the mended file would add to these rows.
-void mark_incomplete_loads(TargetPool& targets, PassState& pass) {
+void mark_incomplete_loads(TargetPool& targets, PassState& pass, const StopFlag& stop) {
   std::map<std::string, std::vector<std::int64_t>> loads;
   for (const PassState::File& file : pass.files()) {
     if (file.outcome.fate != Fate::bad) continue;
@@ -20,7 +20,7 @@ void mark_incomplete_loads(TargetPool& targets, PassState& pass) {
   }
   for (const auto& [database, ids] : loads) {
     const auto target = targets.open(database);
-    target->begin();
+    target->begin(stop);
     for (const std::int64_t id : ids) target->ledger().set_status(id, Load::Status::incomplete);
     target->commit();
   }
@@ -43,7 +43,7 @@ void log_file(Log& log, const Outcome& outcome, const std::string& location) {
 
 PassClosing::PassClosing(RunContext& context, Staging& staging, PassState pass)
     : context_(context), pass_(std::move(pass)) {
-  mark_incomplete_loads(context.targets, pass_);
+  mark_incomplete_loads(context.targets, pass_, context.stop());
   for (PassState::File& file : pass_.files()) {
     if (!is_final(file.outcome.fate)) continue;
     leaving_.push_back(&file.outcome);
@@ -83,9 +83,12 @@ PassState& PassClosing::finish() {
     }
     if (!overtaken) continue;
     corrections.push_back(file_record(outcome, "", false));
-    corrections.back().error = "it was replaced or removed before it could be moved";
-    context_.log.warn(outcome.delivery->tag() + ": " + corrections.back().error);
-    outcome.fate = Fate::changed;
+    // A command may well move its files away itself.
+    const bool gone = !context_.disk().stat(outcome.delivery->path());
+    corrections.back().error = gone ? "it had left the staging folder already"
+                                    : "it was changed or replaced before it could be moved";
+    context_.log.detail(outcome.delivery->tag() + ": " + corrections.back().error);
+    if (!gone) outcome.fate = Fate::changed;
   }
   context_.recorder.record_files(pass_.token(), corrections);
   return pass_;

@@ -1,16 +1,23 @@
 #include "orchestrator/runner/pass_state.h"
 
+#include "tasks/core/hash.h"
+
 namespace millrace {
 
-PassState::PassState(Pass pass) : pass_(std::move(pass)) {
+PassState::PassState(Pass pass, ListWriter write_list)
+    : pass_(std::move(pass)), write_list_(std::move(write_list)) {
+  if (pass_.files.size() == 1) pass_.only_file = pass_.files[0];
+  std::string versions = pass_.token;
   for (auto& delivery : pass_.files) {
+    versions.append(" ").append(delivery->stamp());
     index_[delivery.get()] = files_.size();
     files_.push_back({.outcome = {.delivery = std::move(delivery)}});
   }
+  key_ = content_hash(versions);
   pass_.files.clear();
 }
 
-Pass PassState::view() const {
+Pass PassState::view() {
   Pass pass = pass_;
   for (const File& file : files_) {
     if (is_in_play(file.outcome.fate)) {
@@ -19,30 +26,56 @@ Pass PassState::view() const {
       break;
     }
   }
+  if (listed_ != pass.files.size())
+    pass.list_path = pass_.list_path = write_list_(pass, editions_++);
+  listed_ = pass.files.size();
   return pass;
 }
 
-void PassState::absorb(const std::string& task, TaskReport report) {
-  for (Outcome& news : report.pass_files) {
-    File& file = files_[index_.at(news.delivery.get())];
-    Outcome& known = file.outcome;
-    if (!is_in_play(news.fate)) {
-      known.fate = news.fate;
-      known.fault = std::move(news.fault);
-      known.hash = std::move(news.hash);
-      file.refused_by = task;
-      continue;
-    }
-    ++file.sessions;
-    if (news.file_id != 0) file.receipts.push_back({task, report.database, news.file_id});
-    if (known.fate == Fate::untouched) {
-      known = std::move(news);
-    } else if (news.fate == Fate::loaded && is_in_play(known.fate)) {
-      known.fate = Fate::loaded;
-      known.rows.add(news.rows);
-      known.resumed |= news.resumed;
-      known.reused_name |= news.reused_name;
-      known.replaced |= news.replaced;
+void PassState::exclude(std::vector<Outcome> outcomes) {
+  for (Outcome& outcome : outcomes) absorb("", "", std::move(outcome));
+}
+
+void PassState::absorb(const TaskEntry& task, Status status, TaskReport report) {
+  handled_ |= task.pass_use == PassUse::handles && status == Status::succeeded;
+  spoilt_ |= status == Status::failed &&
+             (task.pass_use == PassUse::loads || (task.task->is_session() && task.has_late_values));
+  for (Outcome& news : report.pass_files) absorb(task.name, report.database, std::move(news));
+}
+
+void PassState::absorb(const std::string& task, const std::string& database, Outcome news) {
+  File& file = files_[index_.at(news.delivery.get())];
+  Outcome& known = file.outcome;
+  if (!is_in_play(news.fate)) {
+    known.fate = news.fate;
+    known.fault = std::move(news.fault);
+    known.hash = std::move(news.hash);
+    file.refused_by = task;
+    return;
+  }
+  ++file.sessions;
+  if (news.file_id != 0) file.receipts.push_back({task, database, news.file_id});
+  if (known.fate == Fate::untouched) {
+    known = std::move(news);
+  } else if (news.fate == Fate::loaded && is_in_play(known.fate)) {
+    known.fate = Fate::loaded;
+    known.rows.add(news.rows);
+    known.resumed |= news.resumed;
+    known.reused_name |= news.reused_name;
+    known.replaced |= news.replaced;
+  }
+}
+
+void PassState::conclude(bool sessions_decide) {
+  bool held = false;
+  for (File& file : files_) {
+    Fate& fate = file.outcome.fate;
+    if (!is_in_play(fate)) {
+      held |= pass_.strict;
+    } else if (spoilt_ || held) {
+      fate = Fate::untouched;
+    } else if (fate == Fate::untouched && handled_ && !sessions_decide) {
+      fate = Fate::loaded;
     }
   }
 }

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "tasks/core/task.h"
+#include "orchestrator/state/records.h"
+#include "orchestrator/workflow/task_entry.h"
 
 namespace millrace {
 
-// Where each file of a pass stands, over all the sessions that have had it.
+// Where each file of a pass stands, over all the tasks that have had it.
 class PassState {
  public:
   // A session's ledger row for a file.
@@ -24,19 +26,38 @@ class PassState {
     std::string refused_by;
   };
 
-  explicit PassState(Pass pass);
+  // Writes a list of the pass's files, and returns its path. A list never changes under a task:
+  // each `edition` is another file.
+  using ListWriter = std::function<std::string(const Pass&, int edition)>;
+
+  PassState(Pass pass, ListWriter write_list);
 
   // The pass as the next task sees it: without the files that an earlier one could not take.
-  Pass view() const;
-  void absorb(const std::string& task, TaskReport report);
+  Pass view();
+  // Takes out files that were found unfit before any task ran.
+  void exclude(std::vector<Outcome> outcomes);
+  void absorb(const TaskEntry& task, Status status, TaskReport report);
+  // Decides on the files that no session reported on, once the tasks have ended well. With
+  // `sessions_decide`, a file that none loaded stays, whatever the commands did.
+  void conclude(bool sessions_decide);
 
   const std::string& token() const { return pass_.token; }
+  // The same in a later run exactly if that has the same pass with the same versions.
+  const std::string& key() const { return key_; }
   std::vector<File>& files() { return files_; }
 
  private:
+  void absorb(const std::string& task, const std::string& database, Outcome news);
+
   Pass pass_;
+  ListWriter write_list_;
+  std::optional<std::size_t> listed_;
+  int editions_ = 0;
+  std::string key_;
   std::vector<File> files_;
   std::unordered_map<const Delivery*, std::size_t> index_;
+  bool handled_ = false;  // a command or workflow has succeeded
+  bool spoilt_ = false;   // a session has failed, and the run goes on
 };
 
 inline bool is_in_play(Fate fate) {

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
+#include <utility>
 
 #include "orchestrator/runner/run_context.h"
 #include "orchestrator/runner/staging_loop.h"
-#include "orchestrator/runner/task_list.h"
+#include "orchestrator/runner/task_graph.h"
 
 namespace millrace {
 namespace {
@@ -30,17 +32,56 @@ void attempt(RunRecord& run, Log& log, const Action& action) {
   run.status = Status::failed;
 }
 
-void run_tasks(RunContext& context) {
-  const Workflow& workflow = context.workflow;
-  std::optional<StagingLoop> loop;
-  if (workflow.staging) loop.emplace(context);
-  run_task_list(context, workflow.setup, nullptr);
-  if (loop) {
-    loop->drain();
-  } else {
-    run_task_list(context, workflow.tasks, nullptr);
+std::set<std::string> chosen_tasks(const Workflow& workflow, const TaskChoice& choice) {
+  std::set<std::string> chosen;
+  for (const auto* list : {&workflow.setup, &workflow.tasks, &workflow.finish}) {
+    const bool whole_list = !choice.task || (choice.and_later && !chosen.empty());
+    const auto is_chosen = [&](std::size_t need) { return chosen.contains((*list)[need].name); };
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (const TaskEntry& entry : *list) {
+        const bool follows = choice.and_later && std::ranges::any_of(entry.needs, is_chosen);
+        if (whole_list || follows || entry.name == choice.task)
+          grew |= chosen.insert(entry.name).second;
+      }
+    }
   }
-  run_task_list(context, workflow.finish, nullptr);
+  return chosen;
+}
+
+void run_lists(RunContext& context) {
+  const Workflow& workflow = context.workflow;
+  RunRecord& run = context.summary.run;
+  std::optional<StagingLoop> loop;
+  attempt(run, context.log, [&] {
+    run_task_graph(context, workflow.setup, nullptr);
+    if (!workflow.staging) return run_task_graph(context, workflow.tasks, nullptr);
+    const auto is_chosen = [&](const TaskEntry& entry) {
+      return context.chosen.contains(entry.name);
+    };
+    if (std::ranges::any_of(workflow.tasks, is_chosen)) loop.emplace(context).drain();
+  });
+  context.values.end_loop();
+  if (run.status == Status::stopped) return;
+
+  // After a failure, `finish` still has the tasks that ask about it.
+  if (run.status == Status::failed && context.failures.empty()) context.failures.insert("");
+  run_task_graph(context, workflow.finish, nullptr);
+  if (run.status == Status::failed) return;
+  context.values.save_persistent();
+  run.status = Status::succeeded;
+}
+
+void conclude(const Workflow& workflow, const RunOptions& options, const StopFlag& stop,
+              RunSummary& summary) {
+  RunRecord& run = summary.run;
+  const StopFlag* shutdown = options.environment.shutdown;
+  if (run.status == Status::stopped && stop.aborted()) run.status = Status::aborted;
+  if (run.status == Status::stopped && shutdown != nullptr && shutdown->requested()) {
+    run.status = Status::interrupted;
+  }
+  run.past_tolerance = run.files.quarantined > workflow.tolerate.quarantined.value ||
+                       (summary.held > 0 && summary.held_by_quarantine);
+  run.ended_at = utc_timestamp(now());
 }
 
 }  // namespace
@@ -50,36 +91,63 @@ std::string new_token() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-RunSummary run_workflow(const Workflow& workflow, const RunOptions& options) {
+RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,
+                        const RunBoard::Claim& claim) {
   const Stopwatch stopwatch;
-  RunSummary summary{.run = {.workflow = workflow.name,
-                             .folder = workflow.folder,
+  const RunEnvironment& environment = options.environment;
+  RunSummary summary{.run = {.workflow = workflow.name(),
+                             .folder = workflow.folder(),
                              .staging = workflow.staging ? workflow.staging->path.path : "",
-                             .started_at = utc_timestamp(now())},
-                     .dry_run = options.dry_run,
-                     .moves_files = workflow.staging && !workflow.staging->keep};
+                             .started_at = utc_timestamp(now()),
+                             .trigger = options.trigger,
+                             .user = options.user,
+                             .instance = workflow.definitions.instance,
+                             .parameter_path = workflow.parameter_path,
+                             .chosen_task = options.choice.task.value_or(""),
+                             .and_later = options.choice.and_later,
+                             .had_overrides = !workflow.definitions.overrides.empty()},
+                     .dry_run = options.dry_run};
   RunRecord& run = summary.run;
-  Log log(options.console, workflow.secrets);
+  Log log(environment.console, workflow.secrets, environment.shares_console ? workflow.name() : "");
   std::optional<RunRecorder> recorder;
   attempt(run, log, [&] {
-    recorder.emplace(options.dry_run ? nullptr : &options.home, run, workflow.secrets);
+    recorder.emplace(options.dry_run ? nullptr : &environment.home, run, workflow.secrets);
     if (!options.dry_run) {
       run.id = recorder->id();
-      run.log_path = options.home.run_file(run.id, "log");
+      run.log_path = environment.home.run_file(run.id, "log");
       log.add_file(run.log_path);
     }
-    log.detail(fmt::format("run {} of {} started", run.id, workflow.name));
-    TargetPool targets(options.stop,
+    claim.admit(recorder->id());
+    log.detail(fmt::format("run {} of {} started", run.id, workflow.name()));
+    for (const std::string& warning : workflow.warnings) log.warn(warning);
+
+    Checkpoint recovered;
+    if (options.choice.recovers) recovered = recorder->adopt_checkpoint(*options.choice.recovers);
+    RunValues values(workflow, *recorder, recovered.variables);
+    TargetPool targets(claim.run()->stop,
                        options.dry_run ? TargetPool::Mode::rehearsal : TargetPool::Mode::real);
-    RunContext context{workflow, options, log, *recorder, targets, summary, new_token()};
-    run_tasks(context);
-    run.status = Status::succeeded;
+    Progress unwatched;
+    RunContext context{workflow,
+                       options,
+                       claim,
+                       log,
+                       *recorder,
+                       targets,
+                       values,
+                       options.progress != nullptr ? *options.progress : unwatched,
+                       summary,
+                       new_token(),
+                       chosen_tasks(workflow, {}),
+                       chosen_tasks(workflow, options.choice),
+                       std::move(recovered)};
+    run_lists(context);
   });
-  run.ended_at = utc_timestamp(now());
+  conclude(workflow, options, claim.run()->stop, summary);
   if (recorder) attempt(run, log, [&] { recorder->end_run(run); });
   log.detail(fmt::format("run {}: {} loaded, {}, {} quarantined", word_for(run.status),
                          counted(run.files.loaded, "file"), counted(run.rows, "row"),
                          run.files.quarantined));
+  claim.board().update([&](const RunBoard::Runs& /*runs*/) { claim.run()->result = run; });
   summary.seconds = stopwatch.seconds();
   return summary;
 }

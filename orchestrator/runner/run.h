@@ -1,20 +1,45 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "orchestrator/runner/run_board.h"
 #include "orchestrator/runner/summary.h"
 #include "orchestrator/state/home.h"
 #include "orchestrator/workflow/workflow.h"
 
 namespace millrace {
 
-struct RunOptions {
+// What all runs of one process have in common.
+struct RunEnvironment {
   const Home& home;
-  const StopFlag& stop;
-  Progress& progress;
   Log::Console console = Log::Console::none;
+  bool shares_console = false;
+  std::string socket;                  // the daemon's, for pmcmd in commands
+  const StopFlag* shutdown = nullptr;  // a run that this stops counts as interrupted
+};
+
+// Which of a workflow's tasks to run. By default, all.
+struct TaskChoice {
+  std::optional<std::string> task;
+  bool and_later = false;                // also everything that comes after it
+  std::optional<std::int64_t> recovers;  // a run whose finished tasks are not run again
+};
+
+struct RunOptions {
+  RunEnvironment environment;
+  Trigger trigger = Trigger::command_line;
+  std::string user;
+  TaskChoice choice;
   bool dry_run = false;  // needs staging with `keep`
+  Progress* progress = nullptr;
+  std::optional<Duration> time_slice;  // after this, the loop ends with its present listing
+  std::vector<std::string> callers;    // the files of the workflows that run this one as a task
 };
 
 // One run, start to end. A failure is reported in the summary, not thrown.
-RunSummary run_workflow(const Workflow& workflow, const RunOptions& options);
+RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,
+                        const RunBoard::Claim& claim);
 
 }  // namespace millrace

@@ -1,22 +1,34 @@
 #pragma once
 
 #include "orchestrator/runner/run.h"
+#include "orchestrator/runner/run_values.h"
 #include "orchestrator/state/run_recorder.h"
 #include "tasks/targets/target_pool.h"
 
 namespace millrace {
 
-// What the parts of one run share.
+// What the parts of one run share. The threads of parallel tasks leave `summary` and `failures`
+// alone; the rest is thread-safe.
 struct RunContext {
   const Workflow& workflow;
   const RunOptions& options;
+  const RunBoard::Claim& claim;
   Log& log;
   RunRecorder& recorder;
   TargetPool& targets;
+  RunValues& values;
+  Progress& progress;
   RunSummary& summary;
-  std::string token;
 
-  Disk& disk() const { return options.home.disk(); }
+  std::string token;
+  std::set<std::string> task_names;
+  std::set<std::string> chosen;  // the tasks that this run is to run
+  Checkpoint recovered;
+  std::set<std::string> failures;  // in lower case; "" for one that was no task's
+  std::atomic<bool> ended_by_task{false};
+
+  Disk& disk() const { return options.environment.home.disk(); }
+  StopFlag& stop() const { return claim.run()->stop; }
 };
 
 // Unique among all runs and passes, on any machine.

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "orchestrator/runner/task_list.h"
+#include "orchestrator/runner/arrival.h"
+#include "orchestrator/runner/task_graph.h"
 #include "orchestrator/staging/local_staging.h"
+#include "orchestrator/staging/strict_order.h"
 
 namespace millrace {
 namespace {
@@ -14,22 +16,43 @@ namespace {
 // A file that is written without pause must not keep the run going for ever.
 constexpr int kMostFruitlessRounds = 3;
 
-std::set<std::string> own_paths(const RunContext& context) {
-  std::set<std::string> paths = context.workflow.own_files();
-  for (const std::string& path : context.options.home.own_paths()) paths.insert(path);
-  return paths;
+bool fits_on_a_line(const std::string& path) {
+  return path.find_first_of("\r\n") == std::string::npos;
 }
 
 }  // namespace
 
+std::unique_ptr<Staging> open_staging(const Workflow& workflow, const Home& home, bool keep) {
+  std::set<std::string> own_paths = workflow.own_files();
+  for (const std::string& path : home.own_paths()) own_paths.insert(path);
+  StagingSettings settings = *workflow.staging;
+  settings.keep = keep;
+  return open_local_staging(home.disk(), settings, std::move(own_paths));
+}
+
 StagingLoop::StagingLoop(RunContext& context)
     : context_(context),
       settings_(*context.workflow.staging),
-      staging_(open_local_staging(context.disk(), settings_, own_paths(context))),
-      sessions_(static_cast<std::size_t>(std::ranges::count_if(
-          context.workflow.tasks,
-          [](const OneOf<Task>& task) { return task.chosen->pass_use() == PassUse::loads; }))) {
-  staging_->acquire(context.log, context.options.stop);
+      sessions_(static_cast<std::size_t>(
+          std::ranges::count(context.workflow.tasks, PassUse::loads, &TaskEntry::pass_use))),
+      only_sessions_(sessions_ == context.workflow.tasks.size()) {
+  // If only some tasks are run, the files must stay for the others.
+  const bool all_tasks = std::ranges::all_of(context.workflow.tasks, [&](const TaskEntry& entry) {
+    return context.chosen.contains(entry.name);
+  });
+  context.summary.has_loop = true;
+  context.summary.moves_files = all_tasks && !settings_.keep;
+  staging_ = open_staging(context.workflow, context.options.environment.home,
+                          !context.summary.moves_files);
+  staging_->acquire(context.log, context.stop());
+}
+
+StagingLoop::~StagingLoop() {
+  try {
+    for (const std::string& path : secret_lists_) context_.disk().remove(path);
+  } catch (const Error& error) {
+    context_.log.warn(error.what());
+  }
 }
 
 void StagingLoop::drain() {
@@ -42,18 +65,22 @@ void StagingLoop::drain() {
 }
 
 void StagingLoop::run_rounds() {
+  const Stopwatch stopwatch;
   std::vector<std::string> ready = ready_names();
   if (settings_.min_files.value > 0) carried_files_ = context_.recorder.files_since_success();
   check_min_files(std::ssize(ready));
-  if (resume(ready)) ready = ready_names();
+  if (context_.summary.moves_files && resume(ready)) ready = ready_names();
 
   for (int fruitless = 0; !ready.empty(); ready = ready_names()) {
-    if (run_round(ready)) continue;
-    if (!met_change_ || ++fruitless == kMostFruitlessRounds) break;
+    if (!run_round(ready) && (!met_change_ || ++fruitless == kMostFruitlessRounds)) break;
+    if (stopwatch.elapsed() > context_.options.time_slice.value_or(Duration::max())) break;
   }
-  if (!refused_.empty()) {
-    throw Error(fmt::format("{} could not be read: {}", counted(std::ssize(refused_), "file"),
-                            refused_.begin()->second));
+  for (const auto& [name, reason] : passed_over_) {
+    if (!reason.empty()) context_.summary.ignored.push_back({as_utf8(name), reason});
+  }
+  if (!unreadable_.empty()) {
+    throw Error(fmt::format("{} could not be read: {}", counted(std::ssize(unreadable_), "file"),
+                            unreadable_.begin()->second));
   }
   check_min_files(dealt_with_);
 }
@@ -83,35 +110,23 @@ std::vector<std::string> StagingLoop::ready_names() {
   }
   summary.waiting = std::move(still_waiting);
 
-  if (settings_.strict) apply_strict_order(listing.files);
+  if (settings_.strict) {
+    const Hold hold = hold_back(listing, *staging_, settings_.order, [&](const std::string& name) {
+      const auto passed = passed_over_.find(name);
+      return unreadable_.contains(name) ||
+             (passed != passed_over_.end() && !passed->second.empty());
+    });
+    summary.held = hold.files;
+    summary.held_behind = as_utf8(hold.behind);
+    summary.held_by_quarantine = hold.by_quarantine;
+  }
   std::vector<std::string> names;
   for (Listing::Entry& file : listing.files) {
-    if (file.awaits_marker || kept_.contains(file.name) || refused_.contains(file.name)) continue;
+    if (file.awaits_marker || passed_over_.contains(file.name) || unreadable_.contains(file.name))
+      continue;
     names.push_back(std::move(file.name));
   }
   return names;
-}
-
-// Cuts the list behind the first file that cannot go. A mended file may pass its own hold.
-void StagingLoop::apply_strict_order(std::vector<Listing::Entry>& files) {
-  RunSummary& summary = context_.summary;
-  const auto listed = std::ssize(files);
-  const auto blocker = staging_->blocking_name();
-  if (blocker) {
-    summary.held_behind = as_utf8(*blocker);
-    std::erase_if(files, [&](const Listing::Entry& file) {
-      return settings_.order == Order::name ? file.name > *blocker : file.name != *blocker;
-    });
-  }
-  summary.held_by_quarantine = blocker.has_value();
-  const auto stuck = std::ranges::find_if(files, [&](const Listing::Entry& file) {
-    return file.awaits_marker || refused_.contains(file.name);
-  });
-  if (stuck != files.end()) {
-    if (!blocker) summary.held_behind = as_utf8(stuck->name);
-    files.erase(stuck + 1, files.end());
-  }
-  summary.held = listed - std::ssize(files);
 }
 
 bool StagingLoop::resume(const std::vector<std::string>& ready) {
@@ -121,8 +136,9 @@ bool StagingLoop::resume(const std::vector<std::string>& ready) {
   const std::set<std::string_view> present(ready.begin(), ready.end());
   for (OpenPass& open : passes) {
     std::erase_if(open.names, [&](const std::string& name) { return !present.contains(name); });
-    // With `strict`, nothing may overtake a file that now comes first.
-    if (open.names.empty() || (settings_.strict && open.names[0] != ready[0])) {
+    // With `strict`, nothing may overtake a file that now comes first; and `batch` may have shrunk.
+    if (open.names.empty() || std::ssize(open.names) > settings_.batch.value ||
+        (settings_.strict && open.names[0] != ready[0])) {
       context_.recorder.end_pass(open.token, context_.summary.run);
       continue;
     }
@@ -135,7 +151,7 @@ bool StagingLoop::resume(const std::vector<std::string>& ready) {
 }
 
 void StagingLoop::expect_files(const std::vector<std::string>& ready) {
-  Progress& progress = context_.options.progress;
+  Progress& progress = context_.progress;
   progress.files_expected =
       progress.files_done + std::ssize(ready) * static_cast<std::int64_t>(sessions_);
 }
@@ -151,7 +167,7 @@ bool StagingLoop::run_round(const std::vector<std::string>& ready) {
     const auto end = next + std::min(batch, ready.end() - next);
     run_pass({new_token(), {next, end}});
     next = end;
-    if (settings_.strict || sessions_ < context_.workflow.tasks.size()) finish_closing();
+    if (settings_.strict || !only_sessions_) finish_closing();
     if (settings_.strict && met_obstacle_) {
       context_.summary.held += ready.end() - next;
       break;
@@ -162,90 +178,113 @@ bool StagingLoop::run_round(const std::vector<std::string>& ready) {
 }
 
 void StagingLoop::run_pass(const OpenPass& planned) {
-  context_.options.stop.check();
+  context_.stop().check();
   Pass pass{.token = planned.token,
+            .number = context_.summary.run.passes + 1,
             .files = staging_->take(planned.names),
             .duplicates = settings_.duplicates,
             .redelivery = settings_.redelivery,
             .strict = settings_.strict};
   std::erase(pass.files, nullptr);
   if (pass.files.empty()) return;
-  pass.list_path = write_list(pass);
-  const std::int64_t number = ++context_.summary.run.passes;
-  context_.recorder.begin_pass(number, planned);
-  context_.log.detail(fmt::format("pass {}: {}", number, counted(std::ssize(pass.files), "file")));
+  context_.recorder.begin_pass(++context_.summary.run.passes, planned);
+  context_.log.detail(
+      fmt::format("pass {}: {}", pass.number, counted(std::ssize(pass.files), "file")));
 
-  PassState state(std::move(pass));
-  const bool stopped = !run_tasks(state);
+  PassState state(pass,
+                  [this](const Pass& view, int edition) { return write_list(view, edition); });
+  if (!only_sessions_) exclude_unfit(pass, state);
+  const bool stopped = !state.view().files.empty() && !run_tasks(state);
   finish_closing();
   closing_ = std::make_unique<PassClosing>(context_, *staging_, std::move(state));
   if (!stopped) return;
-  note_fates(std::exchange(closing_, nullptr)->finish());
+  note_fates(std::exchange(closing_, nullptr)->finish(), false);
   throw Stopped();
+}
+
+// A session finds out for itself that a file is half-written. A command would not.
+void StagingLoop::exclude_unfit(const Pass& pass, PassState& state) const {
+  std::vector<Outcome> unfit;
+  for (const auto& delivery : pass.files) {
+    Outcome outcome = examine_arrival(delivery, sessions_ > 0, context_.stop());
+    if (outcome.fate == Fate::untouched && !fits_on_a_line(delivery->path())) {
+      outcome.fate = Fate::bad;
+      outcome.fault = {"its name has a line break, so a file list cannot hold it", "Rename it."};
+    }
+    if (outcome.fate == Fate::untouched) continue;
+    unfit.push_back(std::move(outcome));
+    if (settings_.strict) break;
+  }
+  state.exclude(std::move(unfit));
+}
+
+// Returns false if the run was stopped. Files that every task is done with may then still leave.
+bool StagingLoop::run_tasks(PassState& pass) {
+  context_.values.begin_pass();
+  try {
+    run_task_graph(context_, context_.workflow.tasks, &pass);
+  } catch (const Stopped&) {
+    for (PassState::File& file : pass.files()) {
+      if (!only_sessions_ || file.sessions < sessions_) file.outcome.fate = Fate::untouched;
+    }
+    return false;
+  }
+  pass.conclude(sessions_ > 0);
+  context_.values.save_persistent();
+  return true;
+}
+
+std::string StagingLoop::write_list(const Pass& pass, int edition) {
+  if (context_.options.dry_run) return {};
+  std::string text;
+  for (const auto& delivery : pass.files) {
+    const std::string path = delivery->path();
+    text.append(fits_on_a_line(path) ? path : printable(path)) += '\n';
+  }
+  std::string path = context_.options.environment.home.run_file(
+      context_.recorder.id(), edition == 0 ? "list" : fmt::format("{}.list", edition));
+  if (context_.log.secrets().hide(text) != text) secret_lists_.insert(path);
+  context_.disk().open(path, Open::replace)->append(text);
+  return path;
 }
 
 void StagingLoop::finish_closing() {
   const std::unique_ptr<PassClosing> closing = std::move(closing_);
   if (!closing) return;
   PassState& pass = closing->finish();
-  note_fates(pass);
+  note_fates(pass, true);
   context_.recorder.end_pass(pass.token(), context_.summary.run);
 }
 
-// Returns false if the run was stopped. Files that every task is done with may then still leave.
-bool StagingLoop::run_tasks(PassState& pass) {
-  try {
-    run_task_list(context_, context_.workflow.tasks, &pass);
-    return true;
-  } catch (const Stopped&) {
-    const bool only_sessions = sessions_ == context_.workflow.tasks.size();
-    for (PassState::File& file : pass.files()) {
-      if (!only_sessions || file.sessions < sessions_) file.outcome.fate = Fate::untouched;
-    }
-    return false;
-  }
-}
-
-std::string StagingLoop::write_list(const Pass& pass) const {
-  if (context_.options.dry_run) return {};
-  std::string text;
-  for (const auto& delivery : pass.files) {
-    const std::string path = delivery->path();
-    text += path.find_first_of("\r\n") == std::string::npos ? path : printable(path);
-    text += '\n';
-  }
-  std::string path = context_.options.home.run_file(context_.recorder.id(), "list");
-  context_.disk().open(path, Open::replace)->append(text);
-  return path;
-}
-
-void StagingLoop::note_fates(PassState& pass) {
+void StagingLoop::note_fates(PassState& pass, bool whole) {
   RunSummary& summary = context_.summary;
   for (const PassState::File& file : pass.files()) {
     const Outcome& outcome = file.outcome;
     const Delivery& delivery = *outcome.delivery;
-    if (!is_in_play(outcome.fate) && !std::exchange(met_obstacle_, true)) {
-      summary.held_behind = delivery.tag();
+    if (outcome.fate == Fate::untouched && (!whole || (settings_.strict && met_obstacle_))) {
+      summary.held += whole ? 1 : 0;
+      continue;
     }
-    switch (outcome.fate) {
-      case Fate::changed:
-        met_change_ = true;
-        summary.waiting[delivery.tag()] = "it is being written";
-        break;
-      case Fate::waiting:
-        summary.waiting[delivery.tag()] = outcome.fault.cause;
-        break;
-      case Fate::unreadable:
-        refused_[delivery.name()] = outcome.fault.cause;
-        met_change_ = true;
-        break;
-      case Fate::untouched:
-        summary.held += settings_.strict ? 1 : 0;
-        break;
-      default:
-        ++dealt_with_;
-        if (settings_.keep) kept_.insert(delivery.name());
+    const bool went_well = outcome.fate == Fate::loaded || outcome.fate == Fate::duplicate;
+    if (!went_well && !std::exchange(met_obstacle_, true)) summary.held_behind = delivery.tag();
+    if (outcome.fate == Fate::changed) {
+      met_change_ = true;
+      summary.waiting[delivery.tag()] = "it changed while the tasks were reading it";
+      continue;
     }
+    if (outcome.fate == Fate::waiting) {
+      summary.waiting[delivery.tag()] = outcome.fault.cause;
+    } else if (outcome.fate == Fate::unreadable) {
+      unreadable_[delivery.name()] = outcome.fault.cause;
+    } else if (outcome.fate == Fate::untouched) {
+      passed_over_[delivery.name()] = "the tasks that would take it were skipped or failed";
+    } else {
+      ++dealt_with_;
+      summary.leftovers.erase(delivery.name());
+      if (summary.moves_files) continue;
+      passed_over_[delivery.name()] = "";
+    }
+    summary.leftovers[delivery.name()] = {delivery.stamp(), outcome.fate == Fate::waiting};
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -12,11 +11,17 @@
 
 namespace millrace {
 
+// A workflow's staging folder, which never offers the workflow's or the home's own files.
+std::unique_ptr<Staging> open_staging(const Workflow& workflow, const Home& home, bool keep);
+
 // Runs a workflow's tasks over its staging folder, a pass at a time, until no file is ready.
 class StagingLoop {
  public:
   // Takes ownership of the folder for as long as it lives.
   explicit StagingLoop(RunContext& context);
+  StagingLoop(const StagingLoop&) = delete;
+  StagingLoop& operator=(const StagingLoop&) = delete;
+  ~StagingLoop();
 
   // Throws Error or Stopped. A pass that was cut short stays open for the next run.
   void drain();
@@ -25,25 +30,29 @@ class StagingLoop {
   void run_rounds();
   std::vector<std::string> ready_names();
   void expect_files(const std::vector<std::string>& ready);
-  void apply_strict_order(std::vector<Listing::Entry>& files);
   void check_min_files(std::int64_t files) const;
   bool resume(const std::vector<std::string>& ready);
   bool run_round(const std::vector<std::string>& ready);
   void run_pass(const OpenPass& planned);
+  void exclude_unfit(const Pass& pass, PassState& state) const;
   bool run_tasks(PassState& pass);
-  std::string write_list(const Pass& pass) const;
+  std::string write_list(const Pass& pass, int edition);
   void finish_closing();
-  void note_fates(PassState& pass);
+  void note_fates(PassState& pass, bool whole);
 
   RunContext& context_;
   const StagingSettings& settings_;
+  std::size_t sessions_;  // that load each file
+  bool only_sessions_;
   std::unique_ptr<Staging> staging_;
   std::unique_ptr<PassClosing> closing_;  // of the pass before
-  std::size_t sessions_;                  // that load each file
   std::int64_t carried_files_ = 0;
+  std::set<std::string>
+      secret_lists_;  // a secret is part of the paths in them, so they cannot stay
 
-  std::set<std::string> kept_;                  // dealt with, but not moved
-  std::map<std::string, std::string> refused_;  // unreadable, with the reason
+  std::map<std::string, std::string>
+      passed_over_;  // for the rest of this run, with a reason to show
+  std::map<std::string, std::string> unreadable_;
   std::int64_t dealt_with_ = 0;
   bool met_change_ = false;
   bool met_obstacle_ = false;  // some file was neither loaded nor a duplicate

@@ -12,13 +12,40 @@ RowCounts rows_of(const TaskReport& report) {
   return rows;
 }
 
-void RunSummary::add(const TaskReport& report) {
+FileTally tally_of(const TaskReport& report) {
+  FileTally tally;
+  for (const auto* outcomes : {&report.pass_files, &report.other_files}) {
+    tally.add({std::ranges::count(*outcomes, Fate::loaded, &Outcome::fate),
+               std::ranges::count(*outcomes, Fate::duplicate, &Outcome::fate),
+               std::ranges::count(*outcomes, Fate::bad, &Outcome::fate)});
+  }
+  return tally;
+}
+
+void DatabaseSummary::add(const std::vector<TableNode>& more) {
+  for (const TableNode& table : more) {
+    const auto known = std::ranges::find(tables, table.name, &TableNode::name);
+    (known != tables.end() ? *known : tables.emplace_back()) = table;
+  }
+}
+
+void RunSummary::add(const RunSummary& child) {
+  run.files.add(child.run.files);
+  run.rows += child.run.rows;
+  processed += child.processed;
+  quarantined.insert(quarantined.end(), child.quarantined.begin(), child.quarantined.end());
+  for (const auto& [path, database] : child.databases) {
+    databases[path].add(database.tables);
+    databases[path].rows.add(database.rows);
+  }
+}
+
+void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
+  const auto known = std::ranges::find(tasks, task.name, &TaskTally::name);
+  ++(known != tasks.end() ? *known : tasks.emplace_back(TaskTally{task.name})).ends[task.status];
   if (report.tables.empty()) return;
   DatabaseSummary& database = databases[report.database];
-  for (const TableNode& table : report.tables) {
-    const auto known = std::ranges::find(database.tables, table.name, &TableNode::name);
-    (known != database.tables.end() ? *known : database.tables.emplace_back()) = table;
-  }
+  database.add(report.tables);
   const RowCounts rows = rows_of(report);
   database.rows.add(rows);
   run.rows += rows.total();
@@ -49,6 +76,7 @@ void RunSummary::count(const Outcome& outcome, const std::string& location) {
   } else if (outcome.fate == Fate::loaded) {
     ++run.files.loaded;
     bytes += static_cast<std::int64_t>(outcome.delivery->size());
+    processed += outcome.hash.empty() ? 1 : 0;
     resumed += outcome.resumed ? 1 : 0;
     reused_names += outcome.reused_name ? 1 : 0;
     replaced += outcome.replaced ? 1 : 0;
@@ -62,7 +90,7 @@ int RunSummary::exit_code() const {
 
 FileRecord file_record(const Outcome& outcome, const std::string& location, bool moved) {
   std::string fate = "waiting";
-  if (outcome.fate == Fate::loaded) fate = "loaded";
+  if (outcome.fate == Fate::loaded) fate = outcome.hash.empty() ? "processed" : "loaded";
   if (outcome.fate == Fate::duplicate) fate = "duplicate";
   if (outcome.fate == Fate::bad) fate = moved ? "quarantined" : "refused";
   return {.name = outcome.delivery->tag(),

@@ -20,15 +20,32 @@ struct FileRemark {
 struct DatabaseSummary {
   std::vector<TableNode> tables;
   RowCounts rows;  // added by this run
+
+  void add(const std::vector<TableNode>& more);
+};
+
+// A version of a file that a run has looked at and left in staging.
+struct Leftover {
+  std::string stamp;
+  bool until_settled = false;
+};
+
+struct TaskTally {
+  std::string name;
+  std::map<Status, std::int64_t> ends;
 };
 
 struct RunSummary {
   RunRecord run;
   double seconds = 0;
   bool dry_run = false;
+  bool has_loop = false;
   bool moves_files = false;
+  std::vector<TaskTally> tasks;
+  std::map<std::string, Leftover> leftovers;
 
   std::int64_t bytes = 0;
+  std::int64_t processed = 0;  // of those loaded: by commands alone
   std::int64_t resumed = 0;
   std::int64_t reused_names = 0;
   std::int64_t replaced = 0;
@@ -47,7 +64,9 @@ struct RunSummary {
   std::vector<LayoutChange> moves;
 
   // Adds a task's rows and remarks. Files are counted apart, once all sessions have had them.
-  void add(const TaskReport& report);
+  void add(const TaskRecord& task, const TaskReport& report);
+  // Adds what a workflow did that ran as a task.
+  void add(const RunSummary& child);
   // Counts a file that has been dealt with for good.
   void count(const Outcome& outcome, const std::string& location);
 
@@ -56,6 +75,7 @@ struct RunSummary {
 
 // The rows that a task added, by table.
 RowCounts rows_of(const TaskReport& report);
+FileTally tally_of(const TaskReport& report);
 
 // `moved`: a bad file went to the quarantine.
 FileRecord file_record(const Outcome& outcome, const std::string& location, bool moved);

@@ -66,6 +66,7 @@ class Scan {
     if (!settings_.recursive) return listing_.ignored.push_back({name + "/", "a subfolder"});
     try {
       visit(name + "/");
+      listing_.subfolders.push_back(name);
     } catch (const DiskError& error) {
       if (error.code == ENOENT) return;
       if (error.code != EACCES) throw;

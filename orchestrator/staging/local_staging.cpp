@@ -52,6 +52,12 @@ class LocalStaging final : public Staging {
     mover_.recover();
   }
 
+  bool has_unfinished_moves() override {
+    const auto journal = disk_.stat(own_folder_ + "/moves");
+    return !settings_.keep && journal &&
+           !decode_moves(disk_.read_all(own_folder_ + "/moves")).empty();
+  }
+
   Listing list() override {
     Listing listing = scan_folder(disk_, settings_, own_paths_);
     marker_users_.clear();
@@ -63,18 +69,18 @@ class LocalStaging final : public Staging {
     return listing;
   }
 
+  std::shared_ptr<const Delivery> peek(const std::string& name) override {
+    return find(name, std::make_shared<const Source>(Source{folder()}));
+  }
+
   std::vector<std::shared_ptr<const Delivery>> take(std::span<const std::string> names) override {
     const auto source = std::make_shared<const Source>(local_source(disk_, folder()));
-    const auto settle = settings_.marker ? std::nullopt : std::optional(settings_.settle);
     std::vector<std::shared_ptr<const Delivery>> deliveries;
     Time newest;
     for (const std::string& name : names) {
-      const auto info = disk_.stat(folder() + "/" + name);
-      auto& delivery = deliveries.emplace_back();
-      if (!info || info->type != FileType::regular) continue;
-      newest = std::max(newest, info->changed);
-      delivery = std::make_shared<LocalDelivery>(
-          disk_, LocalDelivery::Facts{source, name, name, *info, settle});
+      auto delivery = find(name, source);
+      if (delivery) newest = std::max(newest, delivery->version().changed);
+      deliveries.push_back(std::move(delivery));
     }
     std::this_thread::sleep_for(std::min(newest + kFileClockTick - now(), kFileClockTick));
     return deliveries;
@@ -126,6 +132,15 @@ class LocalStaging final : public Staging {
   const std::string& folder() const { return settings_.path.path; }
   std::string hold_path() const { return own_folder_ + "/hold"; }
   static std::string note_path(const std::string& file) { return file + std::string(kNoteSuffix); }
+
+  std::shared_ptr<const LocalDelivery> find(const std::string& name,
+                                            std::shared_ptr<const Source> source) const {
+    const auto info = disk_.stat(folder() + "/" + name);
+    if (!info || info->type != FileType::regular) return nullptr;
+    const auto settle = settings_.marker ? std::nullopt : std::optional(settings_.settle);
+    return std::make_shared<LocalDelivery>(
+        disk_, LocalDelivery::Facts{std::move(source), name, name, *info, settle});
+  }
 
   void wait_for_lock(Log& log, const StopFlag& stop) {
     log.info(fmt::format("another run owns {}; waiting for it", folder()));

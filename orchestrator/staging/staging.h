@@ -25,6 +25,7 @@ struct Listing {
 
   std::vector<Entry> files;  // in the order in which they take effect
   std::vector<Ignored> ignored;
+  std::vector<std::string> subfolders;  // those that were listed too
 };
 
 // A delivery that is to leave staging.
@@ -43,7 +44,11 @@ class Staging {
 
   // Becomes the folder's only owner, and finishes what a run that died left half done.
   virtual void acquire(Log& log, const StopFlag& stop) = 0;
+  // True if acquire() has something to finish. Like the next two, it needs no ownership.
+  virtual bool has_unfinished_moves() = 0;
   virtual Listing list() = 0;
+  // The present version of a name, or null if it is gone; to look at, not to load.
+  virtual std::shared_ptr<const Delivery> peek(const std::string& name) = 0;
   // The present version of each name, or null for one that is gone.
   virtual std::vector<std::shared_ptr<const Delivery>> take(std::span<const std::string> names) = 0;
 

@@ -28,7 +28,14 @@ void StagingSettings::declare(Settings& settings) {
                     "What a known name with other bytes does: add its rows, or replace that "
                     "name's earlier rows.");
   settings.optional("min_files", min_files, "Fail the run if fewer files have arrived.");
+  settings.optional("watch", watch,
+                    "Whether the daemon starts a run when files arrive. Default: true, unless "
+                    "there is a `schedule`.");
+  settings.optional("rescan", rescan,
+                    "How often a watched folder is listed even if no change is signalled.");
   if (!settings.read_cleanly()) return;
+
+  if (rescan < std::chrono::milliseconds(50)) settings.reject("rescan", "the shortest is 50ms");
 
   if (marker && (marker->empty() || marker->find('/') != std::string::npos)) {
     settings.reject("marker", "the marker is the end of a file name, such as .done");

@@ -35,6 +35,8 @@ struct StagingSettings {
   Duplicates duplicates = Duplicates::name;
   Redelivery redelivery = Redelivery::append;
   Count min_files;
+  std::optional<bool> watch;
+  Duration rescan = std::chrono::seconds(5);
 
   bool keep = false;  // set by the command line: move nothing, and write nothing in the folder
 };

@@ -10,16 +10,19 @@
 
 namespace millrace {
 
-// Answers questions about past and present runs. Creates nothing in a home that has no history.
+// Answers questions about past and present runs. Not thread-safe. In a home that has no history
+// yet, it keeps nothing unless it is told to create one.
 class History {
  public:
-  explicit History(const Home& home);
+  enum class Create { no, yes };
+  explicit History(const Home& home, Create create = Create::no);
   History(const History&) = delete;
   History& operator=(const History&) = delete;
   ~History();
 
   struct Filter {
     std::optional<std::string> workflow;
+    std::optional<std::string> folder;  // runs only
     std::optional<std::int64_t> run;
     std::optional<std::string> name;  // files only: a name, a name in any subfolder, or a pattern
     std::int64_t limit = 20;
@@ -30,6 +33,17 @@ class History {
   std::vector<FileRecord> files(const Filter& filter);
   // In the order in which they started.
   std::vector<TaskRecord> tasks(const RunRecord& run);
+
+  // One task over all passes of the run.
+  std::optional<TaskRecord> task(const RunRecord& run, const std::string& name);
+
+  // Whether the daemon is to leave a workflow alone until it is asked to start it.
+  bool is_unscheduled(const std::string& folder, const std::string& workflow);
+  void set_unscheduled(const std::string& folder, const std::string& workflow, bool unscheduled);
+
+  // Removes the runs that ended before `cutoff`, with their files' records and their logs. Each
+  // workflow's latest run stays, since pmcmd reports on it and may recover it.
+  void forget_before(Time cutoff);
 
  private:
   void mark_if_dead(RunRecord& run);

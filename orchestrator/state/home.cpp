@@ -20,8 +20,17 @@ CREATE TABLE runs (
   staging TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
   passes INTEGER NOT NULL DEFAULT 0, files_loaded INTEGER NOT NULL DEFAULT 0,
   files_duplicate INTEGER NOT NULL DEFAULT 0, files_quarantined INTEGER NOT NULL DEFAULT 0,
-  row_count INTEGER NOT NULL DEFAULT 0, error TEXT);
+  row_count INTEGER NOT NULL DEFAULT 0, error TEXT, started_by TEXT NOT NULL, user TEXT NOT NULL,
+  instance TEXT NOT NULL, parameter_path TEXT NOT NULL, had_overrides INTEGER NOT NULL,
+  chosen_task TEXT NOT NULL, and_later INTEGER NOT NULL, past_tolerance INTEGER NOT NULL DEFAULT 0);
 CREATE INDEX runs_by_workflow ON runs (workflow);
+CREATE TABLE run_variables (
+  run_id INTEGER NOT NULL, name TEXT NOT NULL, value TEXT, PRIMARY KEY (run_id, name));
+CREATE TABLE saved_variables (
+  folder TEXT NOT NULL, workflow TEXT NOT NULL, name TEXT NOT NULL, value TEXT,
+  PRIMARY KEY (folder, workflow, name));
+CREATE TABLE unscheduled (
+  folder TEXT NOT NULL, workflow TEXT NOT NULL, PRIMARY KEY (folder, workflow));
 CREATE TABLE passes (
   run_id INTEGER NOT NULL, number INTEGER NOT NULL, token TEXT NOT NULL,
   file_count INTEGER NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
@@ -29,9 +38,11 @@ CREATE TABLE passes (
 CREATE TABLE open_passes (
   workflow TEXT NOT NULL, staging TEXT NOT NULL, token TEXT PRIMARY KEY, names BLOB NOT NULL);
 CREATE TABLE tasks (
-  id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pass INTEGER NOT NULL, name TEXT NOT NULL,
-  type TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
-  row_counts TEXT NOT NULL, error TEXT);
+  id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pass INTEGER NOT NULL, pass_key TEXT NOT NULL,
+  name TEXT NOT NULL, type TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL,
+  ended_at TEXT, row_counts TEXT NOT NULL DEFAULT '{}', step_counts TEXT NOT NULL DEFAULT '{}',
+  files_loaded INTEGER, files_duplicate INTEGER, files_quarantined INTEGER, error TEXT,
+  error_code INTEGER, condition INTEGER);
 CREATE INDEX tasks_by_run ON tasks (run_id);
 CREATE TABLE files (
   id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pass_token TEXT NOT NULL, name TEXT NOT NULL,
@@ -67,7 +78,9 @@ void ensure_schema(sqlite::Database& state) {
 }  // namespace
 
 Home::Home(Disk& disk, const std::string& chosen)
-    : disk_(&disk), path_(real_path(chosen.empty() ? default_home() : chosen)) {}
+    : disk_(&disk),
+      path_(real_path(chosen.empty() ? default_home() : chosen)),
+      is_chosen_(!chosen.empty()) {}
 
 std::string Home::run_file(std::int64_t run, std::string_view extension) const {
   return fmt::format("{}/logs/run-{}.{}", path_, run, extension);
@@ -75,8 +88,14 @@ std::string Home::run_file(std::int64_t run, std::string_view extension) const {
 
 std::vector<std::string> Home::own_paths() const {
   std::vector<std::string> paths = TargetPool::files_of(path_ + "/state.db");
-  paths.insert(paths.end(), {path_, path_ + "/logs"});
+  paths.insert(paths.end(),
+               {path_, path_ + "/logs", path_ + "/daemon.lock", path_ + "/daemon.sock"});
   return paths;
+}
+
+std::string Home::socket(const std::string& chosen) const {
+  const std::string named = chosen.empty() && !is_chosen_ ? variable("MILLRACE_SOCKET") : chosen;
+  return named.empty() ? path_ + "/daemon.sock" : real_path(named);
 }
 
 bool Home::has_state() const {

@@ -11,7 +11,8 @@ namespace millrace {
 
 namespace sqlite {
 class Database;
-}
+class Statement;
+}  // namespace sqlite
 
 // The folder for history and logs. Losing it loses no data and doubles none.
 class Home {
@@ -24,6 +25,9 @@ class Home {
   // The "log" or the "list" of one run.
   std::string run_file(std::int64_t run, std::string_view extension) const;
 
+  // The daemon's: `chosen`; else MILLRACE_SOCKET, unless the home was chosen; else in the home.
+  std::string socket(const std::string& chosen = "") const;
+
   // What must not be taken as input, even if the home is a staging folder or lies in one.
   std::vector<std::string> own_paths() const;
 
@@ -34,6 +38,7 @@ class Home {
  private:
   Disk* disk_;
   std::string path_;
+  bool is_chosen_;
 };
 
 // A state database in memory, for a run that must leave no trace.

@@ -6,18 +6,44 @@
 namespace millrace {
 namespace {
 
-constexpr std::array<std::string_view, 5> kWords{"running", "succeeded", "failed", "stopped",
-                                                 "interrupted"};
+constexpr auto kStatuses = std::to_array<std::string_view>(
+    {"running", "succeeded", "failed", "stopped", "aborted", "interrupted", "skipped"});
+constexpr auto kTriggers =
+    std::to_array<std::string_view>({"command line", "pmcmd", "watch", "schedule", "workflow"});
+
+template <typename Enum, typename Words>
+Enum from_word(const Words& words, std::string_view word, Enum otherwise) {
+  const auto* found = std::ranges::find(words, word);
+  return found != words.end() ? static_cast<Enum>(found - words.begin()) : otherwise;
+}
 
 }  // namespace
 
 std::string_view word_for(Status status) {
-  return kWords.at(static_cast<std::size_t>(status));
+  return kStatuses.at(static_cast<std::size_t>(status));
+}
+
+std::string_view word_for(Trigger trigger) {
+  return kTriggers.at(static_cast<std::size_t>(trigger));
+}
+
+void TaskRecord::add_later(const TaskRecord& later) {
+  if (later.status == Status::skipped) return;
+  TaskRecord sum = later;
+  if (status != Status::skipped) sum.started_at = started_at;
+  sum.rows = rows;
+  sum.rows.add(later.rows);
+  sum.rows_by_step.add(rows_by_step);
+  sum.files.add(files);
+  *this = std::move(sum);
 }
 
 Status status_from(std::string_view word) {
-  const auto* found = std::ranges::find(kWords, word);
-  return found != kWords.end() ? static_cast<Status>(found - kWords.begin()) : Status::failed;
+  return from_word(kStatuses, word, Status::failed);
+}
+
+Trigger trigger_from(std::string_view word) {
+  return from_word(kTriggers, word, Trigger::command_line);
 }
 
 }  // namespace millrace

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,15 +11,24 @@
 
 namespace millrace {
 
-enum class Status { running, succeeded, failed, stopped, interrupted };
+enum class Status { running, succeeded, failed, stopped, aborted, interrupted, skipped };
+enum class Trigger { command_line, pmcmd, watch, schedule, workflow };
 
 std::string_view word_for(Status status);
+std::string_view word_for(Trigger trigger);
 Status status_from(std::string_view word);
+Trigger trigger_from(std::string_view word);
 
 struct FileTally {
   std::int64_t loaded = 0;
   std::int64_t duplicates = 0;
   std::int64_t quarantined = 0;  // or, where nothing is moved, refused
+
+  void add(const FileTally& other) {
+    loaded += other.loaded;
+    duplicates += other.duplicates;
+    quarantined += other.quarantined;
+  }
 };
 
 struct RunRecord {
@@ -33,22 +44,40 @@ struct RunRecord {
   std::int64_t rows = 0;
   std::string error;
   std::string log_path;
+
+  Trigger trigger = Trigger::command_line;
+  std::string user;
+  std::string instance;
+  std::string parameter_path;
+  std::string chosen_task;  // if not all were to run
+  bool and_later = false;
+  bool had_overrides = false;   // their values are not kept, since they may be secret
+  bool past_tolerance = false;  // it refused more than the workflow tolerates
 };
 
 struct TaskRecord {
   std::int64_t pass = 0;  // its number in the run; 0 outside the loop
+  std::string pass_key;
   std::string name;
   std::string type;
   Status status = Status::running;
   std::string started_at;
   std::string ended_at;
   RowCounts rows;
+  RowCounts rows_by_step;
+  FileTally files;
   std::string error;
+  int error_code = 0;
+  std::optional<bool> condition;
+  bool past_tolerance = false;  // set by the daemon, which knows the workflow
+
+  // Takes in the same task's record from a later pass.
+  void add_later(const TaskRecord& later);
 };
 
 struct FileRecord {
   std::string name;
-  std::string fate;  // "loaded", "duplicate", "quarantined", "refused" or "waiting"
+  std::string fate;  // "loaded", "processed", "duplicate", "quarantined", "refused" or "waiting"
   std::uint64_t size = 0;
   std::string hash;
   std::int64_t file_id = 0;  // in the first session's database; 0 if it has none
@@ -66,6 +95,16 @@ struct FileRecord {
 struct OpenPass {
   std::string token;
   std::vector<std::string> names;
+};
+
+// By name in lower case. An empty value is NULL.
+using VariableValues = std::map<std::string, std::optional<std::string>>;
+
+// How far a run had come, for the run that recovers it.
+struct Checkpoint {
+  VariableValues variables;
+  std::map<std::pair<std::string, std::string>, TaskRecord>
+      tasks;  // that succeeded, by pass key and name
 };
 
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #include "orchestrator/state/run_recorder.h"
 
+#include "orchestrator/state/task_rows.h"
 #include "tasks/core/text.h"
 #include "tasks/targets/sqlite/database.h"
 
@@ -10,13 +11,19 @@ using sqlite::unless_empty;
 
 RunRecorder::RunRecorder(const Home* home, const RunRecord& identity, const Secrets& secrets)
     : secrets_(secrets),
+      folder_(identity.folder),
       workflow_(identity.workflow),
       staging_(shown(identity.staging)),
       state_(home != nullptr ? home->open_state() : open_scratch_state()) {
   Transaction transaction(*state_);
   state_->run(
-      "INSERT INTO runs (workflow, folder, staging, status, started_at) VALUES (?, ?, ?, ?, ?)",
-      workflow_, identity.folder, staging_, word_for(Status::running), identity.started_at);
+      "INSERT INTO runs (workflow, folder, staging, status, started_at, started_by, user, "
+      "instance, "
+      "parameter_path, had_overrides, chosen_task, and_later) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?, ?, ?)",
+      workflow_, folder_, staging_, word_for(Status::running), identity.started_at,
+      word_for(identity.trigger), identity.user, identity.instance, shown(identity.parameter_path),
+      identity.had_overrides, identity.chosen_task, identity.and_later);
   id_ = state_->last_id();
   if (home != nullptr) {
     lock_ = home->disk().open(home->run_file(id_, "log"), Open::lock);
@@ -78,16 +85,77 @@ void RunRecorder::end_pass(const std::string& token, const RunRecord& totals) {
 
 std::int64_t RunRecorder::begin_task(const TaskRecord& task) {
   const std::lock_guard lock(mutex_);
-  state_->run("INSERT INTO tasks VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, '{}', NULL)", id_, task.pass,
-              task.name, task.type, word_for(task.status), task.started_at);
+  state_->run(
+      "INSERT INTO tasks (run_id, pass, pass_key, name, type, status, started_at) VALUES (?, ?, ?, "
+      "?, ?, ?, ?)",
+      id_, task.pass, task.pass_key, task.name, task.type, word_for(task.status), task.started_at);
   return state_->last_id();
 }
 
-void RunRecorder::end_task(std::int64_t id, const TaskRecord& task) {
+void RunRecorder::end_task(std::int64_t id, const TaskRecord& task,
+                           const VariableValues& variables) {
   const std::lock_guard lock(mutex_);
-  state_->run("UPDATE tasks SET status = ?, ended_at = ?, row_counts = ?, error = ? WHERE id = ?",
-              word_for(task.status), task.ended_at, task.rows.to_json(),
-              unless_empty(shown(task.error)), id);
+  Transaction transaction(*state_);
+  state_->run(
+      "UPDATE tasks SET status = ?, ended_at = ?, row_counts = ?, step_counts = ?, files_loaded = "
+      "?, "
+      "files_duplicate = ?, files_quarantined = ?, error = ?, error_code = ?, condition = ? WHERE "
+      "id = ?",
+      word_for(task.status), task.ended_at, task.rows.to_json(), task.rows_by_step.to_json(),
+      task.files.loaded, task.files.duplicates, task.files.quarantined,
+      unless_empty(shown(task.error)), task.error_code, task.condition, id);
+  for (const auto& [name, value] : variables) {
+    state_->run("REPLACE INTO run_variables VALUES (?, ?, ?)", id_, name, concealed(value));
+  }
+  transaction.commit();
+}
+
+Checkpoint RunRecorder::adopt_checkpoint(std::int64_t run) {
+  const std::lock_guard lock(mutex_);
+  state_->run("INSERT INTO run_variables SELECT ?, name, value FROM run_variables WHERE run_id = ?",
+              id_, run);
+  Checkpoint checkpoint{
+      revealed(state_->query("SELECT name, value FROM run_variables WHERE run_id = ?", run))};
+  for (TaskRecord& task : read_tasks(*state_, run,
+                                     "status = 'succeeded' AND pass IN (0, (SELECT max(pass) FROM "
+                                     "tasks WHERE run_id = ?1))")) {
+    const std::pair key(task.pass_key, task.name);
+    checkpoint.tasks[key] = std::move(task);
+  }
+  return checkpoint;
+}
+
+VariableValues RunRecorder::saved_variables() {
+  const std::lock_guard lock(mutex_);
+  return revealed(
+      state_->query("SELECT name, value FROM saved_variables WHERE folder = ? AND workflow = ?",
+                    folder_, workflow_));
+}
+
+void RunRecorder::save_variables(const VariableValues& variables) {
+  const std::lock_guard lock(mutex_);
+  state_->execute("PRAGMA synchronous = FULL");
+  Transaction transaction(*state_);
+  for (const auto& [name, value] : variables) {
+    state_->run("REPLACE INTO saved_variables VALUES (?, ?, ?, ?)", folder_, workflow_, name,
+                concealed(value));
+  }
+  transaction.commit();
+  state_->execute("PRAGMA synchronous = NORMAL");
+}
+
+// A variable may hold a secret. It is stored as its ${env.NAME}, and read back through that.
+std::optional<std::string> RunRecorder::concealed(const std::optional<std::string>& value) const {
+  return value ? std::optional(secrets_.hide(*value)) : std::nullopt;
+}
+
+VariableValues RunRecorder::revealed(sqlite::Statement& rows) const {
+  VariableValues values;
+  while (rows.next()) {
+    values[rows.text(0)] =
+        rows.is_null(1) ? std::nullopt : std::optional(secrets_.reveal(rows.text(1)));
+  }
+  return values;
 }
 
 void RunRecorder::record_files(const std::string& token, std::span<const FileRecord> files) {
@@ -111,10 +179,11 @@ void RunRecorder::end_run(const RunRecord& totals) {
 void RunRecorder::save_totals(const RunRecord& totals) {
   state_->run(
       "UPDATE runs SET status = ?, ended_at = ?, passes = ?, files_loaded = ?, "
-      "files_duplicate = ?, files_quarantined = ?, row_count = ?, error = ? WHERE id = ?",
+      "files_duplicate = ?, files_quarantined = ?, row_count = ?, error = ?, past_tolerance = ? "
+      "WHERE id = ?",
       word_for(totals.status), unless_empty(totals.ended_at), totals.passes, totals.files.loaded,
       totals.files.duplicates, totals.files.quarantined, totals.rows,
-      unless_empty(shown(totals.error)), id_);
+      unless_empty(shown(totals.error)), totals.past_tolerance, id_);
 }
 
 }  // namespace millrace

@@ -32,7 +32,14 @@ class RunRecorder {
   void end_pass(const std::string& token, const RunRecord& totals);
 
   std::int64_t begin_task(const TaskRecord& task);
-  void end_task(std::int64_t id, const TaskRecord& task);
+  // `variables` are the run's at that moment.
+  void end_task(std::int64_t id, const TaskRecord& task, const VariableValues& variables);
+  // How far an earlier run had come. Its variables become this run's checkpoint too.
+  Checkpoint adopt_checkpoint(std::int64_t run);
+
+  // The workflow's persistent variables. Saving them is durable.
+  VariableValues saved_variables();
+  void save_variables(const VariableValues& variables);
 
   // A name has one record per token, so a resumed pass rewrites its own.
   void record_files(const std::string& token, std::span<const FileRecord> files);
@@ -42,8 +49,11 @@ class RunRecorder {
  private:
   void save_totals(const RunRecord& totals);
   std::string shown(std::string_view text) const;
+  std::optional<std::string> concealed(const std::optional<std::string>& value) const;
+  VariableValues revealed(sqlite::Statement& rows) const;
 
   const Secrets& secrets_;
+  std::string folder_;
   std::string workflow_;
   std::string staging_;
   std::mutex mutex_;

@@ -1,42 +1,48 @@
 // A workflow, read and checked.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "orchestrator/staging/staging_settings.h"
-#include "tasks/core/task.h"
+#include "orchestrator/workflow/schedule.h"
+#include "orchestrator/workflow/task_entry.h"
 
 namespace millrace {
 
-template <>
-const std::vector<Alternative<Task>>& alternatives<Task>();
+struct Tolerance {
+  static constexpr std::string_view kTitle = "tolerance";
+  void declare(Settings& settings);
+
+  Quantity quarantined;
+};
 
 struct Workflow {
   static constexpr std::string_view kTitle = "workflow";
   void declare(Settings& settings);
 
-  std::set<std::string> task_names() const;
+  const std::string& name() const { return definitions.workflow; }
+  const std::string& folder() const { return definitions.folder; }
+  std::vector<const TaskEntry*> all_tasks() const;
   // The files that the workflow itself reads or writes.
   std::set<std::string> own_files() const;
+  // True if the daemon starts it whenever files arrive.
+  bool is_watched() const { return staging && staging->watch.value_or(!schedule); }
 
-  std::string name;
-  std::string folder = "default";
+  Definitions definitions;
   std::optional<StagingSettings> staging;
-  std::vector<OneOf<Task>> setup;
-  std::vector<OneOf<Task>> tasks;
-  std::vector<OneOf<Task>> finish;
+  std::optional<Schedule> schedule;
+  Tolerance tolerate;
+  std::vector<TaskEntry> setup;
+  std::vector<TaskEntry> tasks;
+  std::vector<TaskEntry> finish;
 
-  std::string path;  // empty if it has no file
+  std::string path;            // empty if it has no file
+  std::string parameter_path;  // of the parameter file in effect
   Secrets secrets;
+  std::vector<std::string> warnings;
 };
-
-// Reads a workflow file and touches nothing. `overrides` replace its parameters' defaults.
-// Throws UsageError with every error in the file.
-Workflow read_workflow(const std::string& file,
-                       const std::map<std::string, std::string>& overrides);
 
 }  // namespace millrace

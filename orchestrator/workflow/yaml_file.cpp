@@ -31,6 +31,7 @@ class Converter {
     if (node.IsScalar()) {
       result.form = SettingNode::Form::scalar;
       result.text = node.Scalar();
+      result.quoted = node.Tag() == "!";
     } else if (node.IsSequence()) {
       result.form = SettingNode::Form::list;
       for (const YAML::Node& item : node) result.children.push_back(convert(item, depth + 1));

@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 
+#include "tasks/core/dates.h"
 #include "tasks/core/text.h"
 
 namespace millrace {
@@ -27,6 +28,14 @@ std::time_t whole_seconds(Time time) {
 std::string utc_timestamp(Time time) {
   return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z", fmt::gmtime(whole_seconds(time)),
                      time.time_since_epoch() % 1s / 1ms);
+}
+
+Time parse_utc_timestamp(std::string_view timestamp) {
+  const CivilTime time = parse_iso_time(timestamp).value_or(CivilTime{.year = 1970});
+  int milliseconds = 0;
+  std::from_chars(time.fraction.begin(), time.fraction.end(), milliseconds);
+  return std::chrono::sys_days(std::chrono::year(time.year) / time.month / time.day) +
+         time.hour * 1h + time.minute * 1min + time.second * 1s + milliseconds * 1ms;
 }
 
 std::string local_date(Time time) {

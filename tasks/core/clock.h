@@ -16,6 +16,7 @@ inline Time now() {
 
 // "2026-01-31T09:30:00.250Z": how times are stored.
 std::string utc_timestamp(Time time);
+Time parse_utc_timestamp(std::string_view timestamp);
 // "2026-01-31" in the machine's zone.
 std::string local_date(Time time);
 

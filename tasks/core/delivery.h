@@ -50,8 +50,12 @@ class Delivery {
   // Where another program can find it.
   virtual std::string path() const = 0;
   virtual std::uint64_t size() const = 0;
+  // Differs between any two versions of one name.
+  virtual std::string stamp() const = 0;
   // Throws DeliveryChanged if it is gone, or DeliveryUnreadable. May be called from any thread.
   virtual std::unique_ptr<Bytes> open() const = 0;
+  // True if some program is known to have it open for writing.
+  virtual bool has_writer() const = 0;
   // True once no more bytes are to be expected.
   virtual bool settled() const = 0;
 };

@@ -39,6 +39,10 @@ struct FileInfo {
   bool same_version(const FileInfo& other) const {
     return same_content(other) && changed == other.changed;
   }
+  std::string stamp() const {
+    return std::to_string(inode) + " " + std::to_string(size) + " " +
+           std::to_string(changed.time_since_epoch().count());
+  }
 };
 
 struct FolderEntry {

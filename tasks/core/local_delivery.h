@@ -28,7 +28,9 @@ class LocalDelivery final : public Delivery {
   const std::string& tag() const override { return facts_.tag; }
   std::string path() const override { return facts_.source->path + "/" + facts_.name; }
   std::uint64_t size() const override { return facts_.version.size; }
+  std::string stamp() const override { return facts_.version.stamp(); }
   std::unique_ptr<Bytes> open() const override;
+  bool has_writer() const override { return open_file()->has_writer(); }
   bool settled() const override;
 
   const FileInfo& version() const { return facts_.version; }

@@ -14,31 +14,37 @@ namespace millrace {
 
 void Secrets::add(std::string value, std::string placeholder) {
   // Hiding "1" or "EU" would garble every message and protect nothing.
-  if (value.size() < 4) return;
+  if (value.size() < 4 || std::ranges::count(entries_, std::pair(value, placeholder)) > 0) return;
   entries_.emplace_back(std::move(value), std::move(placeholder));
   std::ranges::sort(entries_, std::greater(), [](const auto& entry) { return entry.first.size(); });
 }
 
-std::string Secrets::hide(std::string_view text) const {
+void Secrets::add(const Secrets& others) {
+  for (const auto& [value, placeholder] : others.entries_) add(value, placeholder);
+}
+
+std::string Secrets::swap(std::string_view text, std::string Entry::*from,
+                          std::string Entry::*to) const {
   if (entries_.empty()) return std::string(text);
   std::string result;
   while (!text.empty()) {
-    const auto secret = std::ranges::find_if(
-        entries_, [&](const auto& entry) { return text.starts_with(entry.first); });
-    result += secret != entries_.end() ? std::string_view(secret->second) : text.substr(0, 1);
-    text.remove_prefix(secret != entries_.end() ? secret->first.size() : 1);
+    const auto found = std::ranges::find_if(
+        entries_, [&](const Entry& entry) { return text.starts_with(entry.*from); });
+    result += found != entries_.end() ? std::string_view((*found).*to) : text.substr(0, 1);
+    text.remove_prefix(found != entries_.end() ? ((*found).*from).size() : 1);
   }
   return result;
 }
 
-Log::Log(Console console, Secrets secrets)
-    : logger_(std::make_unique<spdlog::logger>("run")), secrets_(std::move(secrets)) {
+Log::Log(Console console, Secrets secrets, const std::string& label)
+    : logger_(std::make_unique<spdlog::logger>(printable(label))), secrets_(std::move(secrets)) {
   logger_->set_level(spdlog::level::debug);
   logger_->flush_on(spdlog::level::info);
   if (console == Console::none) return;
   auto sink = std::make_shared<spdlog::sinks::stderr_sink_mt>();
   // On a terminal, a message first wipes the progress line.
   sink->set_pattern(isatty(STDERR_FILENO) != 0 ? "\r\033[K%l: %v" : "%l: %v");
+  if (!label.empty()) sink->set_pattern("%Y-%m-%d %H:%M:%S %l: %n: %v");
   sink->set_level(console == Console::warnings ? spdlog::level::warn : spdlog::level::info);
   logger_->sinks().push_back(std::move(sink));
 }

@@ -16,10 +16,20 @@ namespace millrace {
 class Secrets {
  public:
   void add(std::string value, std::string placeholder);
-  std::string hide(std::string_view text) const;
+  void add(const Secrets& others);
+  std::string hide(std::string_view text) const {
+    return swap(text, &Entry::first, &Entry::second);
+  }
+  std::string reveal(std::string_view text) const {
+    return swap(text, &Entry::second, &Entry::first);
+  }
 
  private:
-  std::vector<std::pair<std::string, std::string>> entries_;
+  using Entry = std::pair<std::string, std::string>;  // the value and its placeholder
+
+  std::string swap(std::string_view text, std::string Entry::*from, std::string Entry::*to) const;
+
+  std::vector<Entry> entries_;
 };
 
 // A run's log. Thread-safe. Each message is one line, whatever file names and values it quotes.
@@ -27,7 +37,8 @@ class Log {
  public:
   enum class Console { none, warnings, everything };
 
-  Log(Console console, Secrets secrets);
+  // `label` starts each line on the console, with the time, where several runs share it.
+  Log(Console console, Secrets secrets, const std::string& label = "");
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
   ~Log();

@@ -51,4 +51,23 @@ struct Outcome {
   Growth growth;
 };
 
+// Runs `action`. If it throws something that concerns only this delivery, says so in `outcome`.
+template <typename Function>
+void note_failure(Outcome& outcome, const Function& action) {
+  try {
+    action();
+  } catch (const BadData& bad) {
+    outcome.fate = Fate::bad;
+    outcome.fault = bad.fault;
+  } catch (const StillArriving&) {
+    outcome.fate = Fate::waiting;
+    outcome.fault.cause = "its format has no end mark, so it waits until it has settled";
+  } catch (const DeliveryChanged&) {
+    outcome.fate = Fate::changed;
+  } catch (const DeliveryUnreadable& unreadable) {
+    outcome.fate = Fate::unreadable;
+    outcome.fault.cause = unreadable.what();
+  }
+}
+
 }  // namespace millrace

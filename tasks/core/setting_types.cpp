@@ -7,6 +7,19 @@
 #include "tasks/core/paths.h"
 
 namespace millrace {
+namespace {
+
+std::int64_t whole_number(std::string_view text, int least) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < least) {
+    throw Error(
+        fmt::format("expected a whole number of at least {}, not {}", least, in_quotes(text)));
+  }
+  return number;
+}
+
+}  // namespace
 
 bool SettingType<bool>::parse(const std::string& text, const SettingsContext& /*context*/) {
   const std::string word = lower(text);
@@ -16,13 +29,11 @@ bool SettingType<bool>::parse(const std::string& text, const SettingsContext& /*
 }
 
 Count SettingType<Count>::parse(const std::string& text, const SettingsContext& /*context*/) {
-  Count count;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, count.value);
-  if (result.ec != std::errc() || result.ptr != end || count.value < 1) {
-    throw Error(fmt::format("expected a whole number of at least 1, not {}", in_quotes(text)));
-  }
-  return count;
+  return {whole_number(text, 1)};
+}
+
+Quantity SettingType<Quantity>::parse(const std::string& text, const SettingsContext& /*context*/) {
+  return {whole_number(text, 0)};
 }
 
 Duration SettingType<Duration>::parse(const std::string& text, const SettingsContext& /*context*/) {

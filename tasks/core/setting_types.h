@@ -24,6 +24,17 @@ struct Count {
   std::int64_t value = 0;
 };
 
+// A whole number, which may be 0.
+struct Quantity {
+  std::int64_t value = 0;
+};
+
+// Text in which nothing is substituted, with its place.
+struct Verbatim {
+  std::string text;
+  Position at;
+};
+
 // One entry of a map whose keys the user chooses.
 template <typename T>
 struct Named {
@@ -82,6 +93,21 @@ struct SettingType<Count> : ScalarSetting<Count> {
   static Count parse(const std::string& text, const SettingsContext& context);
   static std::string show(Count count) {
     return count.value > 0 ? std::to_string(count.value) : "";
+  }
+};
+
+template <>
+struct SettingType<Quantity> : ScalarSetting<Quantity> {
+  static constexpr std::string_view kLabel = "number";
+  static Quantity parse(const std::string& text, const SettingsContext& context);
+  static std::string show(Quantity quantity) { return std::to_string(quantity.value); }
+};
+
+template <>
+struct SettingType<Verbatim> : ScalarSetting<Verbatim> {
+  static constexpr std::string_view kLabel = "text";
+  static void read(const SettingNode& node, Verbatim& field, SettingsContext& /*context*/) {
+    field = {node.scalar(), node.at};
   }
 };
 

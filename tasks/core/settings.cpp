@@ -21,9 +21,13 @@ void SettingsContext::attempt(Position at, const std::function<void()>& read) {
   }
 }
 
-std::string SettingsContext::scalar(const SettingNode& node) const {
-  if (node.form == SettingNode::Form::scalar) return substitute(node.text);
-  if (node.form == SettingNode::Form::nothing) throw Error("a value is missing here");
+std::string SettingsContext::substitute(std::string_view text) const {
+  return substitute_as(text, [](const Substituted& value) { return value.text.value_or(""); });
+}
+
+const std::string& SettingNode::scalar() const {
+  if (form == Form::scalar) return text;
+  if (form == Form::nothing) throw Error("a value is missing here");
   throw Error("expected one value here; put text that has brackets or a colon in quotes");
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,11 +23,14 @@ struct SettingNode {
   Form form = Form::nothing;
   Position at;
   std::string text;
+  bool quoted = false;
   std::vector<SettingNode> children;
   std::string key;  // set on the children of a map
   Position key_at;
 
   const SettingNode* find(std::string_view name) const;
+  // `text`. Throws Error if this is not a scalar.
+  const std::string& scalar() const;
 };
 
 struct Diagnostic {
@@ -34,17 +38,26 @@ struct Diagnostic {
   std::string message;
 };
 
+// What a name such as ${region} stands for.
+struct Substituted {
+  std::optional<std::string> text;  // empty for NULL
+  bool is_number = false;
+};
+
 // What reading one workflow file shares among its settings.
 struct SettingsContext {
+  using Spelling = std::function<std::string(const Substituted&)>;
+
   std::string folder;  // where relative paths start
-  // Replaces each ${name} in a text. Throws Error for one that it does not know.
-  std::function<std::string(std::string_view)> substitute;
+  // Replaces each name in a text by its value's spelling. Throws Error for an unknown name.
+  std::function<std::string(std::string_view, const Spelling&)> substitute_as;
   std::vector<Diagnostic> diagnostics;
 
+  std::string substitute(std::string_view text) const;
+  // The substituted text of a node. Throws Error if it is not a scalar.
+  std::string scalar(const SettingNode& node) const { return substitute(node.scalar()); }
   // Runs `read`, and records an Error that it throws as a diagnostic.
   void attempt(Position at, const std::function<void()>& read);
-  // The substituted text of a node. Throws Error if it is not a scalar.
-  std::string scalar(const SettingNode& node) const;
 };
 
 // What a setting accepts, for the schema and the reference.
@@ -91,6 +104,7 @@ class Settings {
   // several settings.
   bool read_cleanly() const;
   bool given(std::string_view name) const;
+  const std::string& folder() const { return context_->folder; }
   // Records an error at a setting, or at the map if the setting is not given.
   void reject(std::string_view name, std::string message);
   void reject(Position at, std::string message);

@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "tasks/core/disk.h"
+#include "tasks/core/flow.h"
 #include "tasks/core/log.h"
 #include "tasks/core/outcome.h"
 #include "tasks/core/redelivery.h"
-#include "tasks/core/setting_types.h"
+
 #include "tasks/core/stop.h"
+#include "tasks/core/task_rules.h"
 
 namespace millrace {
 
@@ -21,11 +23,13 @@ class TargetPool;
 // One turn of the staging loop, as a task sees it.
 struct Pass {
   std::string token;  // stays the same when a later run resumes the pass
+  std::int64_t number = 0;
   std::string list_path;
   std::vector<std::shared_ptr<const Delivery>> files;  // in order; less those already refused
   Duplicates duplicates = Duplicates::name;
   Redelivery redelivery = Redelivery::append;
   bool strict = false;
+  std::shared_ptr<const Delivery> only_file;  // if it began with one, refused or not
 };
 
 // Counts for the progress line, which reads them from another thread.
@@ -44,6 +48,7 @@ struct TaskContext {
   Log& log;
   const StopFlag& stop;
   Progress& progress;
+  Flow& flow;
 
   const std::string& workflow;
   const std::string& task;
@@ -63,10 +68,30 @@ struct TaskReport {
   std::vector<TableNode> tables;
   std::vector<Outcome> pass_files;
   std::vector<Outcome> other_files;  // from `file:` and `list:`
+  RowCounts rows_by_step;
+
+  int error_code = 0;             // a command's exit code
+  std::optional<bool> condition;  // a decision's result
 };
 
 // How a task relates to the files of a pass.
-enum class PassUse { none, loads };
+enum class PassUse {
+  none,
+  loads,    // it reads them, and reports on each
+  handles,  // it may do anything with them, and its success speaks for all
+};
+
+// What a task refers to, for the checks that need the whole workflow.
+struct TaskReferences {
+  struct Expression {
+    std::optional<Verbatim> source;    // empty where only `variable` is to be checked
+    std::optional<Verbatim> variable;  // empty for a condition
+  };
+
+  std::vector<std::string> files;  // that it reads or writes, so staging must never take them
+  std::vector<Expression> expressions;
+  std::optional<std::string> workflow;
+};
 
 class Task {
  public:
@@ -74,18 +99,19 @@ class Task {
 
   virtual ~Task() = default;
   void declare(Settings& settings) {
-    settings.required("name", name, "Unique within the workflow.");
+    rules.declare(settings);
     declare_own(settings);
   }
 
   virtual PassUse pass_use() const { return PassUse::none; }
-  // Files that the task itself reads or writes, and that staging must therefore never take.
-  virtual std::vector<std::string> own_files() const { return {}; }
+  virtual TaskReferences references() const { return {}; }
+  // True if the ledger already keeps a second run of it from doing anything twice.
+  virtual bool is_session() const { return false; }
 
   // Throws Error if the task fails, and Stopped if it was asked to stop.
   virtual void run(const TaskContext& context, TaskReport& report) const = 0;
 
-  std::string name;
+  TaskRules rules;
 
  protected:
   virtual void declare_own(Settings& settings) = 0;

@@ -7,25 +7,6 @@ namespace {
 
 using Action = Admission::Verdict::Action;
 
-// Runs `action`. If it throws something that concerns only this delivery, says so in `outcome`.
-template <typename Function>
-void classify_failure(Outcome& outcome, const Function& action) {
-  try {
-    action();
-  } catch (const BadData& bad) {
-    outcome.fate = Fate::bad;
-    outcome.fault = bad.fault;
-  } catch (const StillArriving&) {
-    outcome.fate = Fate::waiting;
-    outcome.fault.cause = "its format has no end mark, so it waits until it has settled";
-  } catch (const DeliveryChanged&) {
-    outcome.fate = Fate::changed;
-  } catch (const DeliveryUnreadable& unreadable) {
-    outcome.fate = Fate::unreadable;
-    outcome.fault.cause = unreadable.what();
-  }
-}
-
 // A duplicate is one whatever today's mapping makes of it, but not while it may still grow.
 void throw_unless_final(const Chunk& chunk) {
   if (!chunk.error) return;
@@ -43,7 +24,7 @@ Outcome DeliveryWriter::write(std::size_t index) {
   bytes_reported_ = 0;
   Outcome outcome{.delivery = job_.deliveries[index]};
   try {
-    classify_failure(outcome, [&] { write_growing(outcome); });
+    note_failure(outcome, [&] { write_growing(outcome); });
   } catch (const Stopped&) {
     abandon();
     throw;
@@ -53,7 +34,7 @@ Outcome DeliveryWriter::write(std::size_t index) {
     outcome.growth = {};
   }
   if (outcome.fault.ends_early) {
-    classify_failure(outcome, [&] {
+    note_failure(outcome, [&] {
       if (!outcome.delivery->settled()) outcome.fate = Fate::waiting;
     });
   }

@@ -26,7 +26,7 @@ class Loader {
 
   void run() {
     while (committed_ < job_.deliveries.size() && !held_) {
-      if (target_.begin()) writer_.forget_plan();
+      if (target_.begin(context_.stop)) writer_.forget_plan();
       try {
         fill_transaction();
       } catch (const RefusedUnguarded&) {
@@ -38,6 +38,12 @@ class Loader {
       }
       commit();
     }
+  }
+
+  void run_in_open_transaction() {
+    writer_.guard_every_file();
+    while (pending_.size() < job_.deliveries.size() && !held_) fill_transaction();
+    report();
   }
 
  private:
@@ -64,6 +70,10 @@ class Loader {
 
   void commit() {
     target_.commit();
+    report();
+  }
+
+  void report() {
     committed_ += pending_.size();
     const bool wrote = std::ranges::count(pending_, Fate::loaded, &Outcome::fate) > 0;
     std::ranges::move(pending_, std::back_inserter(outcomes_));
@@ -91,6 +101,11 @@ class Loader {
 void load_deliveries(const LoadJob& job, const TaskContext& context, Target& target,
                      std::vector<Outcome>& outcomes, std::vector<TableNode>& tables) {
   Loader(job, context, target, outcomes, tables).run();
+}
+
+void write_deliveries(const LoadJob& job, const TaskContext& context, Target& target,
+                      std::vector<Outcome>& outcomes, std::vector<TableNode>& tables) {
+  Loader(job, context, target, outcomes, tables).run_in_open_transaction();
 }
 
 }  // namespace millrace

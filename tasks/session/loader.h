@@ -16,4 +16,9 @@ namespace millrace {
 void load_deliveries(const LoadJob& job, const TaskContext& context, Target& target,
                      std::vector<Outcome>& outcomes, std::vector<TableNode>& tables);
 
+// The same inside the caller's open transaction, which the caller must commit before it believes
+// `outcomes`, or roll back if this throws.
+void write_deliveries(const LoadJob& job, const TaskContext& context, Target& target,
+                      std::vector<Outcome>& outcomes, std::vector<TableNode>& tables);
+
 }  // namespace millrace

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "tasks/core/sql_setting.h"
 #include "tasks/session/inputs.h"
 #include "tasks/session/loader.h"
 #include "tasks/targets/target_pool.h"
@@ -32,6 +33,11 @@ class Session final : public Task {
   void declare_own(Settings& settings) override {
     settings.required("into", into_, "The SQLite file to load into. It is created if absent.");
     settings.required("steps", steps_, "What to read.");
+    settings.optional("pre_sql", pre_sql_,
+                      "Runs before the rows are written, in their transaction. Never runs unless a "
+                      "file is loaded.");
+    settings.optional("post_sql", post_sql_,
+                      "Runs after the rows are written, in their transaction.");
     settings.optional("threads", threads_,
                       "Parsing threads. Default: one fewer than the cores, from 1 to 3.");
     if (!settings.read_cleanly()) return;
@@ -56,7 +62,9 @@ class Session final : public Task {
     return std::ranges::any_of(steps_, reads_pass) ? PassUse::loads : PassUse::none;
   }
 
-  std::vector<std::string> own_files() const override {
+  bool is_session() const override { return true; }
+
+  TaskReferences references() const override {
     std::vector<std::string> files = TargetPool::files_of(into_.path);
     for (const OneOf<Step>& step : steps_) {
       std::ranges::copy(step.chosen->own_files(), std::back_inserter(files));
@@ -64,21 +72,66 @@ class Session final : public Task {
         if (named) files.push_back(named->path);
       }
     }
-    return files;
+    return {.files = std::move(files)};
   }
 
   void run(const TaskContext& context, TaskReport& report) const override {
     report.database = into_.path;
+    std::vector<LoadJob> jobs;
     for (const OneOf<Step>& step : steps_) {
       LoadJob job = find_inputs(*step.chosen, context);
       for (const OneOf<Step>& each : steps_) job.step_names.push_back(each.chosen->name);
       job.threads = threads_.value > 0 ? static_cast<std::size_t>(threads_.value) : usual_threads();
-      if (!job.deliveries.empty()) load(job, context, report);
+      if (!job.deliveries.empty()) jobs.push_back(std::move(job));
     }
+    if (jobs.empty()) return;
+    const auto target = context.targets.open(into_.path);
+    if (pre_sql_ || post_sql_) return load_between_sql(jobs, context, *target, report);
+    for (const LoadJob& job : jobs) load(load_deliveries, job, context, *target, report);
   }
 
  private:
-  void load(const LoadJob& job, const TaskContext& context, TaskReport& report) const {
+  // One transaction holds the SQL, the rows and the ledger, so the SQL is exactly-once too.
+  void load_between_sql(const std::vector<LoadJob>& jobs, const TaskContext& context,
+                        Target& target, TaskReport& report) const {
+    target.begin(context.stop);
+    // On the very first run, the table that pre_sql empties must be there already.
+    for (const LoadJob& job : jobs) target.prepare(job.step->plan(target.catalogue())->tables());
+    run_sql("pre_sql", pre_sql_, context, target);
+    TaskReport uncommitted = report;
+    for (const LoadJob& job : jobs) load(write_deliveries, job, context, target, uncommitted);
+
+    std::vector<std::int64_t> known_loads;
+    bool wrote = false;
+    for (const auto* outcomes : {&uncommitted.pass_files, &uncommitted.other_files}) {
+      for (const Outcome& outcome : *outcomes) {
+        wrote |= outcome.fate == Fate::loaded && !outcome.resumed;
+        if (outcome.file_id != 0) known_loads.push_back(outcome.file_id);
+      }
+    }
+    if (wrote) {
+      run_sql("post_sql", post_sql_, context, target);
+    } else {
+      target.rollback();
+      target.begin(context.stop);
+      for (const std::int64_t id : known_loads)
+        target.ledger().set_status(id, Load::Status::loaded);
+    }
+    target.commit();
+    report = std::move(uncommitted);
+  }
+
+  static void run_sql(std::string_view setting, const std::optional<SqlSetting>& sql,
+                      const TaskContext& context, Target& target) {
+    try {
+      if (sql) target.execute(sql->text, context.stop);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}: {}", setting, error.what()));
+    }
+  }
+
+  static void load(decltype(load_deliveries)* loader, const LoadJob& job,
+                   const TaskContext& context, Target& target, TaskReport& report) {
     const bool staged = job.origin == LoadJob::Origin::pass;
     if (!staged) context.progress.files_expected += std::ssize(job.deliveries);
     context.progress.files_begun += std::ssize(job.deliveries);
@@ -87,25 +140,29 @@ class Session final : public Task {
     }
     std::vector<Outcome>& outcomes = staged ? report.pass_files : report.other_files;
     const std::size_t first = outcomes.size();
-    load_deliveries(job, context, *context.targets.open(into_.path), outcomes, report.tables);
-    if (staged) return;
-
-    // Nothing would try these again, and later tasks may rely on their rows.
+    loader(job, context, target, outcomes, report.tables);
     for (const Outcome& outcome : std::span(outcomes).subspan(first)) {
-      const std::string path = outcome.delivery->path();
-      if (outcome.fate == Fate::changed) {
-        throw Error(
-            fmt::format("{} changed while it was read; run again once it is complete", path));
-      }
-      if (outcome.fate == Fate::unreadable) throw Error(outcome.fault.cause);
-      if (outcome.fate == Fate::bad && job.origin == LoadJob::Origin::file) {
-        throw Error(fmt::format("{}: {}. {}", path, outcome.fault.summary(), outcome.fault.remedy));
-      }
+      report.rows_by_step.add(job.step->name, outcome.rows.total());
+      if (!staged) require_dealt_with(outcome, job.origin);
+    }
+  }
+
+  // Outside staging nothing would try a file again, and later tasks may rely on its rows.
+  static void require_dealt_with(const Outcome& outcome, LoadJob::Origin origin) {
+    const std::string path = outcome.delivery->path();
+    if (outcome.fate == Fate::changed) {
+      throw Error(fmt::format("{} changed while it was read; run again once it is complete", path));
+    }
+    if (outcome.fate == Fate::unreadable) throw Error(outcome.fault.cause);
+    if (outcome.fate == Fate::bad && origin == LoadJob::Origin::file) {
+      throw Error(fmt::format("{}: {}. {}", path, outcome.fault.summary(), outcome.fault.remedy));
     }
   }
 
   PathSetting into_;
   std::vector<OneOf<Step>> steps_;
+  std::optional<SqlSetting> pre_sql_;
+  std::optional<SqlSetting> post_sql_;
   Count threads_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "tasks/core/error.h"
 #include "tasks/core/rows.h"
+#include "tasks/core/stop.h"
 #include "tasks/targets/catalogue.h"
 #include "tasks/targets/ledger.h"
 
@@ -42,7 +43,7 @@ class Target {
 
   // Waits for the write lock. Returns true if someone else may have changed the database since
   // this target's last transaction.
-  virtual bool begin() = 0;
+  virtual bool begin(const StopFlag& stop) = 0;
   // Makes rows, ledger and catalogue durable together. If it throws, all or none of them are.
   virtual void commit() = 0;
   virtual void rollback() noexcept = 0;
@@ -55,6 +56,10 @@ class Target {
   // Creates the tables and adds the columns that are missing. Throws Error, with the remedy, if
   // an existing table does not fit.
   virtual std::unique_ptr<RowWriter> prepare(std::vector<TableSpec> tables) = 0;
+
+  // Runs a user's statements inside the transaction, which they cannot end. Returns the first
+  // value of the last row that any of them gave. Throws Stopped soon after `stop` is requested.
+  virtual std::optional<std::string> execute(const std::string& sql, const StopFlag& stop) = 0;
 
   virtual Ledger& ledger() = 0;
   virtual Catalogue& catalogue() = 0;

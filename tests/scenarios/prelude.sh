@@ -24,3 +24,28 @@ eventually() {
     sleep 0.02
   done
 }
+
+# start_daemon [OPTION...]: serves the scenario's folder until it ends, and logs to daemon.log.
+start_daemon() {
+  millrace daemon "${WORKFLOWS:-.}" "$@" >>daemon.log 2>&1 &
+  echo $! >.daemon.pid
+  pmcmd pingservice -t 60 >/dev/null
+}
+
+# stop_daemon [SIGNAL]
+stop_daemon() {
+  kill -s "${1:-TERM}" "$(cat .daemon.pid)"
+  eventually gone .daemon.pid
+}
+
+# gone PIDFILE: true once that process has ended.
+gone() { [[ $(ps -o stat= -p "$(cat "$1")") != [RSDT]* ]]; }
+
+# is VALUE COMMAND...: true if the command prints exactly the value.
+is() { [ "$("${@:2}")" = "$1" ]; }
+
+# status WORKFLOW: its run status, cut out of pmcmd's report the way schedulers' scripts do.
+status() { pmcmd getworkflowdetails "$1" | grep 'Workflow run status:' | cut -d[ -f2 | cut -d] -f1; }
+
+# deliver NAME TEXT: writes a file under another name first, as a careful sender does.
+deliver() { printf '%s' "$2" >"$1.part" && mv "$1.part" "$1"; }

@@ -138,7 +138,6 @@ void Database::use_write_ahead_log() {
   }
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the database
 void Database::execute(const std::string& sql) {
   const int result = sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr);
   if (result != SQLITE_OK) fail(result);
@@ -166,16 +165,20 @@ std::int64_t Database::changes() const {
   return sqlite3_changes64(handle());
 }
 
+bool Database::in_transaction() const {
+  return sqlite3_get_autocommit(handle()) == 0;
+}
+
 void Database::rollback() noexcept {
-  if (sqlite3_get_autocommit(handle()) != 0) return;
+  if (!in_transaction()) return;
   for (auto& entry : statements_) entry.second.reset();
   sqlite3_exec(handle(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
-void Database::fail(int result) const {
+void Database::fail(int result) {
   const int code = result & 0xFF;
   if (code == SQLITE_BUSY && stop_ != nullptr) stop_->check();
-  const std::string reason = sqlite3_errmsg(handle());
+  const std::string& reason = last_reason_ = sqlite3_errmsg(handle());
   throw Failure(fmt::format("database {}: {}{}", path_, reason, remedy_for(code)), code, reason);
 }
 

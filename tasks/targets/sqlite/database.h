@@ -119,6 +119,9 @@ class Database {
     return result;
   }
 
+  bool in_transaction() const;
+  // SQLite's words for the latest failure.
+  const std::string& last_reason() const { return last_reason_; }
   bool has_table(const std::string& name);
   std::int64_t last_id() const;
   std::int64_t changes() const;
@@ -128,7 +131,7 @@ class Database {
   const std::string& path() const { return path_; }
   sqlite3* handle() const { return handle_.get(); }
   // Throws Failure for a result code, or Stopped if a wait was cut short.
-  [[noreturn]] void fail(int result) const;
+  [[noreturn]] void fail(int result);
 
  private:
   Statement& cached(std::string_view sql);
@@ -137,6 +140,7 @@ class Database {
   std::string path_;
   const StopFlag* stop_;
   Stopwatch waiting_;
+  std::string last_reason_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::map<std::string, Statement, std::less<>> statements_;
 };

@@ -9,6 +9,8 @@
 #include "tasks/targets/sqlite/sqlite_catalogue.h"
 #include "tasks/targets/sqlite/sqlite_ledger.h"
 #include "tasks/targets/sqlite/sqlite_row_writer.h"
+#include "tasks/targets/sqlite/user_sql.h"
+#include "tasks/targets/sqlite/write_turn.h"
 
 namespace millrace {
 namespace {
@@ -22,7 +24,8 @@ class SqliteTarget final : public Target {
         ledger_(*database_, counters_, parent_of(path)),
         catalogue_(*database_, counters_) {}
 
-  bool begin() override {
+  bool begin(const StopFlag& stop) override {
+    turn_.emplace(database_->path(), stop);
     database_->run("BEGIN IMMEDIATE");
     counters_ = sqlite::open_own_tables(*database_);
     const auto version = database_->integer("PRAGMA data_version");
@@ -32,13 +35,23 @@ class SqliteTarget final : public Target {
   void commit() override {
     sqlite::save_counters(*database_, counters_);
     database_->run("COMMIT");
+    turn_.reset();
   }
 
-  void rollback() noexcept override { database_->rollback(); }
+  void rollback() noexcept override {
+    database_->rollback();
+    turn_.reset();
+  }
 
   void mark() override { database_->run("SAVEPOINT file"); }
   void keep() override { database_->run("RELEASE file"); }
   void undo() override {
+    if (!database_->in_transaction()) {
+      throw Error(fmt::format(
+          "database {}: a rule of a table rolled back every file of the transaction ({}); "
+          "make it RAISE(ABORT), which refuses only the one file",
+          database_->path(), database_->last_reason()));
+    }
     database_->run("ROLLBACK TO file");
     keep();
   }
@@ -47,10 +60,15 @@ class SqliteTarget final : public Target {
     return sqlite::prepare_row_writer(*database_, counters_, std::move(tables));
   }
 
+  std::optional<std::string> execute(const std::string& sql, const StopFlag& stop) override {
+    return sqlite::run_user_sql(*database_, sql, stop);
+  }
+
   Ledger& ledger() override { return ledger_; }
   Catalogue& catalogue() override { return catalogue_; }
 
  private:
+  std::optional<sqlite::WriteTurn> turn_;
   std::unique_ptr<Database> database_;
   sqlite::Counters counters_;
   sqlite::SqliteLedger ledger_;

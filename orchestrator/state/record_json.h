@@ -11,6 +11,7 @@ namespace millrace {
 boost::json::value json_text(std::string_view text);
 
 boost::json::object to_json(const RowCounts& rows);
+boost::json::object to_json(const FileTally& files);
 boost::json::object to_json(const RunRecord& run);
 boost::json::object to_json(const TaskRecord& task);
 boost::json::object to_json(const FileRecord& file);

@@ -1,4 +1,4 @@
-#include "orchestrator/cli/record_json.h"
+#include "orchestrator/state/record_json.h"
 
 #include <boost/json/serialize.hpp>
 
@@ -18,6 +18,12 @@ json::object to_json(const RowCounts& rows) {
   return object;
 }
 
+json::object to_json(const FileTally& files) {
+  return {{"loaded", files.loaded},
+          {"duplicates", files.duplicates},
+          {"quarantined", files.quarantined}};
+}
+
 json::object to_json(const RunRecord& run) {
   return {{"run", run.id},
           {"workflow", json_text(run.workflow)},
@@ -26,9 +32,10 @@ json::object to_json(const RunRecord& run) {
           {"started_at", json_text(run.started_at)},
           {"ended_at", json_text(run.ended_at)},
           {"passes", run.passes},
-          {"files", json::object{{"loaded", run.files.loaded},
-                                 {"duplicates", run.files.duplicates},
-                                 {"quarantined", run.files.quarantined}}},
+          {"started_by", word_for(run.trigger)},
+          {"user", json_text(run.user)},
+          {"files", to_json(run.files)},
+          {"past_tolerance", run.past_tolerance},
           {"rows", run.rows},
           {"error", json_text(run.error)},
           {"log", json_text(run.log_path)}};
@@ -42,6 +49,10 @@ json::object to_json(const TaskRecord& task) {
           {"started_at", json_text(task.started_at)},
           {"ended_at", json_text(task.ended_at)},
           {"rows", to_json(task.rows)},
+          {"steps", to_json(task.rows_by_step)},
+          {"files", to_json(task.files)},
+          {"past_tolerance", task.past_tolerance},
+          {"error_code", task.error_code},
           {"error", json_text(task.error)}};
 }
 

@@ -1,0 +1,1 @@
+millrace_library(daemon PUBLIC millrace_runner)

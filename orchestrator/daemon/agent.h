@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "orchestrator/daemon/folder_events.h"
+#include "orchestrator/daemon/staging_poll.h"
+#include "orchestrator/runner/run.h"
+
+namespace millrace {
+
+// What the agents of one process share.
+struct AgentHost {
+  RunEnvironment environment;
+  const StopFlag& stop;
+  RunBoard& board;
+  FolderEvents& events;
+  Log& log;
+  std::function<void(const RunSummary&, const Secrets&)> on_run_end;
+};
+
+// A workflow as it stands now.
+struct Assignment {
+  std::shared_ptr<const Workflow> checked;
+  std::function<Workflow()> read;  // for one run, with its parameter file as it is then
+  bool watches = false;
+  bool keeps_schedule = false;
+};
+
+// Starts one workflow whenever its files arrive or its schedule says so. Each has a thread of its
+// own, so a slow mount or a failing workflow holds up no other.
+class Agent {
+ public:
+  // `recovers` is an interrupted run to finish first.
+  Agent(const AgentHost& host, Assignment assignment, bool paused,
+        std::optional<std::int64_t> recovers);
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+  // Waits for a run that is under way.
+  ~Agent();
+
+  void assign(Assignment assignment);
+  void set_paused(bool paused);
+  // Starts nothing more. has_ended() then tells when destroying it would not block.
+  void retire();
+  bool has_ended() const { return ended_; }
+
+  // True if it would start the workflow by itself.
+  bool is_active() const;
+  std::optional<Time> next_start() const;
+
+ private:
+  void serve();
+  void take_news();
+  Duration step();
+  Duration watch(std::optional<Trigger>& trigger);
+  bool schedule_finds_work();
+  void run(Trigger trigger, const RunBoard::Claim& claim);
+  void back_off(Duration most);
+  void complain(const std::string& problem);
+
+  const AgentHost& host_;
+  Doorbell bell_;
+  std::atomic<bool> retired_{false};
+  std::atomic<bool> ended_{false};
+
+  mutable std::mutex mutex_;  // for these three
+  std::shared_ptr<const Assignment> newest_;
+  bool paused_;
+  std::optional<Time> due_;
+
+  // The agent's thread alone uses the rest.
+  std::shared_ptr<const Assignment> current_;
+  bool was_paused_ = true;
+  std::optional<StagingPoll> poll_;
+  std::optional<std::int64_t> recovers_;
+  int setbacks_ = 0;
+  bool last_run_failed_ = false;
+  std::chrono::steady_clock::time_point not_before_;
+  std::string complaint_;
+  std::thread thread_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "orchestrator/daemon/agent.h"
+
+namespace millrace {
+
+struct DaemonSettings {
+  std::string folder;  // real paths
+  std::string socket;
+  std::string group;
+  std::size_t most_runs = 4;
+  Duration keep_history = std::chrono::days(90);
+};
+
+// Watches and schedules every workflow in a folder and answers pmcmd, until `stop`. Runs that are
+// under way then stop at a safe point. Throws Error if it cannot start.
+void run_daemon(const DaemonSettings& settings, const Home& home, Log::Console console,
+                const StopFlag& stop);
+
+// Runs one workflow whenever its files arrive, until `stop`.
+void watch_workflow(Assignment assignment, const RunEnvironment& environment, const StopFlag& stop,
+                    std::function<void(const RunSummary&, const Secrets&)> on_run_end);
+
+}  // namespace millrace

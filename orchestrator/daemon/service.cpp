@@ -1,0 +1,241 @@
+#include "orchestrator/daemon/service.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/json/value.hpp>
+
+namespace millrace {
+namespace {
+
+const TaskEntry* find_task(const Workflow& workflow, std::string_view name) {
+  const auto tasks = workflow.all_tasks();
+  const auto found = std::ranges::find(tasks, name, &TaskEntry::name);
+  return found != tasks.end() ? *found : nullptr;
+}
+
+Workflow read_for_run(const WorkflowFile& file, const StartValues& values) {
+  try {
+    return file.read(values);
+  } catch (const ParameterFileMissing& error) {
+    throw Refusal(Code::no_parameter_file, error.what());
+  } catch (const ParameterMissing& error) {
+    throw Refusal(Code::parameter_missing, error.what());
+  } catch (const UsageError& error) {
+    throw Refusal(Code::failed, error.what());
+  }
+}
+
+}  // namespace
+
+boost::json::object Service::perform(const Request& request, const Caller& caller) {
+  const std::string& operation = request.operation;
+  if (host_.stop.requested() && operation != "wait" && operation != "details") {
+    throw Refusal(Code::shutting_down, "the daemon is shutting down");
+  }
+  if (operation == "ping") return {};
+  folder_.refresh();  // a script may have written the workflow a moment ago
+  if (operation == "service") return describe_service();
+
+  const Subject subject = find(request);
+  std::int64_t run = request.run;
+  if (operation == "start" || operation == "recover") {
+    run = start(subject, request, caller);
+  } else if (operation == "stop" || operation == "abort") {
+    run = stop(subject, request);
+    if (request.wait) wait(subject, request, run, caller);
+  } else if (operation == "wait") {
+    const auto live = host_.board.find(subject.key());
+    if (run == 0 && live)
+      host_.board.wait_until([&] { return (run = live->id) != 0 || live->ended; });
+    wait(subject, request, run, caller);
+  } else if (operation == "schedule" || operation == "unschedule") {
+    set_scheduled(subject, operation == "schedule");
+  } else if (operation != "details") {
+    throw Refusal(Code::internal,
+                  fmt::format("the daemon has no operation {}", in_quotes(operation)));
+  }
+  return describe(subject, run);
+}
+
+Service::Subject Service::find(const Request& request) {
+  std::vector<WorkflowFolder::Entry> entries = folder_.entries();
+  std::vector<std::string> names;
+  std::vector<std::string> folders;
+  for (const auto& entry : entries) {
+    names.push_back(entry.workflow->name());
+    if (names.back() == request.workflow) folders.push_back(entry.workflow->folder());
+  }
+  std::erase_if(entries, [&](const auto& entry) {
+    return entry.workflow->name() != request.workflow ||
+           (!request.folder.empty() && entry.workflow->folder() != request.folder);
+  });
+  if (entries.size() > 1) {
+    throw Refusal(Code::ambiguous, fmt::format("{} is in the folders {}; give -f", request.workflow,
+                                               join(folders, " and ")));
+  }
+  if (entries.empty()) {
+    throw Refusal(
+        Code::not_found,
+        folders.empty()
+            ? fmt::format("the daemon has no workflow {}; {}", in_quotes(request.workflow),
+                          suggestion(request.workflow, names))
+            : fmt::format("{} is not in folder {}, but in {}", request.workflow,
+                          in_quotes(request.folder), join(folders, " and ")));
+  }
+
+  // "outer.inner" is a task of the workflow that the task "outer" runs.
+  Subject subject{entries[0], request.task};
+  while (!subject.task.empty() && find_task(subject.workflow(), subject.task) == nullptr) {
+    const std::size_t dot = subject.task.find('.');
+    const std::string head = subject.task.substr(0, dot);
+    const TaskEntry* outer = find_task(subject.workflow(), head);
+    const auto child = outer != nullptr ? outer->task->references().workflow : std::nullopt;
+    if (dot == std::string::npos || dot + 1 == subject.task.size() ||
+        (!child && head != subject.workflow().name())) {
+      throw Refusal(
+          Code::not_found,
+          fmt::format("{} has no task {}; {}", subject.workflow().name(), in_quotes(subject.task),
+                      suggestion(subject.task, subject.workflow().definitions.tasks)));
+    }
+    if (child)
+      subject.entry = {.workflow = std::make_shared<const Workflow>(WorkflowFile(*child).check())};
+    subject.task.erase(0, dot + 1);
+  }
+  return subject;
+}
+
+std::int64_t Service::start(const Subject& subject, const Request& request, const Caller& caller) {
+  const std::string& name = subject.workflow().name();
+  if (!subject.entry.file) {
+    throw Refusal(
+        Code::failed,
+        fmt::format("a task inside {} cannot be started alone; start the task that runs it", name));
+  }
+  StartValues values{.parameter_text = request.parameter_text, .instance = request.instance};
+  if (!request.service.empty()) values.service = request.service;
+  if (!request.parameter_path.empty()) values.parameter_path = request.parameter_path;
+  RunOptions options{
+      .environment = host_.environment, .trigger = Trigger::pmcmd, .user = caller.account};
+  if (!subject.task.empty()) options.choice = {subject.task, request.and_later};
+
+  const bool recovering = request.operation == "recover";
+  auto claim = host_.board.try_claim(subject.key(), host_.stop);
+  if (!claim) {
+    throw Refusal(recovering ? Code::cannot_recover : Code::failed,
+                  fmt::format("{} is already running; use waitworkflow first", name));
+  }
+  if (recovering) plan_recovery(subject, request, values, options.choice);
+  Workflow workflow = read_for_run(*subject.entry.file, values);
+  const std::shared_ptr<LiveRun> live = claim->run();
+  runs_.start([this, workflow = std::move(workflow), options, claim = std::move(claim)]() mutable {
+    const auto held = std::move(claim);
+    host_.on_run_end(run_workflow(workflow, options, *held), workflow.secrets);
+  });
+
+  std::int64_t id = 0;
+  host_.board.wait_until([&] { return (id = live->id) != 0 || live->ended; });
+  if (id == 0)
+    throw Refusal(Code::failed, live->result ? live->result->error : "the run did not start");
+  return id;
+}
+
+void Service::plan_recovery(const Subject& subject, const Request& request, StartValues& values,
+                            TaskChoice& choice) {
+  const Workflow& workflow = subject.workflow();
+  const auto run = history_.run_of(workflow.folder(), workflow.name(),
+                                   request.run != 0 ? std::optional(request.run) : std::nullopt);
+  if (run && run->status == Status::running) {
+    throw Refusal(Code::cannot_recover,
+                  fmt::format("run {} is still going, outside the daemon", run->id));
+  }
+  if (!run || run->status == Status::succeeded) {
+    throw Refusal(
+        Code::failed,
+        fmt::format("{} has no unfinished run to recover; use startworkflow", workflow.name()));
+  }
+  if (run->had_overrides) {
+    throw Refusal(
+        Code::failed,
+        fmt::format(
+            "run {} was given parameter values that are not kept; start it again the same way",
+            run->id));
+  }
+  if (!values.parameter_path && !run->parameter_path.empty())
+    values.parameter_path = workflow.secrets.reveal(run->parameter_path);
+  if (values.instance.empty()) values.instance = run->instance;
+  choice = {.and_later = run->and_later, .recovers = run->id};
+  if (!run->chosen_task.empty()) choice.task = run->chosen_task;
+}
+
+std::int64_t Service::stop(const Subject& subject, const Request& request) {
+  std::optional<std::int64_t> stopped;
+  const auto live = host_.board.find(subject.key());
+  if (live) {
+    host_.board.wait_until([&] { return live->id != 0 || live->ended; });
+    host_.board.update([&](const RunBoard::Runs& /*runs*/) {
+      const auto task = live->tasks.find(subject.task);
+      if ((request.run != 0 && request.run != live->id) ||
+          (!subject.task.empty() && task == live->tasks.end()))
+        return;
+      StopFlag& flag = subject.task.empty() ? live->stop : *task->second;
+      if (request.operation == "abort") flag.abort();
+      flag.request();
+      stopped = live->id;
+    });
+  }
+  if (stopped) return *stopped;
+  throw Refusal(Code::failed,
+                fmt::format("{} is not running in this daemon",
+                            subject.task.empty() ? subject.workflow().name() : subject.task));
+}
+
+std::shared_ptr<LiveRun> Service::live_run(std::int64_t id) {
+  std::shared_ptr<LiveRun> found;
+  host_.board.update([&](const RunBoard::Runs& runs) {
+    for (const auto& run : runs) {
+      if (id != 0 && run->id == id) found = run;
+    }
+  });
+  return found;
+}
+
+void Service::wait(const Subject& subject, const Request& request, std::int64_t run,
+                   const Caller& caller) {
+  const std::shared_ptr<LiveRun> live = live_run(run);
+  if (!live || live->key != subject.key()) return;
+  const std::shared_ptr<LiveRun> asking = live_run(request.caller);
+  for (auto inside = asking; inside && subject.task.empty(); inside = inside->parent) {
+    if (inside == live) throw Refusal(Code::failed, "a workflow cannot wait for its own end");
+  }
+  const RunBoard::Loan loan(host_.board, asking);
+  const auto task_has_ended = [&] {
+    const auto record =
+        history_.run_of(subject.workflow().folder(), subject.workflow().name(), run);
+    const auto task =
+        record ? history_.use([&](History& history) { return history.task(*record, subject.task); })
+               : std::nullopt;
+    return task && task->status != Status::running;
+  };
+  for (bool ended = false; !ended && !caller.has_gone();) {
+    if (!subject.task.empty() && task_has_ended()) return;
+    const Stopwatch waiting;
+    host_.board.wait_until(
+        [&] { return (ended = live->ended) || waiting.elapsed() > std::chrono::milliseconds(50); });
+  }
+}
+
+void Service::set_scheduled(const Subject& subject, bool scheduled) {
+  const Workflow& workflow = subject.workflow();
+  if (scheduled && !workflow.schedule && !workflow.is_watched()) {
+    throw Refusal(Code::failed,
+                  fmt::format("{} has no `schedule` and watches no folder; add one to its file",
+                              workflow.name()));
+  }
+  history_.use([&](History& history) {
+    history.set_unscheduled(workflow.folder(), workflow.name(), !scheduled);
+  });
+  if (subject.entry.agent) subject.entry.agent->set_paused(!scheduled);
+}
+
+}  // namespace millrace

@@ -1,0 +1,72 @@
+#include "orchestrator/daemon/staging_poll.h"
+
+#include <algorithm>
+#include <set>
+
+#include "orchestrator/runner/arrival.h"
+#include "orchestrator/runner/staging_loop.h"
+#include "orchestrator/staging/strict_order.h"
+#include "tasks/core/limits.h"
+
+namespace millrace {
+
+StagingPoll::StagingPoll(const Workflow& workflow, const Home& home)
+    : settings_(*workflow.staging),
+      staging_(open_staging(workflow, home, settings_.keep)),
+      folders_{settings_.path.path} {}
+
+bool StagingPoll::has_work(std::int64_t least, const StopFlag& stop) {
+  has_waiting_file_ = false;
+  Listing listing = staging_->list();
+  folders_.resize(1);
+  for (const std::string& name : listing.subfolders)
+    folders_.push_back(settings_.path.path + "/" + name);
+  if (!leftovers_.empty()) {
+    std::set<std::string_view> present;
+    for (const Listing::Entry& file : listing.files) present.insert(file.name);
+    std::erase_if(leftovers_, [&](const auto& entry) { return !present.contains(entry.first); });
+  }
+  if (staging_->has_unfinished_moves()) return true;
+
+  if (settings_.strict)
+    hold_back(listing, *staging_, settings_.order,
+              [](const std::string& /*name*/) { return false; });
+  std::erase_if(listing.files, [](const Listing::Entry& file) { return file.awaits_marker; });
+  std::int64_t ready = 0;
+  for (const Listing::Entry& file : listing.files) {
+    const auto delivery = staging_->peek(file.name);
+    if (!delivery) continue;
+    if (is_ready(delivery, stop)) {
+      if (++ready >= least) return true;
+    } else if (settings_.strict && !settings_.keep) {
+      break;
+    }
+  }
+  return false;
+}
+
+bool StagingPoll::is_ready(const std::shared_ptr<const Delivery>& delivery, const StopFlag& stop) {
+  Outcome outcome;
+  const auto known = leftovers_.find(delivery->name());
+  if (known != leftovers_.end() && known->second.stamp == delivery->stamp()) {
+    if (!known->second.until_settled) return false;
+    note_failure(outcome,
+                 [&] { outcome.fate = delivery->settled() ? Fate::untouched : Fate::waiting; });
+  } else if (delivery->size() > 4 * kMiB) {
+    // Too large to read at every poll while it grows, or twice once it has arrived.
+    note_failure(outcome,
+                 [&] { outcome.fate = delivery->has_writer() ? Fate::changed : Fate::untouched; });
+  } else {
+    outcome = examine_arrival(delivery, true, stop);
+    if (outcome.fate == Fate::waiting) leftovers_[delivery->name()] = {delivery->stamp(), true};
+  }
+  const bool waits = outcome.fate == Fate::waiting || outcome.fate == Fate::changed;
+  has_waiting_file_ |= waits;
+  return !waits;
+}
+
+void StagingPoll::remember(const RunSummary& summary) {
+  for (const auto& [name, leftover] : summary.leftovers) leftovers_[name] = leftover;
+}
+
+}  // namespace millrace

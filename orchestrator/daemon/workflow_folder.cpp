@@ -1,0 +1,146 @@
+#include "orchestrator/daemon/workflow_folder.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "tasks/core/paths.h"
+
+namespace millrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The first half of a workflow can be a valid workflow, and would archive files half loaded.
+constexpr Duration kQuietTime = 150ms;
+
+bool same_identity(const Workflow& a, const Workflow& b) {
+  return a.name() == b.name() && a.folder() == b.folder();
+}
+
+}  // namespace
+
+void WorkflowFolder::refresh() {
+  const std::lock_guard lock(mutex_);
+  std::set<std::string> paths;
+  for (const FolderEntry& entry : host_.environment.home.disk().list(path_)) {
+    const bool is_yaml =
+        ends_with_ignoring_case(entry.name, ".yaml") || ends_with_ignoring_case(entry.name, ".yml");
+    if (is_yaml && !entry.name.starts_with('.') && entry.type != FileType::folder)
+      paths.insert(path_ + "/" + entry.name);
+  }
+  const auto removed = std::erase_if(slots_, [&](auto& named) {
+    if (paths.contains(named.first)) return false;
+    dismiss(slots_.at(named.first).entry);
+    return true;
+  });
+  for (const std::string& path : paths) {
+    Slot& slot = slots_[path];
+    // A file that was refused may only have had the name of one that is now gone.
+    if (slot.stamp != stamp_of(path, slot) || (removed > 0 && !slot.entry.agent))
+      reload(path, slot);
+  }
+  retiring_.remove_if([](const auto& agent) { return agent->has_ended(); });
+}
+
+// The parameter file counts too: it may say where staging is.
+std::string WorkflowFolder::stamp_of(const std::string& path, const Slot& slot) const {
+  Disk& disk = host_.environment.home.disk();
+  auto info = disk.stat(path);
+  if (info && info->type == FileType::link) info = disk.stat(real_path(path));
+  std::string stamp = info ? info->stamp() : "absent";
+  if (slot.entry.workflow && !slot.entry.workflow->parameter_path.empty()) {
+    stamp += " " + disk.stat(slot.entry.workflow->parameter_path).value_or(FileInfo()).stamp();
+  }
+  return stamp;
+}
+
+bool WorkflowFolder::is_being_written(const std::string& path) const {
+  try {
+    const auto file = host_.environment.home.disk().open(real_path(path), Open::read);
+    const FileInfo before = file->info();
+    host_.stop.sleep_for(std::min(before.changed + kQuietTime - now(), kQuietTime));
+    return !file->info().same_version(before) || file->has_writer();
+  } catch (const DiskError&) {
+    return false;  // reading it will say why
+  }
+}
+
+void WorkflowFolder::reload(const std::string& path, Slot& slot) {
+  const std::string stamp = stamp_of(path, slot);
+  if (is_being_written(path)) return;
+  try {
+    auto file = std::make_shared<const WorkflowFile>(path);
+    if (stamp != stamp_of(path, slot)) return;
+    slot.stamp = stamp;
+    auto workflow = std::make_shared<const Workflow>(file->check());
+    for (const auto& [other_path, other] : slots_) {
+      if (other_path == path || !other.entry.workflow ||
+          !same_identity(*other.entry.workflow, *workflow))
+        continue;
+      throw UsageError(fmt::format("{}: error: {} already has the name {} in folder {}; rename one",
+                                   path, other_path, workflow->name(), workflow->folder()));
+    }
+    host_.log.info(fmt::format("{} {} from {}", slot.entry.agent ? "reloaded" : "loaded",
+                               workflow->name(), path));
+    const std::string parameter_stamp =
+        slot.entry.workflow ? slot.entry.workflow->parameter_path : "";
+    adopt(slot.entry, std::move(file), std::move(workflow));
+    // The stamp has just learnt of another parameter file; the workflow file's part stays as read.
+    if (slot.entry.workflow->parameter_path != parameter_stamp &&
+        stamp_of(path, slot).starts_with(stamp + " ")) {
+      slot.stamp = stamp_of(path, slot);
+    }
+  } catch (const UsageError& error) {
+    slot.stamp = stamp;
+    for (const std::string_view line : split(error.what(), '\n')) host_.log.error(line);
+    host_.log.warn(fmt::format(
+        "{} is {}", path,
+        slot.entry.agent ? "not valid; its last good version stays in use" : "not in use"));
+  }
+}
+
+void WorkflowFolder::adopt(Entry& entry, std::shared_ptr<const WorkflowFile> file,
+                           std::shared_ptr<const Workflow> workflow) {
+  const bool knows_staging =
+      workflow->staging && workflow->staging->path.path.find(kNotKnownYet) == std::string::npos;
+  Assignment assignment{.checked = workflow,
+                        .read = [file] { return file->read({}); },
+                        .watches = knows_staging && workflow->is_watched(),
+                        .keeps_schedule = workflow->schedule.has_value()};
+  if (entry.agent && same_identity(*entry.workflow, *workflow)) {
+    entry.agent->assign(std::move(assignment));
+  } else {
+    dismiss(entry);
+    // Whoever started a run by hand or by pmcmd decides for themselves whether to recover it.
+    const auto last = history_.run_of(workflow->folder(), workflow->name());
+    const bool recovers = last && last->status == Status::interrupted &&
+                          (last->trigger == Trigger::watch || last->trigger == Trigger::schedule) &&
+                          (assignment.watches || assignment.keeps_schedule);
+    const bool paused = history_.use([&](History& history) {
+      return history.is_unscheduled(workflow->folder(), workflow->name());
+    });
+    entry.agent = std::make_shared<Agent>(host_, std::move(assignment), paused,
+                                          recovers ? std::optional(last->id) : std::nullopt);
+  }
+  entry.file = std::move(file);
+  entry.workflow = std::move(workflow);
+}
+
+void WorkflowFolder::dismiss(Entry& entry) {
+  if (!entry.agent) return;
+  host_.log.info(fmt::format("{} is no longer in the folder", entry.workflow->name()));
+  entry.agent->retire();
+  retiring_.push_back(std::move(entry.agent));
+}
+
+std::vector<WorkflowFolder::Entry> WorkflowFolder::entries() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Entry> result;
+  for (const auto& named : slots_) {
+    if (named.second.entry.agent) result.push_back(named.second.entry);
+  }
+  return result;
+}
+
+}  // namespace millrace

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "orchestrator/daemon/agent.h"
+#include "orchestrator/daemon/shared_history.h"
+#include "orchestrator/workflow/workflow_file.h"
+
+namespace millrace {
+
+// The workflow files in the daemon's folder, each with its agent. Thread-safe.
+class WorkflowFolder {
+ public:
+  struct Entry {
+    std::shared_ptr<const WorkflowFile> file;  // the last version that was valid
+    std::shared_ptr<const Workflow> workflow;
+    std::shared_ptr<Agent> agent;
+  };
+
+  WorkflowFolder(std::string path, const AgentHost& host, SharedHistory& history)
+      : path_(std::move(path)), host_(host), history_(history) {}
+
+  // Takes up new and edited files, and lets removed ones go once their run has ended.
+  void refresh();
+  std::vector<Entry> entries();
+
+ private:
+  struct Slot {
+    std::string stamp;  // of the version that was read last, valid or not
+    Entry entry;
+  };
+
+  std::string stamp_of(const std::string& path, const Slot& slot) const;
+  bool is_being_written(const std::string& path) const;
+  void reload(const std::string& path, Slot& slot);
+  void adopt(Entry& entry, std::shared_ptr<const WorkflowFile> file,
+             std::shared_ptr<const Workflow> workflow);
+  void dismiss(Entry& entry);
+
+  std::string path_;
+  const AgentHost& host_;
+  SharedHistory& history_;
+  std::mutex mutex_;
+  std::map<std::string, Slot> slots_;  // by path
+  std::list<std::shared_ptr<Agent>> retiring_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,127 @@
+#include "orchestrator/runner/run_values.h"
+
+#include <fmt/core.h>
+
+namespace millrace {
+namespace {
+
+std::string local_text(Time time) {
+  return expression::Value::local_time(time).to_string();
+}
+
+std::string status_word(Status status) {
+  switch (status) {
+    case Status::succeeded:
+      return "SUCCEEDED";
+    case Status::stopped:
+      return "STOPPED";
+    case Status::aborted:
+      return "ABORTED";
+    default:
+      return "FAILED";
+  }
+}
+
+NamedValues fields_of(const TaskRecord& task) {
+  const std::string rows = std::to_string(task.rows.total());
+  const std::string code = std::to_string(task.error_code);
+  NamedValues fields{{"status", status_word(task.status)},
+                     {"prevtaskstatus", status_word(task.status)},
+                     {"starttime", local_text(parse_utc_timestamp(task.started_at))},
+                     {"endtime", local_text(parse_utc_timestamp(task.ended_at))},
+                     {"errorcode", code},
+                     {"firsterrorcode", code},
+                     {"errormsg", task.error},
+                     {"firsterrormsg", task.error},
+                     {"srcsuccessrows", rows},
+                     {"tgtsuccessrows", rows},
+                     {"srcfailedrows", "0"},
+                     {"tgtfailedrows", "0"},
+                     {"totaltranserrors", "0"},
+                     {"filesloaded", std::to_string(task.files.loaded)},
+                     {"filesquarantined", std::to_string(task.files.quarantined)}};
+  if (task.condition) fields["condition"] = *task.condition ? "1" : "0";
+  return fields;
+}
+
+}  // namespace
+
+RunValues::RunValues(const Workflow& workflow, RunRecorder& recorder, const NamedValues& recovered)
+    : workflow_(workflow), recorder_(recorder), facts_{.run = recorder.id(), .started = now()} {
+  if (workflow.definitions.variables.empty()) return;
+  const NamedValues saved = recorder.saved_variables();
+  Scope scope(workflow.definitions);
+  for (const Named<Variable>& variable : workflow.definitions.variables) {
+    const std::string name = plain_name(variable.name);
+    std::optional<std::string> value = scope.given("$$" + name);
+    if (recovered.contains(name)) {
+      value = recovered.at(name);
+    } else if (!value) {
+      value = variable.value.persistent && saved.contains(name) ? saved.at(name)
+                                                                : variable.value.fallback;
+    }
+    set_variable(name, value);
+  }
+}
+
+RunFacts RunValues::snapshot() const {
+  const std::lock_guard lock(mutex_);
+  return facts_;
+}
+
+NamedValues RunValues::variables() const {
+  const std::lock_guard lock(mutex_);
+  return facts_.variables;
+}
+
+void RunValues::set_variable(const std::string& name, std::optional<std::string> value) {
+  const expression::Type type = workflow_.definitions.variable(name)->value.type;
+  try {
+    if (value && type != expression::Type::text) {
+      value = is_blank(*value) ? std::nullopt
+                               : std::optional(expression::Value::parse(*value, type).to_string());
+    }
+  } catch (const Error& error) {
+    throw Error(fmt::format("variable {}: {}", name, error.what()));
+  }
+  const std::lock_guard lock(mutex_);
+  facts_.variables[plain_name(name)] = std::move(value);
+}
+
+void RunValues::save_persistent() const {
+  NamedValues values = variables();
+  std::erase_if(values, [&](const auto& entry) {
+    return !workflow_.definitions.variable(entry.first)->value.persistent;
+  });
+  if (!values.empty()) recorder_.save_variables(values);
+}
+
+void RunValues::task_started(const std::string& task) {
+  const std::lock_guard lock(mutex_);
+  facts_.tasks[lower(task)] = {{"status", "STARTED"}, {"starttime", local_text(now())}};
+}
+
+void RunValues::task_ended(const TaskRecord& task, const std::string& previous) {
+  const std::lock_guard lock(mutex_);
+  const std::string name = lower(task.name);
+  if (task.status == Status::skipped) {
+    facts_.tasks[name] = {{"prevtaskstatus", facts_.tasks[lower(previous)]["prevtaskstatus"]}};
+    return;
+  }
+  facts_.tasks[name] = fields_of(task);
+  if (task.pass == 0) return;
+  if (const auto [total, added] = totals_.emplace(name, task); !added)
+    total->second.add_later(task);
+}
+
+void RunValues::begin_pass() {
+  const std::lock_guard lock(mutex_);
+  for (const TaskEntry& entry : workflow_.tasks) facts_.tasks.erase(lower(entry.name));
+}
+
+void RunValues::end_loop() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, total] : totals_) facts_.tasks[name] = fields_of(total);
+}
+
+}  // namespace millrace

@@ -1,0 +1,119 @@
+#include "orchestrator/runner/task_flow.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "orchestrator/workflow/conditions.h"
+#include "orchestrator/workflow/workflow_file.h"
+#include "tasks/core/paths.h"
+
+namespace millrace {
+
+TaskFlow::TaskFlow(RunContext& context, const TaskEntry& entry, const Pass* pass,
+                   const StopFlag& stop, std::vector<RunSummary>& children)
+    : context_(context),
+      entry_(entry),
+      stop_(stop),
+      children_(children),
+      facts_(context.values.snapshot()) {
+  if (pass != nullptr) {
+    facts_.pass = {{"list", pass->list_path},
+                   {"number", std::to_string(pass->number)},
+                   {"count", std::to_string(pass->files.size())}};
+    if (pass->only_file && context.workflow.staging->batch.value == 1) {
+      facts_.pass["file"] = pass->only_file->path();
+      facts_.pass["name"] = pass->only_file->name();
+    }
+  }
+  scope_.emplace(context.workflow.definitions, entry.name, &facts_, nullptr);
+}
+
+void TaskFlow::read_own_parameter_file() {
+  const auto& setting = entry_.task->rules.parameter_file;
+  if (!setting) return;
+  const Definitions& definitions = context_.workflow.definitions;
+  if (definitions.file && lower(scope_->given("$PMMergeSessParamFile").value_or("")) != "true") {
+    return context_.log.warn(entry_.name +
+                             ": its parameter file is not read, because the workflow has "
+                             "one; set $PMMergeSessParamFile=TRUE there to use both");
+  }
+  const std::string path =
+      real_path(scope_->settings_context().substitute(setting->text), definitions.root);
+  own_file_.emplace(context_.disk().read_all(path), path);
+  for (const std::string& warning : own_file_->warnings()) context_.log.warn(warning);
+  scope_.emplace(definitions, entry_.name, &facts_, &*own_file_);
+}
+
+bool TaskFlow::is_true(const std::string& expression) {
+  return evaluate_condition(expression, *scope_);
+}
+
+void TaskFlow::assign(const std::string& variable, const std::string& expression) {
+  const auto type = context_.workflow.definitions.variable(variable)->value.type;
+  set(variable, evaluate_value(expression, type, *scope_));
+}
+
+void TaskFlow::set(const std::string& variable, const std::optional<std::string>& text) {
+  context_.values.set_variable(variable, text);
+  facts_.variables = context_.values.variables();
+}
+
+std::map<std::string, std::string> TaskFlow::environment() {
+  const RunEnvironment& shared = context_.options.environment;
+  std::map<std::string, std::string> variables = scope_->environment();
+  variables["MILLRACE_HOME"] = shared.home.path();
+  variables["MILLRACE_RUN"] = std::to_string(facts_.run);
+  variables["MILLRACE_WORKFLOW"] = context_.workflow.name();
+  variables["MILLRACE_TASK"] = entry_.name;
+  if (!shared.socket.empty()) variables["MILLRACE_SOCKET"] = shared.socket;
+  return variables;
+}
+
+void TaskFlow::run_workflow(const std::string& path,
+                            const std::map<std::string, std::string>& parameters) {
+  const Workflow& parent = context_.workflow;
+  RunOptions options{.environment = context_.options.environment,
+                     .trigger = Trigger::workflow,
+                     .user = context_.options.user,
+                     .progress = &context_.progress,
+                     .callers = context_.options.callers};
+  options.callers.push_back(parent.path);
+  if (std::ranges::count(options.callers, path) > 0)
+    throw Error(path + " would run itself without end");
+
+  StartValues values{.overrides = parameters, .service = parent.definitions.service};
+  values.inherited_file =
+      own_file_ ? std::make_shared<ParameterFile>(*own_file_) : parent.definitions.file;
+  values.inherited_headings = parent.definitions.headings.of_workflow();
+  for (const std::string& heading : parent.definitions.headings.own) {
+    values.worklet_headings.push_back(fmt::format("{}.WT:{}", heading, entry_.name));
+  }
+  Workflow child = WorkflowFile(path).read(values);
+  child.secrets.add(parent.secrets);
+  if (child.name() == parent.name() && child.folder() == parent.folder()) {
+    throw Error(fmt::format("{} has the name of the workflow that runs it; rename one", path));
+  }
+
+  RunBoard& board = context_.claim.board();
+  // While it waits for its turn, this run must not keep the child's earlier run from a place.
+  const auto claim = [&] {
+    const RunBoard::Loan loan(board, context_.claim.run());
+    return board.claim(RunBoard::key_of(child.folder(), child.name()), stop_);
+  }();
+  board.update(
+      [&](const RunBoard::Runs& /*runs*/) { claim->run()->parent = context_.claim.run(); });
+  const RunRecord& run = children_.emplace_back(millrace::run_workflow(child, options, *claim)).run;
+  if (run.status == Status::succeeded) return;
+  stop_.check();
+  throw Error(fmt::format("run {} of {} {}{}{}", run.id, run.workflow, word_for(run.status),
+                          run.error.empty() ? "" : ": ", run.error));
+}
+
+void TaskFlow::stop_run(bool abort) {
+  context_.ended_by_task = true;
+  if (abort) context_.stop().abort();
+  context_.stop().request();
+}
+
+}  // namespace millrace

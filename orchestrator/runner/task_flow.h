@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "orchestrator/runner/run_context.h"
+
+namespace millrace {
+
+// The run as one attempt of one task sees it: the values of its names, and what it may ask for.
+class TaskFlow final : public Flow {
+ public:
+  // `pass` may be null. `children` gets the summaries of the workflows that the task runs.
+  TaskFlow(RunContext& context, const TaskEntry& entry, const Pass* pass, const StopFlag& stop,
+           std::vector<RunSummary>& children);
+
+  Scope& scope() { return *scope_; }
+
+  bool is_true(const std::string& expression) override;
+  void assign(const std::string& variable, const std::string& expression) override;
+  void set(const std::string& variable, const std::optional<std::string>& text) override;
+  std::map<std::string, std::string> environment() override;
+  Time started_at() const override { return facts_.started; }
+  void run_workflow(const std::string& path,
+                    const std::map<std::string, std::string>& parameters) override;
+  void stop_run(bool abort) override;
+
+  // Until this is called, names do not have the values of the task's own parameter file.
+  void read_own_parameter_file();
+
+ private:
+  RunContext& context_;
+  const TaskEntry& entry_;
+  const StopFlag& stop_;
+  std::vector<RunSummary>& children_;
+  RunFacts facts_;
+  std::optional<ParameterFile> own_file_;
+  std::optional<Scope> scope_;
+};
+
+}  // namespace millrace

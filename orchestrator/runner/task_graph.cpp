@@ -1,0 +1,230 @@
+#include "orchestrator/runner/task_graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <utility>
+
+#include "orchestrator/runner/task_flow.h"
+#include "orchestrator/runner/task_links.h"
+#include "orchestrator/runner/task_run.h"
+
+namespace millrace {
+namespace {
+
+using End = TaskLinks::End;
+
+void log_growth(Log& log, const std::vector<Outcome>& outcomes) {
+  for (const Outcome& outcome : outcomes) {
+    for (const LayoutChange& change : outcome.growth.changes) {
+      log.detail(
+          fmt::format("{}: {}: {}", outcome.delivery->tag(), change.path, change.description));
+    }
+  }
+}
+
+// Files outside staging stay where they are, so the session's word on them is final.
+void record_other_files(RunContext& context, const std::vector<Outcome>& outcomes) {
+  std::vector<FileRecord> records;
+  for (const Outcome& outcome : outcomes) {
+    context.summary.count(outcome, "");
+    records.push_back(file_record(outcome, outcome.delivery->path(), false));
+    if (outcome.fate != Fate::bad) continue;
+    context.log.warn(fmt::format("{} was not loaded: {}. {}", outcome.delivery->path(),
+                                 outcome.fault.summary(), outcome.fault.remedy));
+  }
+  if (!records.empty()) context.recorder.record_files(new_token(), records);
+}
+
+// Tasks run on other threads; all bookkeeping stays on this one.
+class Graph {
+ public:
+  Graph(RunContext& context, const std::vector<TaskEntry>& tasks, PassState* pass)
+      : context_(context),
+        tasks_(tasks),
+        pass_(pass),
+        links_(tasks, context.failures),
+        begun_(tasks.size()) {}
+
+  void run() {
+    try {
+      for (start_what_can(); !running_.empty(); start_what_can()) finish_next();
+    } catch (const Error&) {
+      context_.stop().request();  // the history failed; do not wait for a long task to end
+      throw;
+    }
+    if (!error_.empty()) throw Error(error_);
+    if (stopped_ || context_.ended_by_task || std::ranges::count(begun_, false) > 0)
+      throw Stopped();
+  }
+
+ private:
+  struct Running {
+    std::int64_t record_id;
+    std::future<TaskResult> result;
+  };
+
+  void start_what_can() {
+    for (bool again = true; std::exchange(again, false);) {
+      for (std::size_t task = 0; task < tasks_.size() && !context_.stop().requested(); ++task) {
+        if (begun_[task]) continue;
+        begun_[task] = consider(task);
+        again |= begun_[task];
+      }
+    }
+  }
+
+  // Returns false if the task has to wait.
+  bool consider(std::size_t task) {
+    const TaskEntry& entry = tasks_[task];
+    if (!context_.chosen.contains(entry.name)) {
+      links_.end(task, End::passed);
+      return true;
+    }
+    const TaskLinks::Verdict verdict = links_.verdict(task);
+    if (verdict == TaskLinks::Verdict::wait) return false;
+
+    const std::optional<Pass> view = pass_ != nullptr ? std::optional(pass_->view()) : std::nullopt;
+    TaskRecord record{.pass = view ? view->number : 0,
+                      .pass_key = pass_ != nullptr ? pass_->key() : "",
+                      .name = entry.name,
+                      .type = entry.type,
+                      .started_at = utc_timestamp(now())};
+    if (verdict == TaskLinks::Verdict::start && inherit(task, record)) return true;
+    try {
+      if (verdict == TaskLinks::Verdict::start && is_wanted(entry, view)) {
+        start(task, view, record);
+        return true;
+      }
+      if (links_.has_unfinished_need(task)) return false;
+      record.status = Status::skipped;
+    } catch (const ConditionFailed& failure) {
+      record.status = Status::failed;
+      record.error = context_.log.secrets().hide(failure.what());
+      record.error_code = 1;
+    }
+    record.ended_at = record.started_at;
+    conclude(task, context_.recorder.begin_task(record), {record});
+    return true;
+  }
+
+  struct ConditionFailed : Error {
+    using Error::Error;
+  };
+
+  bool is_wanted(const TaskEntry& entry, const std::optional<Pass>& view) {
+    const auto& when = entry.task->rules.when;
+    // Once every file of the pass has been refused, only a task with a condition has work left.
+    if (!when) return !view || !view->files.empty();
+    if (entry.name == context_.options.choice.task) return true;
+    try {
+      std::vector<RunSummary> none;
+      return TaskFlow(context_, entry, view ? &*view : nullptr, context_.stop(), none)
+          .is_true(when->text);
+    } catch (const Error& error) {
+      throw ConditionFailed(fmt::format("when: {}", error.what()));
+    }
+  }
+
+  // A session in the loop runs again all the same: the ledger tells it what became of each file.
+  bool inherit(std::size_t task, const TaskRecord& record) {
+    const auto done = context_.recovered.tasks.find({record.pass_key, record.name});
+    if (done == context_.recovered.tasks.end() ||
+        (pass_ != nullptr && tasks_[task].task->is_session()))
+      return false;
+    TaskRecord inherited = done->second;
+    inherited.pass = record.pass;
+    context_.log.detail(
+        fmt::format("task {} succeeded in the run that is being recovered", record.name));
+    conclude(task, context_.recorder.begin_task(inherited), {inherited});
+    return true;
+  }
+
+  void start(std::size_t task, const std::optional<Pass>& view, const TaskRecord& record) {
+    const std::int64_t id = context_.recorder.begin_task(record);
+    context_.values.task_started(record.name);
+    running_[task] = {id, std::async(std::launch::async, [this, task, view, record] {
+                        const auto announce = [&] {
+                          const std::lock_guard lock(mutex_);
+                          ended_.push_back(task);
+                          some_ended_.notify_one();
+                        };
+                        try {
+                          TaskResult result = run_task(context_, tasks_[task], view, record);
+                          announce();
+                          return result;
+                        } catch (...) {
+                          announce();
+                          throw;
+                        }
+                      })};
+  }
+
+  void finish_next() {
+    std::unique_lock lock(mutex_);
+    some_ended_.wait(lock, [&] { return !ended_.empty(); });
+    const std::size_t task = ended_.front();
+    ended_.pop_front();
+    lock.unlock();
+    Running done = std::move(running_.extract(task).mapped());
+    conclude(task, done.record_id, done.result.get());
+  }
+
+  void conclude(std::size_t task, std::int64_t record_id, TaskResult result) {
+    const TaskEntry& entry = tasks_[task];
+    const TaskRecord& record = result.record;
+    context_.log.detail(fmt::format("task {} {}{}{}", entry.name, word_for(record.status),
+                                    record.rows.total() > 0 ? " " + record.rows.to_json() : "",
+                                    record.error.empty() ? "" : ": " + record.error));
+    log_growth(context_.log, result.report.pass_files);
+    log_growth(context_.log, result.report.other_files);
+    context_.summary.add(record, result.report);
+    for (const RunSummary& child : result.children) context_.summary.add(child);
+    record_other_files(context_, result.report.other_files);
+    if (pass_ != nullptr) pass_->absorb(entry, record.status, std::move(result.report));
+    context_.values.task_ended(record, entry.needs.empty() ? "" : tasks_[entry.needs[0]].name);
+    context_.recorder.end_task(record_id, record, context_.values.variables());
+    links_.end(task, judge(entry, record));
+  }
+
+  End judge(const TaskEntry& entry, const TaskRecord& record) {
+    if (record.status == Status::succeeded) return End::passed;
+    if (record.status == Status::skipped) return End::skipped;
+    if (record.status != Status::failed) {
+      stopped_ = true;
+      return End::failed;
+    }
+    if (entry.task->rules.on_failure == OnFailure::carry_on) {
+      context_.log.warn(
+          fmt::format("task {} failed, and the run goes on: {}", entry.name, record.error));
+      return End::passed;
+    }
+    if (error_.empty()) error_ = fmt::format("task {}: {}", entry.name, record.error);
+    context_.failures.insert(lower(entry.name));
+    return End::failed;
+  }
+
+  RunContext& context_;
+  const std::vector<TaskEntry>& tasks_;
+  PassState* pass_;
+  TaskLinks links_;
+  std::vector<bool> begun_;
+  std::string error_;
+  bool stopped_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable some_ended_;
+  std::deque<std::size_t> ended_;
+  std::map<std::size_t, Running> running_;  // last, so that its threads end before the rest goes
+};
+
+}  // namespace
+
+void run_task_graph(RunContext& context, const std::vector<TaskEntry>& tasks, PassState* pass) {
+  Graph(context, tasks, pass).run();
+}
+
+}  // namespace millrace

@@ -1,0 +1,96 @@
+#include "orchestrator/runner/task_run.h"
+
+#include <fmt/core.h>
+
+#include "orchestrator/runner/task_flow.h"
+
+namespace millrace {
+namespace {
+
+constexpr Duration kLongestRetryDelay = std::chrono::hours(1);
+
+// Lets pmcmd stop the task for as long as it runs.
+class Enrolment {
+ public:
+  Enrolment(const RunBoard::Claim& claim, const std::string& task, StopFlag& stop)
+      : claim_(claim), task_(task) {
+    claim_.board().update(
+        [&](const RunBoard::Runs& /*runs*/) { claim_.run()->tasks[task_] = &stop; });
+  }
+  Enrolment(const Enrolment&) = delete;
+  Enrolment& operator=(const Enrolment&) = delete;
+  ~Enrolment() {
+    claim_.board().update(
+        [&](const RunBoard::Runs& /*runs*/) { claim_.run()->tasks.erase(task_); });
+  }
+
+ private:
+  const RunBoard::Claim& claim_;
+  const std::string& task_;
+};
+
+// Returns the error, if the attempt failed. Throws Stopped.
+std::optional<std::string> attempt(RunContext& context, const TaskEntry& entry, const Pass* pass,
+                                   const StopFlag& task_stop, TaskResult& result) {
+  const std::optional<Duration>& timeout = entry.task->rules.timeout;
+  const StopFlag stop(&task_stop, timeout);
+  TaskFlow flow(context, entry, pass, stop, result.children);
+  result.report = {};
+  try {
+    flow.read_own_parameter_file();
+    entry.instantiate(flow.scope())
+        ->run({context.disk(), context.targets, context.log, stop, context.progress, flow,
+               context.workflow.name(), entry.name, context.task_names, context.token, pass},
+              result.report);
+    return std::nullopt;
+  } catch (const Stopped&) {
+    if (stop.asked() || !timeout) throw;
+    return fmt::format("it took longer than its timeout of {}", format_duration(*timeout));
+  } catch (const std::bad_alloc&) {
+    return "out of memory; allow the process more, or lower `threads`";
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+TaskResult run_task(RunContext& context, const TaskEntry& entry, const std::optional<Pass>& pass,
+                    TaskRecord record) {
+  const TaskRules& rules = entry.task->rules;
+  StopFlag stop(&context.stop());
+  const Enrolment enrolment(context.claim, entry.name, stop);
+  TaskResult result;
+  try {
+    Duration delay = rules.retry_delay;
+    for (std::int64_t retry = 1;; ++retry) {
+      const auto error = attempt(context, entry, pass ? &*pass : nullptr, stop, result);
+      record.status = error ? Status::failed : Status::succeeded;
+      record.error = context.log.secrets().hide(error.value_or(""));
+      if (!error || retry > rules.retries.value) break;
+      context.log.warn(fmt::format("{}: {}; retry {} of {} in {}", entry.name, *error, retry,
+                                   rules.retries.value, format_duration(delay)));
+      stop.sleep_for(delay);
+      stop.check();
+      delay = std::max(rules.retry_delay, std::min(delay * 2, kLongestRetryDelay));
+    }
+  } catch (const Stopped&) {
+    record.status = stop.aborted() ? Status::aborted : Status::stopped;
+  }
+
+  const TaskReport& report = result.report;
+  record.ended_at = utc_timestamp(now());
+  record.rows = rows_of(report);
+  record.rows_by_step = report.rows_by_step;
+  record.files = tally_of(report);
+  for (const RunSummary& child : result.children) {
+    record.files.add(child.run.files);
+    for (const auto& database : child.databases) record.rows.add(database.second.rows);
+  }
+  record.condition = report.condition;
+  if (record.status != Status::succeeded) record.error_code = std::max(report.error_code, 1);
+  result.record = std::move(record);
+  return result;
+}
+
+}  // namespace millrace

@@ -1,0 +1,94 @@
+#include "orchestrator/workflow/cron.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <map>
+#include <optional>
+
+#include "tasks/core/error.h"
+#include "tasks/core/text.h"
+
+namespace millrace {
+namespace {
+
+struct Field {
+  std::string_view name;
+  int least;
+  int most;
+  std::string_view words;  // three letters for each value from `least`
+};
+
+std::optional<int> number_in(std::string_view text) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<int> value_of(std::string_view text, const Field& field) {
+  const std::size_t word =
+      text.size() == 3 ? field.words.find(lower(text)) : std::string_view::npos;
+  if (word != std::string_view::npos && word % 3 == 0)
+    return field.least + static_cast<int>(word / 3);
+  const auto value = number_in(text);
+  return value >= field.least && value <= field.most ? value : std::nullopt;
+}
+
+std::bitset<64> parse_field(std::string_view text, const Field& field) {
+  std::bitset<64> values;
+  for (const std::string_view part : split(text, ',')) {
+    const auto stepped = split(part, '/');
+    const auto range = split(stepped[0], '-');
+    const bool all = stepped[0] == "*";
+    const auto step = stepped.size() > 1 ? number_in(stepped[1]) : 1;
+    const auto first = all ? field.least : value_of(range[0], field);
+    auto last = all || (range.size() == 1 && stepped.size() > 1) ? field.most
+                                                                 : value_of(range.back(), field);
+    if (field.most == 7 && last == 0 && first > 0) last = 7;  // sat-sun
+    if (stepped.size() > 2 || range.size() > 2 || !first || last < first || step < 1 ||
+        step > field.most) {
+      throw Error(
+          fmt::format("{} is not valid for the {}; write *, values from {} to {}, a range a-b, "
+                      "or a step such as */5",
+                      in_quotes(part), field.name, field.least, field.most));
+    }
+    for (int value = *first; value <= *last; value += *step)
+      values.set(static_cast<std::size_t>(value));
+  }
+  return values;
+}
+
+}  // namespace
+
+Cron Cron::parse(std::string_view text) {
+  static const std::map<std::string_view, std::string_view> kNames{
+      {"@hourly", "0 * * * *"},  {"@daily", "0 0 * * *"},   {"@midnight", "0 0 * * *"},
+      {"@weekly", "0 0 * * 0"},  {"@monthly", "0 0 1 * *"}, {"@yearly", "0 0 1 1 *"},
+      {"@annually", "0 0 1 1 *"}};
+  if (const auto named = kNames.find(trim(text)); named != kNames.end()) text = named->second;
+  std::vector<std::string_view> fields = split(trim(text), ' ');
+  std::erase(fields, "");
+  if (fields.size() != 5) {
+    throw Error(fmt::format("{} is not five fields: minute, hour, day, month and weekday",
+                            in_quotes(text)));
+  }
+  Cron cron{
+      .minutes = parse_field(fields[0], {"minute", 0, 59}),
+      .hours = parse_field(fields[1], {"hour", 0, 23}),
+      .days = parse_field(fields[2], {"day of the month", 1, 31}),
+      .months = parse_field(fields[3], {"month", 1, 12, "janfebmaraprmayjunjulaugsepoctnovdec"}),
+      .weekdays = parse_field(fields[4], {"weekday", 0, 7, "sunmontuewedthufrisat"}),
+      .any_hour = fields[1].starts_with('*'),
+      .either_day = !fields[2].starts_with('*') && !fields[4].starts_with('*')};
+  if (cron.weekdays[7]) cron.weekdays.set(0);
+  return cron;
+}
+
+bool Cron::matches(std::chrono::year_month_day date) const {
+  const bool day = days[static_cast<unsigned>(date.day())];
+  const bool weekday = weekdays[std::chrono::weekday(date).c_encoding()];
+  return months[static_cast<unsigned>(date.month())] &&
+         (either_day ? day || weekday : day && weekday);
+}
+
+}  // namespace millrace

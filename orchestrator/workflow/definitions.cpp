@@ -1,0 +1,87 @@
+#include "orchestrator/workflow/definitions.h"
+
+#include <algorithm>
+#include <array>
+
+namespace millrace {
+namespace {
+
+using expression::Type;
+
+enum class VariableType { text, integer, decimal, real, date };
+
+std::vector<std::string> names_of(VariableType /*type*/) {
+  return {"text", "integer", "decimal", "float", "date"};
+}
+
+template <typename Item>
+const Item* find_named(const std::vector<Item>& items, std::string_view name) {
+  const std::string wanted = plain_name(name);
+  const auto found = std::ranges::find_if(
+      items, [&](const Item& item) { return plain_name(item.name) == wanted; });
+  return found != items.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+void Variable::declare(Settings& settings) {
+  VariableType declared = VariableType::text;
+  std::optional<std::string> given;
+  settings.optional("type", declared, "The type that expressions see.");
+  settings.optional("default", given, "Its first value. Default: empty text, 0, or 1753-01-01.");
+  settings.optional("persistent", persistent,
+                    "Start each run with the value that the last one left.");
+  if (!settings.read_cleanly()) return;
+
+  constexpr std::array<Type, 5> kTypes{Type::text, Type::integer, Type::decimal, Type::real,
+                                       Type::date};
+  type = kTypes.at(static_cast<std::size_t>(declared));
+  if (type != Type::text) fallback = type == Type::date ? "1753-01-01" : "0";
+  fallback = given.value_or(fallback);
+  settings.attempt("default", [&] { expression::Value::parse(fallback, type); });
+}
+
+std::vector<std::string> Headings::of_workflow() const {
+  std::vector<std::string> headings = shared;
+  headings.insert(headings.end(), own.begin(), own.end());
+  return headings;
+}
+
+std::vector<std::string> Headings::of_task(const std::string& folder,
+                                           const std::string& task) const {
+  std::vector<std::string> headings{task, folder + "." + task};
+  for (const std::string& heading : own) headings.push_back(join({heading, task}, ".ST:"));
+  return headings;
+}
+
+const Parameter* Definitions::parameter(std::string_view name) const {
+  return find_named(parameters, name);
+}
+
+const Named<Variable>* Definitions::variable(std::string_view name) const {
+  return find_named(variables, name);
+}
+
+std::string plain_name(std::string_view name) {
+  return lower(name.substr(std::min(name.find_first_not_of('$'), name.size())));
+}
+
+bool is_plain_number(std::string_view text) {
+  const auto parts = split(text.substr(text.starts_with('-') ? 1 : 0), '.');
+  const auto is_digits = [](std::string_view part) {
+    return !part.empty() && std::ranges::all_of(part, is_digit);
+  };
+  return parts.size() <= 2 && std::ranges::all_of(parts, is_digits) &&
+         (parts[0] == "0" || parts[0][0] != '0');
+}
+
+bool is_session_parameter(std::string_view name) {
+  constexpr auto kPrefixes =
+      std::to_array<std::string_view>({"inputfile", "outputfile", "lookupfile", "badfile",
+                                       "dbconnection", "appconnection", "ftpconnection", "param"});
+  const std::string plain = plain_name(name);
+  return std::ranges::any_of(kPrefixes,
+                             [&](std::string_view prefix) { return plain.starts_with(prefix); });
+}
+
+}  // namespace millrace

@@ -1,0 +1,80 @@
+// Everything that the names in a workflow can stand for.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "orchestrator/workflow/parameter_file.h"
+#include "tasks/core/setting_types.h"
+#include "tasks/expression/value.h"
+
+namespace millrace {
+
+// Values as text, by name in lower case. An empty one is NULL.
+using NamedValues = std::map<std::string, std::optional<std::string>>;
+
+struct Parameter {
+  std::string name;
+  std::optional<std::string> fallback;  // its default, before substitution
+  expression::Type type = expression::Type::text;
+};
+
+struct Variable {
+  static constexpr std::string_view kTitle = "variable";
+  void declare(Settings& settings);
+
+  expression::Type type = expression::Type::text;
+  std::string fallback;
+  bool persistent = false;
+};
+
+// The headings of a parameter file that apply to a workflow, widest first.
+struct Headings {
+  std::vector<std::string> shared;  // Global and the service
+  std::vector<std::string> own;     // "folder.WF:name", and as a worklet of each caller
+
+  std::vector<std::string> of_workflow() const;
+  std::vector<std::string> of_task(const std::string& folder, const std::string& task) const;
+};
+
+// What is fixed for the whole of a run.
+struct Definitions {
+  std::string workflow;
+  std::string folder;
+  std::string root;  // the workflow file's folder
+  std::string service;
+  std::string instance;
+
+  std::vector<Parameter> parameters;
+  std::vector<Named<Variable>> variables;
+  std::vector<std::string> tasks;
+  std::map<std::string, std::string> overrides;  // by plain_name()
+  std::vector<std::string> override_names;       // as they were given
+  std::shared_ptr<const ParameterFile> file;
+  Headings headings;
+
+  // `name` may have any case and its dollar signs.
+  const Parameter* parameter(std::string_view name) const;
+  const Named<Variable>* variable(std::string_view name) const;
+};
+
+// What changes as a run goes on.
+struct RunFacts {
+  std::int64_t run = 0;
+  Time started;
+  NamedValues variables;
+  NamedValues pass;                          // list, file, name, number, count
+  std::map<std::string, NamedValues> tasks;  // Status and its kin, by task name in lower case
+};
+
+// In lower case and without dollar signs.
+std::string plain_name(std::string_view name);
+// True for a number as YAML and SQL both read it, with no leading zero.
+bool is_plain_number(std::string_view text);
+// True for $InputFile1, $Param_Root and the other names that need no declaration.
+bool is_session_parameter(std::string_view name);
+
+}  // namespace millrace

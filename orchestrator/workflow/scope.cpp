@@ -1,0 +1,298 @@
+#include "orchestrator/workflow/scope.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "orchestrator/workflow/builtin_names.h"
+
+namespace millrace {
+namespace {
+
+using expression::Type;
+
+bool is_name_character(char c) {
+  return is_letter(c) || is_digit(c) || c == '_';
+}
+
+template <typename Items, typename Projection = std::identity>
+auto* find_ignoring_case(const Items& items, std::string_view name, Projection name_of = {}) {
+  const auto found = std::ranges::find_if(items, [&](const auto& item) {
+    return equal_ignoring_case(std::invoke(name_of, item), name);
+  });
+  return found != items.end() ? &*found : nullptr;
+}
+
+std::optional<std::string> value_in(const NamedValues& values, const std::string& name) {
+  const auto found = values.find(name);
+  return found != values.end() ? found->second : std::nullopt;
+}
+
+std::string environment_name(std::string_view name) {
+  std::string result = "MILLRACE_";
+  for (const char c : plain_name(name)) {
+    result += is_name_character(c) ? static_cast<char>(std::toupper(c)) : '_';
+  }
+  return result;
+}
+
+}  // namespace
+
+Scope::Scope(const Definitions& definitions) : definitions_(definitions) {
+  if (definitions.file)
+    workflow_values_ = definitions.file->values(definitions.headings.of_workflow());
+}
+
+Scope::Scope(const Definitions& definitions, std::string task, const RunFacts* facts,
+             const ParameterFile* own_file)
+    : Scope(definitions) {
+  const auto own_headings = definitions.headings.of_task(definitions.folder, task);
+  task_ = std::move(task);
+  facts_ = facts;
+  own_file_ = own_file;
+  if (definitions.file) task_values_ = definitions.file->values(own_headings);
+  if (own_file == nullptr) return;
+  // Where both files give a value, the workflow's wins.
+  std::vector<std::string> headings = definitions.headings.of_workflow();
+  headings.insert(headings.end(), own_headings.begin(), own_headings.end());
+  for (auto& entry : own_file->values(headings)) {
+    if (!workflow_values_.contains(entry.first)) task_values_.insert(std::move(entry));
+  }
+}
+
+std::optional<Binding> Scope::find(std::string_view name) {
+  std::optional<Binding> binding;
+  if (const auto* word = find_ignoring_case(kStatusWords, name))
+    return Binding{Type::text, std::string(*word)};
+  if (equal_ignoring_case(name, "WORKFLOWSTARTTIME") ||
+      equal_ignoring_case(name, "SESSSTARTTIME")) {
+    return Binding{
+        Type::date,
+        expression::Value::local_time(facts_ != nullptr ? facts_->started : Time()).to_string()};
+  }
+  if (name.starts_with("$$")) {
+    binding = find_declared(name);
+  } else if (const std::size_t dot = name.rfind('.'); dot != std::string_view::npos) {
+    if (name[0] == '$')
+      binding = find_dotted(lower(name.substr(1, dot - 1)), lower(name.substr(dot + 1)));
+  } else if (name.starts_with('$')) {
+    binding = find_builtin(name);
+  }
+  if (binding) used.insert(lower(name));
+  return binding;
+}
+
+std::optional<std::string> Scope::from_file(const ParameterFile::Values& values,
+                                            const std::string& key) {
+  const auto found = values.find(key);
+  if (found == values.end()) return std::nullopt;
+  const bool outer = std::exchange(in_file_value_, true);
+  std::string value = expand(found->second);
+  in_file_value_ = outer;
+  return value;
+}
+
+std::optional<std::string> Scope::given(std::string_view name) {
+  if (const auto found = definitions_.overrides.find(plain_name(name));
+      found != definitions_.overrides.end()) {
+    return found->second;
+  }
+  auto value = from_file(task_values_, lower(name));
+  return value ? value : from_file(workflow_values_, lower(name));
+}
+
+std::optional<Binding> Scope::find_declared(std::string_view name) {
+  if (const Parameter* parameter = definitions_.parameter(name)) {
+    if (auto value = given(name)) return Binding{parameter->type, std::move(value)};
+    if (!parameter->fallback) return lacking(parameter->name, parameter->type);
+    const bool outer = std::exchange(in_file_value_, false);
+    Binding binding{parameter->type, expand(*parameter->fallback)};
+    in_file_value_ = outer;
+    return binding;
+  }
+  const Named<Variable>* variable = definitions_.variable(name);
+  if (variable == nullptr || !task_) return std::nullopt;
+  Binding binding{variable->value.type, from_file(task_values_, lower(name))};
+  if (!binding.text || definitions_.overrides.contains(plain_name(name))) {
+    binding.text = facts_ != nullptr ? value_in(facts_->variables, plain_name(name))
+                                     : std::string(kNotKnownYet);
+  }
+  return binding;
+}
+
+std::optional<Binding> Scope::find_builtin(std::string_view name) {
+  if (const auto* fact = find_ignoring_case(kRunFactNames, name)) {
+    if (*fact == "$PMWorkflowName") return Binding{Type::text, definitions_.workflow};
+    if (*fact == "$PMFolderName") return Binding{Type::text, definitions_.folder};
+    if (*fact == "$PMWorkflowRunInstanceName") return Binding{Type::text, definitions_.instance};
+    if (fact->ends_with("ServiceName")) return Binding{Type::text, definitions_.service};
+    if (!task_) return std::nullopt;
+    if (*fact != "$PMWorkflowRunId") return Binding{Type::text, task_};
+    return Binding{Type::text,
+                   facts_ != nullptr ? std::to_string(facts_->run) : std::string(kNotKnownYet)};
+  }
+  const bool is_root = equal_ignoring_case(name, "$PMRootDir");
+  const auto* folder = find_ignoring_case(kServiceFolders, name, &ServiceFolder::name);
+  if (!is_root && folder == nullptr && !is_session_parameter(name) &&
+      find_ignoring_case(kServiceSettings, name) == nullptr) {
+    return std::nullopt;
+  }
+  if (auto value = given(name)) return Binding{Type::text, std::move(value)};
+  if (is_root) return Binding{Type::text, definitions_.root};
+  if (folder != nullptr)
+    return Binding{Type::text, expand(fmt::format("$PMRootDir/{}", folder->below_root))};
+  return lacking(name, Type::text);
+}
+
+std::optional<Binding> Scope::find_dotted(const std::string& owner, const std::string& field) {
+  const bool of_pass = owner == "pass";
+  const TypedName* known = of_pass ? find_ignoring_case(kPassFields, field, &TypedName::name)
+                                   : find_ignoring_case(kTaskFields, field, &TypedName::name);
+  if (!task_ || known == nullptr ||
+      (!of_pass && find_ignoring_case(definitions_.tasks, owner) == nullptr)) {
+    return std::nullopt;
+  }
+  if (facts_ == nullptr) return Binding{known->type, std::string(kNotKnownYet)};
+  if (of_pass) return Binding{known->type, value_in(facts_->pass, field)};
+  const auto task = facts_->tasks.find(owner);
+  Binding binding{known->type,
+                  task != facts_->tasks.end() ? value_in(task->second, field) : std::nullopt};
+  if (!binding.text && field == "status") binding.text = "NOTSTARTED";
+  return binding;
+}
+
+Binding Scope::lacking(std::string_view name, Type type) {
+  if (facts_ != nullptr) {
+    throw Error(fmt::format("{} has no value; give it in the parameter file, or with -p", name));
+  }
+  missing.emplace(name);
+  return {type, std::string(kNotKnownYet)};
+}
+
+std::vector<std::string> Scope::known_names() const {
+  std::vector<std::string> names(kStatusWords.begin(), kStatusWords.end());
+  for (const Parameter& parameter : definitions_.parameters) names.push_back("$$" + parameter.name);
+  if (!task_) return names;
+  for (const auto& variable : definitions_.variables) names.push_back("$$" + variable.name);
+  for (const TypedName& field : kPassFields) names.push_back(fmt::format("$pass.{}", field.name));
+  for (const std::string& task : definitions_.tasks) {
+    for (const TypedName& field : kTaskFields)
+      names.push_back(fmt::format("${}.{}", task, field.name));
+  }
+  return names;
+}
+
+Binding Scope::braced(const std::string& name) {
+  if (name.starts_with("env.")) {
+    // Whoever supplies a parameter file need not be entitled to our environment.
+    if (in_file_value_) throw Error("a parameter file cannot use ${env.NAME}");
+    const char* value = std::getenv(&name[4]);
+    if (value == nullptr)
+      throw Error(fmt::format("the environment variable {} is not set", &name[4]));
+    secrets.add(value, "${" + name + "}");
+    return {Type::text, value};
+  }
+  if (auto binding = find("$$" + name)) return *binding;
+  if (auto binding = find("$" + name)) return *binding;
+  std::vector<std::string> names;
+  for (const std::string& known : known_names()) {
+    const bool same_kind =
+        (known.find('.') == std::string::npos) == (name.find('.') == std::string::npos);
+    if (known[0] == '$' && same_kind) names.push_back(known.substr(known.find_first_not_of('$')));
+  }
+  throw Error(
+      fmt::format("there is no parameter {}; {}", in_quotes(name),
+                  names.empty() ? "declare it under `parameters`" : suggestion(name, names)));
+}
+
+// Defaults and a parameter file's values may use other names. Nothing else is searched again, so
+// a file's name can never be taken for one.
+std::string Scope::expand(std::string_view text) {
+  if (depth_ > 16) throw Error(fmt::format("{} is defined by itself", in_quotes(text)));
+  ++depth_;
+  try {
+    std::string value =
+        substitute(text, [](const Substituted& each) { return each.text.value_or(""); });
+    --depth_;
+    if (value.size() > 1U << 20U) throw Error("a parameter's value is past the limit of 1 MiB");
+    return value;
+  } catch (const Error&) {
+    depth_ = 0;
+    in_file_value_ = false;
+    throw;
+  }
+}
+
+std::string Scope::substitute(std::string_view text, const SettingsContext::Spelling& spell) {
+  std::string result;
+  for (std::size_t dollar = 0; (dollar = text.find('$')) != std::string_view::npos;) {
+    result += text.substr(0, dollar);
+    text.remove_prefix(dollar);
+    std::size_t length = text.starts_with("$$") ? 2 : 1;
+    std::optional<Binding> binding;
+    if (text.starts_with("$${")) {
+      text.remove_prefix(1);
+    } else if (text.starts_with("${")) {
+      length = text.find('}') + 1;
+      if (length == 0) throw Error("${ is not closed; write $${ for a plain one");
+      binding = braced(std::string(text.substr(2, length - 3)));
+    } else {
+      while (length < text.size() && is_name_character(text[length])) ++length;
+      binding = find(text.substr(0, length));
+    }
+    if (!binding) {
+      result += text.substr(0, length);
+    } else {
+      // Only what is checked to be a number may go into SQL without quotes.
+      const std::string_view digits = binding->text ? std::string_view(*binding->text) : "";
+      const bool number =
+          binding->type != Type::text && binding->type != Type::date && is_plain_number(digits);
+      result += spell({binding->text, number});
+    }
+    text.remove_prefix(length);
+  }
+  return result.append(text);
+}
+
+SettingsContext Scope::settings_context() {
+  return {definitions_.root, [this](std::string_view text, const SettingsContext::Spelling& spell) {
+            return substitute(text, spell);
+          }};
+}
+
+std::map<std::string, std::string> Scope::environment() {
+  std::map<std::string, std::string> variables;
+  const auto offer = [&](const std::string& variable, std::string_view name) {
+    try {
+      if (const auto binding = find(name)) variables[variable] = binding->text.value_or("");
+    } catch (const Error&) {
+      // It has no value, and the command may well not want it.
+    }
+  };
+  for (const Parameter& each : definitions_.parameters)
+    offer(environment_name(each.name), "$$" + each.name);
+  for (const auto& each : definitions_.variables)
+    offer(environment_name(each.name), "$$" + each.name);
+  for (const auto& [field, value] : facts_->pass) {
+    if (value) variables[environment_name("pass_" + field)] = *value;
+  }
+  // These keep their names, so that a command copied from PowerCenter finds them.
+  std::vector<std::string> names{"$PMRootDir"};
+  names.insert(names.end(), kRunFactNames.begin(), kRunFactNames.end());
+  names.insert(names.end(), kServiceSettings.begin(), kServiceSettings.end());
+  for (const ServiceFolder& folder : kServiceFolders) names.emplace_back(folder.name);
+  for (const ParameterFile* file : {definitions_.file.get(), own_file_}) {
+    if (file != nullptr)
+      names.insert(names.end(), file->session_names().begin(), file->session_names().end());
+  }
+  for (const std::string& name : definitions_.override_names)
+    names.push_back(name.starts_with('$') ? name : "$" + name);
+  for (const std::string& name : names) {
+    if (!name.starts_with("$$")) offer(name.substr(1), name);
+  }
+  return variables;
+}
+
+}  // namespace millrace

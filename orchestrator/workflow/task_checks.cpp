@@ -1,0 +1,216 @@
+#include "orchestrator/workflow/task_checks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "orchestrator/workflow/conditions.h"
+
+namespace millrace {
+namespace {
+
+using Tasks = std::vector<TaskEntry>;
+
+const std::vector<Verbatim>* declared_needs(const TaskEntry& entry) {
+  if (!entry.task) return nullptr;
+  const TaskRules& rules = entry.task->rules;
+  if (rules.needs) return &*rules.needs;
+  return rules.needs_any ? &*rules.needs_any : nullptr;
+}
+
+// Everything that `task` waits for, directly or not. It is among them if there is a circle.
+std::set<std::size_t> ancestors_of(const Tasks& tasks, std::size_t task) {
+  std::set<std::size_t> found;
+  for (std::vector<std::size_t> open = tasks[task].needs; !open.empty();) {
+    const std::size_t next = open.back();
+    open.pop_back();
+    if (found.insert(next).second)
+      open.insert(open.end(), tasks[next].needs.begin(), tasks[next].needs.end());
+  }
+  return found;
+}
+
+std::string spell_circle(const Tasks& tasks, std::size_t start) {
+  std::string text = tasks[start].name;
+  std::set<std::size_t> seen;
+  for (std::size_t at = start; seen.insert(at).second;) {
+    at = *std::ranges::find_if(tasks[at].needs, [&](std::size_t need) {
+      return need == start || ancestors_of(tasks, need).contains(start);
+    });
+    text += " needs " + tasks[at].name;
+  }
+  return text;
+}
+
+class Checker {
+ public:
+  Checker(Workflow& workflow, std::vector<Diagnostic>& diagnostics, std::set<std::string>& missing)
+      : workflow_(workflow), diagnostics_(diagnostics), missing_(missing) {}
+
+  void run() {
+    std::set<std::string> names;
+    for (const TaskEntry* entry : workflow_.all_tasks()) {
+      workflow_.definitions.tasks.push_back(entry->name);
+      if (entry->name.empty()) continue;
+      if (!names.insert(lower(entry->name)).second) {
+        reject(entry->node.at, fmt::format("two tasks are named '{}'; rename one", entry->name));
+      } else if (lower(entry->name) == "pass" || lower(entry->name) == "env") {
+        reject(entry->node.at, "'pass' and 'env' are taken; give the task another name");
+      }
+    }
+    for (Tasks* tasks : {&workflow_.setup, &workflow_.tasks, &workflow_.finish}) check_list(*tasks);
+
+    const auto uses_pass = [](const TaskEntry& entry) {
+      return entry.pass_use != PassUse::none || (entry.has_late_values && entry.task->is_session());
+    };
+    if (workflow_.staging && diagnostics_.empty() &&
+        std::ranges::none_of(workflow_.tasks, uses_pass)) {
+      reject(workflow_.tasks[0].node.at,
+             "no task reads the staged files; add a session whose step has no `file` or `list`, or "
+             "a command");
+    }
+  }
+
+ private:
+  void reject(Position at, std::string message) {
+    diagnostics_.push_back({at, std::move(message)});
+  }
+
+  void check_list(Tasks& tasks) {
+    const bool in_loop = workflow_.staging && &tasks == &workflow_.tasks;
+    std::vector<std::set<std::string>> used;
+    for (TaskEntry& entry : tasks) used.push_back(read(entry, in_loop));
+    link(tasks);
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      const std::set<std::size_t> ancestors = ancestors_of(tasks, i);
+      if (ancestors.contains(i)) {
+        return reject(tasks[i].node.at, fmt::format("{}, so none can start; remove one `needs`",
+                                                    spell_circle(tasks, i)));
+      }
+      std::set<std::string> finished = earlier_lists_;
+      for (const std::size_t ancestor : ancestors) finished.insert(lower(tasks[ancestor].name));
+      for (const std::string& name : used[i]) check_use(tasks[i], name, finished, in_loop);
+    }
+    for (const TaskEntry& entry : tasks) earlier_lists_.insert(lower(entry.name));
+  }
+
+  // Returns the names that the task uses.
+  std::set<std::string> read(TaskEntry& entry, bool in_loop) {
+    Scope scope(workflow_.definitions, entry.name, nullptr, nullptr);
+    const OneOf<Task> result = entry.read(scope, diagnostics_);
+    drop_premature(diagnostics_);
+    if (!result.chosen) return {};
+    entry.task = result.chosen;
+    entry.type = result.type;
+    entry.has_late_values = !scope.used.empty();
+    entry.pass_use = entry.task->pass_use();
+    const bool names_files = scope.used.contains("$pass.list") ||
+                             scope.used.contains("$pass.file") || scope.used.contains("$pass.name");
+    if (entry.pass_use == PassUse::none && names_files && entry.type == "sql")
+      entry.pass_use = PassUse::handles;
+    if (entry.pass_use == PassUse::loads && !in_loop) {
+      reject(entry.node.at,
+             "this session has no files to read; give its step a `file` or a `list`, or put it "
+             "under `tasks` of a workflow with `staging`");
+    }
+    check_expressions(entry, scope);
+    workflow_.secrets.add(scope.secrets);
+    if (!entry.task->rules.parameter_file) missing_.merge(scope.missing);
+    return std::move(scope.used);
+  }
+
+  void check_expressions(TaskEntry& entry, Scope& scope) {
+    SettingsContext context = scope.settings_context();
+    const TaskRules& rules = entry.task->rules;
+    if (rules.parameter_file) {
+      context.attempt(rules.parameter_file->at,
+                      [&] { context.substitute(rules.parameter_file->text); });
+    }
+    if (rules.when) {
+      std::set<std::string> before = std::exchange(scope.used, {});
+      context.attempt(rules.when->at,
+                      [&] { check_expression(rules.when->text, std::nullopt, scope); });
+      for (const std::string& name : scope.used) {
+        if (name.ends_with(".status") || name.ends_with("errorcode") ||
+            name.ends_with("errormsg")) {
+          entry.handles.insert(name.substr(1, name.rfind('.') - 1));
+        }
+      }
+      scope.used.merge(before);
+    }
+    for (const auto& each : entry.task->references().expressions) {
+      std::optional<expression::Type> type;
+      if (each.variable)
+        context.attempt(each.variable->at, [&] { type = type_of(each.variable->text); });
+      if (!each.source || each.source->at.line == 0 ||
+          type.has_value() != each.variable.has_value())
+        continue;
+      context.attempt(each.source->at, [&] { check_expression(each.source->text, type, scope); });
+    }
+    diagnostics_.insert(diagnostics_.end(), context.diagnostics.begin(), context.diagnostics.end());
+  }
+
+  expression::Type type_of(const std::string& name) const {
+    if (const auto* variable = workflow_.definitions.variable(name)) return variable->value.type;
+    throw Error(fmt::format("{} is not a variable; declare it under `variables`", in_quotes(name)));
+  }
+
+  void link(Tasks& tasks) {
+    const bool is_graph = std::ranges::any_of(tasks, declared_needs);
+    std::vector<std::string> names;
+    for (const TaskEntry& entry : tasks) names.push_back(entry.name);
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      TaskEntry& entry = tasks[i];
+      entry.only_ordered = !is_graph;
+      if (!is_graph && i > 0) entry.needs = {i - 1};
+      if (declared_needs(entry) == nullptr) continue;
+      entry.needs_any = entry.task->rules.needs_any.has_value();
+      for (const Verbatim& need : *declared_needs(entry)) {
+        const auto found = std::ranges::find(names, need.text);
+        if (found != names.end()) {
+          entry.needs.push_back(static_cast<std::size_t>(found - names.begin()));
+        } else {
+          reject(need.at, fmt::format("this list has no task {}; {}", in_quotes(need.text),
+                                      suggestion(need.text, names)));
+        }
+      }
+    }
+  }
+
+  void check_use(const TaskEntry& entry, const std::string& name,
+                 const std::set<std::string>& finished, bool in_loop) {
+    const std::size_t dot = name.rfind('.');
+    if (dot == std::string::npos) return;
+    const std::string owner = name.substr(1, dot - 1);
+    if (owner != "pass") {
+      if (finished.contains(owner)) return;
+      reject(entry.node.at,
+             fmt::format("'{0}' uses {1}, but '{2}' may not have run by then; put it "
+                         "first, or add it to `needs`",
+                         entry.name, name, owner));
+    } else if (!in_loop) {
+      reject(entry.node.at,
+             fmt::format("{} is known only under `tasks` of a workflow with `staging`",
+                         name.substr(1)));
+    } else if ((name == "$pass.file" || name == "$pass.name") &&
+               workflow_.staging->batch.value != 1) {
+      reject(entry.node.at,
+             fmt::format("{} needs `batch: 1` under `staging`; or use pass.list", name.substr(1)));
+    }
+  }
+
+  Workflow& workflow_;
+  std::vector<Diagnostic>& diagnostics_;
+  std::set<std::string>& missing_;
+  std::set<std::string> earlier_lists_;
+};
+
+}  // namespace
+
+void read_and_link_tasks(Workflow& workflow, std::vector<Diagnostic>& diagnostics,
+                         std::set<std::string>& missing) {
+  Checker(workflow, diagnostics, missing).run();
+}
+
+}  // namespace millrace

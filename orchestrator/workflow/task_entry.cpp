@@ -1,0 +1,37 @@
+#include "orchestrator/workflow/task_entry.h"
+
+#include <fmt/core.h>
+
+namespace millrace {
+
+void SettingType<TaskEntry>::read(const SettingNode& node, TaskEntry& field,
+                                  SettingsContext& context) {
+  field.node = node;
+  const SettingNode* name = node.find("name");
+  if (name != nullptr) context.attempt(name->at, [&] { field.name = context.scalar(*name); });
+}
+
+OneOf<Task> TaskEntry::read(Scope& scope, std::vector<Diagnostic>& diagnostics) const {
+  SettingsContext context = scope.settings_context();
+  OneOf<Task> result;
+  context.attempt(node.at, [&] { SettingType<OneOf<Task>>::read(node, result, context); });
+  diagnostics.insert(diagnostics.end(), context.diagnostics.begin(), context.diagnostics.end());
+  return result;
+}
+
+std::shared_ptr<const Task> TaskEntry::instantiate(Scope& scope) const {
+  if (!has_late_values) return task;
+  std::vector<Diagnostic> diagnostics;
+  OneOf<Task> result = read(scope, diagnostics);
+  if (diagnostics.empty()) return std::move(result.chosen);
+  throw Error(
+      fmt::format("line {} of the workflow: {}", diagnostics[0].at.line, diagnostics[0].message));
+}
+
+void drop_premature(std::vector<Diagnostic>& diagnostics) {
+  std::erase_if(diagnostics, [](const Diagnostic& diagnostic) {
+    return diagnostic.message.find(kNotKnownYet) != std::string::npos;
+  });
+}
+
+}  // namespace millrace

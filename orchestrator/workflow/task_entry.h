@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "orchestrator/workflow/scope.h"
+#include "tasks/core/task.h"
+
+namespace millrace {
+
+template <>
+const std::vector<Alternative<Task>>& alternatives<Task>();
+
+// A task in its place in a workflow.
+struct TaskEntry {
+  std::string name;
+  std::string type;
+  std::shared_ptr<const Task> task;  // as it was checked
+  SettingNode node;
+  bool has_late_values = false;  // its settings are read again each time that it starts
+
+  std::vector<std::size_t> needs;  // indexes into its list
+  bool needs_any = false;
+  bool only_ordered = false;      // it follows its need in a plain list, and is not skipped with it
+  std::set<std::string> handles;  // the tasks whose failure its `when` asks about, in lower case
+  PassUse pass_use = PassUse::none;
+
+  // Reads the settings with the values that `scope` has. What is wrong goes to `diagnostics`.
+  OneOf<Task> read(Scope& scope, std::vector<Diagnostic>& diagnostics) const;
+  // The task to run now. Throws Error.
+  std::shared_ptr<const Task> instantiate(Scope& scope) const;
+};
+
+// A task can use any other's name, so a workflow first only collects their nodes.
+template <>
+struct SettingType<TaskEntry> {
+  static void read(const SettingNode& node, TaskEntry& field, SettingsContext& context);
+  static Shape shape() { return SettingType<OneOf<Task>>::shape(); }
+  static std::string show(const TaskEntry& /*entry*/) { return ""; }
+};
+
+// Drops the diagnostics that only say that a value is not known yet.
+void drop_premature(std::vector<Diagnostic>& diagnostics);
+
+}  // namespace millrace

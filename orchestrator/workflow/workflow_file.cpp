@@ -1,0 +1,252 @@
+#include "orchestrator/workflow/workflow_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "orchestrator/workflow/task_checks.h"
+#include "orchestrator/workflow/yaml_file.h"
+#include "tasks/core/limits.h"
+#include "tasks/core/paths.h"
+
+namespace millrace {
+namespace {
+
+// A default that YAML would read as a number makes the parameter one for expressions.
+Parameter parameter_from(const SettingNode& node) {
+  Parameter parameter{node.key};
+  if (node.form == SettingNode::Form::nothing) return parameter;
+  parameter.fallback = node.scalar();
+  if (!node.quoted && is_plain_number(node.text)) {
+    const bool whole = node.text.find('.') == std::string::npos && node.text.size() <= 18;
+    parameter.type = whole ? expression::Type::integer : expression::Type::decimal;
+  }
+  return parameter;
+}
+
+}  // namespace
+
+// One reading of the file. Names come first, since every other setting may use them.
+class WorkflowFile::Reading {
+ public:
+  // `callers` are the files whose `workflow` tasks led here.
+  Reading(const WorkflowFile& file, const StartValues& values, bool to_run,
+          std::vector<std::string> callers = {})
+      : file_(file), values_(values), to_run_(to_run), callers_(std::move(callers)) {}
+
+  Workflow run() {
+    root_ = parse_yaml(file_.text_, diagnostics_);
+    if (root_.form != SettingNode::Form::nothing || diagnostics_.empty()) {
+      read_names();
+      read_parameter_file();
+      read_settings();
+      check_names();
+      read_and_link_tasks(workflow_, diagnostics_, missing_);
+      if (diagnostics_.empty()) check_children();
+    }
+    if (!diagnostics_.empty()) {
+      for (Diagnostic& each : diagnostics_) each.message = workflow_.secrets.hide(each.message);
+      throw UsageError(render_diagnostics(file_.shown_, file_.text_, std::move(diagnostics_)));
+    }
+    if (to_run_ && !missing_.empty()) {
+      throw ParameterMissing(
+          fmt::format("{}: error: there is no value for {}; give -p {}=VALUE, or a parameter file "
+                      "with it under [{}]",
+                      file_.shown_, join({missing_.begin(), missing_.end()}, ", "),
+                      missing_.begin()->substr(missing_.begin()->starts_with('$') ? 1 : 0),
+                      definitions_.headings.own[0]));
+    }
+    return std::move(workflow_);
+  }
+
+ private:
+  // Runs `action` with the names as they are known so far.
+  void with_scope(Position at, const std::function<void(Scope&, SettingsContext&)>& action) {
+    Scope scope(definitions_);
+    SettingsContext context = scope.settings_context();
+    context.attempt(at, [&] { action(scope, context); });
+    drop_premature(context.diagnostics);
+    diagnostics_.insert(diagnostics_.end(), context.diagnostics.begin(), context.diagnostics.end());
+    missing_.merge(scope.missing);
+    workflow_.secrets.add(scope.secrets);
+  }
+
+  void read_early(std::string_view key, std::string& value) {
+    const SettingNode* node = root_.find(key);
+    if (node == nullptr) return;
+    with_scope(node->at,
+               [&](Scope& /*scope*/, SettingsContext& context) { value = context.scalar(*node); });
+  }
+
+  void read_names() {
+    workflow_.path = file_.path_;
+    definitions_ = {.workflow = stem_of(file_.shown_),
+                    .folder = "default",
+                    .root = parent_of(file_.path_),
+                    .service = values_.service,
+                    .instance = values_.instance};
+    for (const auto& [name, value] : values_.overrides) {
+      definitions_.overrides[plain_name(name)] = value;
+      definitions_.override_names.push_back(name);
+    }
+    if (const SettingNode* parameters = root_.find("parameters")) {
+      for (const SettingNode& node : parameters->children) {
+        with_scope(node.at, [&](Scope& /*scope*/, SettingsContext& /*context*/) {
+          if (definitions_.parameter(node.key) != nullptr)
+            throw Error("names ignore case, so this one is given twice");
+          definitions_.parameters.push_back(parameter_from(node));
+        });
+      }
+    }
+    read_early("name", definitions_.workflow);
+    read_early("folder", definitions_.folder);
+
+    Headings& headings = definitions_.headings;
+    headings.shared = values_.inherited_headings;
+    if (headings.shared.empty()) headings.shared = {"Global", "Service:" + values_.service};
+    headings.own = {fmt::format("{}.WF:{}", definitions_.folder, definitions_.workflow)};
+    headings.own.insert(headings.own.end(), values_.worklet_headings.begin(),
+                        values_.worklet_headings.end());
+  }
+
+  void read_parameter_file() {
+    definitions_.file = values_.inherited_file;
+    if (definitions_.file) return;
+    std::string path;
+    if (values_.parameter_path) {
+      with_scope(root_.at, [&](Scope& /*scope*/, SettingsContext& context) {
+        path = context.substitute(*values_.parameter_path);
+      });
+    } else {
+      read_early("parameter_file", path);
+    }
+    if (path.empty()) return;
+    workflow_.parameter_path = real_path(path, definitions_.root);
+    if (!values_.parameter_text && !to_run_ && !system_disk().stat(workflow_.parameter_path))
+      return;
+    const std::string text = values_.parameter_text
+                                 ? *values_.parameter_text
+                                 : ParameterFile::read_text(workflow_.parameter_path);
+    with_scope(root_.at, [&](Scope& /*scope*/, SettingsContext& /*context*/) {
+      definitions_.file = std::make_shared<ParameterFile>(text, path);
+      workflow_.warnings = definitions_.file->warnings();
+    });
+  }
+
+  void read_settings() {
+    with_scope(root_.at, [&](Scope& /*scope*/, SettingsContext& context) {
+      SettingType<Workflow>::read(root_, workflow_, context);
+    });
+    // Commands get every parameter, so each needs a value even if no setting names it.
+    if (const SettingNode* parameters = root_.find("parameters")) {
+      for (const SettingNode& node : parameters->children) {
+        with_scope(node.at, [&](Scope& scope, SettingsContext& /*context*/) {
+          scope.find("$$" + node.key);
+          if (definitions_.file || has_task_files())
+            scope.missing.clear();  // one task may be given it
+        });
+      }
+    }
+  }
+
+  bool has_task_files() const {
+    return std::ranges::any_of(workflow_.all_tasks(), [](const TaskEntry* entry) {
+      return entry->node.find("parameter_file") != nullptr;
+    });
+  }
+
+  void check_names() {
+    std::vector<std::string> names;
+    for (const Parameter& parameter : definitions_.parameters) names.push_back(parameter.name);
+    for (const Named<Variable>& variable : definitions_.variables) {
+      names.push_back(variable.name);
+      with_scope(variable.at, [&](Scope& scope, SettingsContext& /*context*/) {
+        if (definitions_.parameter(variable.name) != nullptr ||
+            definitions_.variable(variable.name) != &variable) {
+          throw Error("a parameter or another variable has this name, in some letter case");
+        }
+        if (const auto given = scope.given("$$" + plain_name(variable.name)))
+          expression::Value::parse(*given, variable.value.type);
+      });
+    }
+    const SettingNode* declared = root_.find("parameters");
+    for (const std::string& name : definitions_.override_names) {
+      if (definitions_.parameter(name) != nullptr || definitions_.variable(name) != nullptr ||
+          is_session_parameter(name) || plain_name(name).starts_with("pm")) {
+        continue;
+      }
+      diagnostics_.push_back(
+          {declared != nullptr ? declared->key_at : root_.at,
+           fmt::format("{} is given a value, but is not among the parameters; {}", in_quotes(name),
+                       suggestion(name, names))});
+    }
+    check_headings();
+  }
+
+  // A misspelt heading would quietly run the workflow on its defaults.
+  void check_headings() {
+    if (!definitions_.file || values_.inherited_file) return;
+    std::vector<std::string> headings = definitions_.headings.of_workflow();
+    for (const TaskEntry* entry : workflow_.all_tasks()) {
+      std::ranges::copy(definitions_.headings.of_task(definitions_.folder, entry->name),
+                        std::back_inserter(headings));
+    }
+    for (const std::string& heading : definitions_.file->near_misses(headings)) {
+      workflow_.warnings.push_back(fmt::format(
+          "the parameter file's [{}] is not used: letter case counts in headings", heading));
+    }
+    if (definitions_.file->has_any(headings)) return;
+    workflow_.warnings.push_back(
+        fmt::format("the parameter file has no section for [{}]", definitions_.headings.own[0]));
+  }
+
+  void check_children() {
+    callers_.push_back(file_.path_);
+    for (const TaskEntry* entry : workflow_.all_tasks()) {
+      const auto child = entry->task->references().workflow;
+      if (!child || child->find(kNotKnownYet) != std::string::npos) continue;
+      with_scope(entry->node.at, [&](Scope& /*scope*/, SettingsContext& /*context*/) {
+        if (std::ranges::count(callers_, *child) > 0) {
+          throw Error(fmt::format("{} would run itself without end; use `staging` to loop",
+                                  shown_path(*child)));
+        }
+        try {
+          Reading(WorkflowFile(shown_path(*child)), {}, false, callers_).run();
+        } catch (const UsageError& error) {
+          throw Error(
+              fmt::format("the workflow that this task runs is not valid:\n{}", error.what()));
+        }
+      });
+    }
+  }
+
+  const WorkflowFile& file_;
+  const StartValues& values_;
+  bool to_run_;
+  std::vector<std::string> callers_;
+  SettingNode root_;
+  Workflow workflow_;
+  Definitions& definitions_ = workflow_.definitions;
+  std::vector<Diagnostic> diagnostics_;
+  std::set<std::string> missing_;
+};
+
+WorkflowFile::WorkflowFile(std::string file) : shown_(std::move(file)), path_(real_path(shown_)) {
+  try {
+    const auto info = system_disk().stat(path_);
+    if (info && info->size > 16 * kMiB) throw Error(shown_ + " is larger than a workflow's 16 MiB");
+    text_ = system_disk().read_all(path_);
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("error: {}", error.what()));
+  }
+}
+
+Workflow WorkflowFile::read(const StartValues& values) const {
+  return Reading(*this, values, true).run();
+}
+
+Workflow WorkflowFile::check(const StartValues& values) const {
+  return Reading(*this, values, false).run();
+}
+
+}  // namespace millrace

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "orchestrator/workflow/workflow.h"
+
+namespace millrace {
+
+// A parameter that the run needs has no value.
+class ParameterMissing : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+// What whoever starts a run adds to its workflow file.
+struct StartValues {
+  std::map<std::string, std::string> overrides;
+
+  // In place of the workflow's `parameter_file`. The path is substituted like a setting, and is
+  // only a name for messages if the text comes with it.
+  std::optional<std::string> parameter_path;
+  std::optional<std::string> parameter_text;
+
+  std::string service = "millrace";
+  std::string instance;
+
+  // From the workflow that starts this one as a task:
+  std::shared_ptr<const ParameterFile> inherited_file;
+  std::vector<std::string> inherited_headings;
+  std::vector<std::string> worklet_headings;
+};
+
+// The text of a workflow file, which can be read many times. Reading touches nothing.
+class WorkflowFile {
+ public:
+  // Throws UsageError if the file cannot be read.
+  explicit WorkflowFile(std::string file);
+
+  // Throws UsageError with every error, or its subclasses for missing parameters.
+  Workflow read(const StartValues& values) const;
+  // The same, but a value that a start could still supply may be missing. The result may then
+  // hold kNotKnownYet, and is not for running.
+  Workflow check(const StartValues& values = {}) const;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  class Reading;
+
+  std::string shown_;
+  std::string path_;
+  std::string text_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,1 @@
+millrace_library(command PUBLIC millrace_core)

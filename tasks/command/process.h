@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tasks/core/clock.h"
+#include "tasks/core/stop.h"
+
+namespace millrace {
+
+struct ProcessRequest {
+  std::vector<std::string> arguments;  // the first is the program: a path, or a name on PATH
+  std::string folder;
+  std::map<std::string, std::string> environment;  // on top of ours
+  Duration grace{};                                // between SIGTERM and SIGKILL
+  std::function<void(std::string_view)> on_stdout;
+  std::function<void(std::string_view)> on_stderr;
+};
+
+struct ProcessEnd {
+  int exit_code = 0;
+  int signal = 0;  // if one ended it
+};
+
+// Runs a program in a process group of its own, with an empty stdin. Nothing in that group
+// outlives this call, or this process, even if it is killed. Throws Error if the program cannot
+// start, and Stopped once the group has been ended on request.
+ProcessEnd run_process(const ProcessRequest& request, const StopFlag& stop);
+
+}  // namespace millrace

@@ -1,0 +1,1 @@
+millrace_library(control PUBLIC millrace_core)

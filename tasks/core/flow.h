@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "tasks/core/clock.h"
+
+namespace millrace {
+
+// What a task may ask of the run that it is part of. Calls throw Error if they fail.
+class Flow {
+ public:
+  virtual ~Flow() = default;
+
+  virtual bool is_true(const std::string& expression) = 0;
+  virtual void assign(const std::string& variable, const std::string& expression) = 0;
+  // `text` is read as the variable's type. Empty stands for NULL.
+  virtual void set(const std::string& variable, const std::optional<std::string>& text) = 0;
+  // The run's parameters, variables and pass, as environment variables.
+  virtual std::map<std::string, std::string> environment() = 0;
+  virtual Time started_at() const = 0;
+
+  // Runs another workflow to its end. Throws Stopped if this task is stopped.
+  virtual void run_workflow(const std::string& path,
+                            const std::map<std::string, std::string>& parameters) = 0;
+  // Stops every task of the run.
+  virtual void stop_run(bool abort) = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,1 @@
+millrace_library(mail PUBLIC millrace_core PRIVATE CURL::libcurl)
