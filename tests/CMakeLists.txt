@@ -15,7 +15,7 @@ add_dependencies(millrace_tests millrace)
 target_compile_definitions(millrace_tests PRIVATE
   MILLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MILLRACE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(millrace_tests PRIVATE
-  millrace_cli millrace_runner millrace_session
+  millrace_cli millrace_expression millrace_runner millrace_session
   GTest::gmock_main rapidcheck SQLite::SQLite3 LibArchive::LibArchive Boost::json)
 gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
   PROPERTIES TIMEOUT 600)

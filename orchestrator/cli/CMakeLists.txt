@@ -1,6 +1,7 @@
 millrace_library(cli
   PUBLIC millrace_core
-  PRIVATE millrace_daemon millrace_pmcmd millrace_runner millrace_session CLI11::CLI11 Boost::json)
+  PRIVATE millrace_daemon millrace_expression millrace_pmcmd millrace_runner millrace_session
+          CLI11::CLI11 Boost::json)
 set_property(SOURCE command_line.cpp PROPERTY COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
 # Parsing arguments takes no time, and optimising CLI11 takes most of a minute.
 set_property(SOURCE command_line.cpp PROPERTY COMPILE_OPTIONS -O0)

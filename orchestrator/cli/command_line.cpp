@@ -27,6 +27,7 @@ class CommandLine {
     add_workflow_commands();
     add_daemon();
     add_history_commands();
+    add_eval();
   }
 
   int run(const std::vector<std::string>& arguments) {
@@ -169,6 +170,15 @@ class CommandLine {
     }
   }
 
+  void add_eval() {
+    CLI::App& eval = add("eval", "Print the value of an expression",
+                         [this] { return eval_command(eval_, invocation_); });
+    eval.add_option("EXPRESSION", eval_.expression, "In PowerCenter's expression language")
+        ->required()
+        ->type_name("");
+    add_list(eval, "-p,--param", eval_.parameters, "NAME=VALUE", "Set $$NAME, as text");
+  }
+
   CLI::App app_{"Loads files that land in a folder into database tables, exactly once.",
                 "millrace"};
   Invocation invocation_;
@@ -179,6 +189,7 @@ class CommandLine {
   DaemonArguments daemon_;
   InitArguments init_;
   HistoryArguments history_;
+  EvalArguments eval_;
   bool markdown_ = false;
 };
 
@@ -193,7 +204,7 @@ int run_command_line(const std::vector<std::string>& arguments, const Surroundin
           {std::cin, surroundings.out, surroundings.stop, command > 0 ? arguments[1] : "",
            MILLRACE_VERSION});
     }
-    return CommandLine(surroundings).run(arguments);
+    return CommandLine(surroundings).run(with_expression_last(arguments));
   } catch (const UsageError& error) {
     surroundings.err << error.what() << '\n';
     return kWrongUsage;

@@ -75,6 +75,14 @@ struct HistoryArguments {
 int runs_command(const HistoryArguments& arguments, const Invocation& invocation);
 int files_command(const HistoryArguments& arguments, const Invocation& invocation);
 
+struct EvalArguments {
+  std::string expression;
+  std::vector<std::string> parameters;  // NAME=VALUE
+};
+int eval_command(const EvalArguments& arguments, const Invocation& invocation);
+// Moves an expression of `eval` that starts with a minus sign behind `--`, where it is no option.
+std::vector<std::string> with_expression_last(std::vector<std::string> arguments);
+
 int schema_command(bool markdown, const Invocation& invocation);
 
 }  // namespace millrace
