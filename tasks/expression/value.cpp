@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <iterator>
@@ -19,7 +20,10 @@ int order(const T& a, const T& b) {
 
 Value parse_date(std::string_view text) {
   const auto time = parse_iso_time(text);
-  const auto date = time ? Date::of(*time) : Date::parse_default(text);
+  std::optional<Date> date;
+  if (time) date = Date::of(*time);
+  // Only with slashes: 01.02.2026 most likely has the day first.
+  if (!time && std::ranges::count(text, '/') == 2) date = Date::parse_default(text);
   if (!date) {
     throw Error(
         in_quotes(text) +
