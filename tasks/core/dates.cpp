@@ -95,10 +95,11 @@ struct Scanner {
     return length >= least;
   }
 
-  // Takes `expected`, or any punctuation in place of punctuation.
-  bool separator(char expected) {
+  // Takes `expected` or, if `loose`, any punctuation in place of punctuation.
+  bool literal(char expected, bool loose) {
     const auto separates = [](char c) { return is_ascii(c) && !is_letter(c) && !is_digit(c); };
-    return take(!rest.empty() && separates(expected) && separates(rest[0]) ? rest[0] : expected);
+    const bool any = loose && !rest.empty() && separates(expected) && separates(rest[0]);
+    return take(any ? rest[0] : expected);
   }
 
   bool digits(std::string_view& found) {
@@ -198,9 +199,9 @@ bool scan_julian_day(Scanner& in, CivilTime& time) {
   return true;
 }
 
-bool scan_second_of_day(Scanner& in, std::size_t least, CivilTime& time) {
+bool scan_second_of_day(Scanner& in, bool alone, CivilTime& time) {
   int seconds = 0;
-  if (!in.number(least, 5, seconds)) return false;
+  if (!in.number(alone ? 1 : 5, 5, seconds)) return false;
   time.hour = seconds / 3600;
   time.minute = seconds / 60 % 60;
   time.second = seconds % 60;
@@ -310,7 +311,7 @@ std::optional<CivilTime> DateFormat::parse(std::string_view text) const {
   const auto scan = [&](const Token& token, std::size_t least) {
     switch (token.field) {
       case Field::literal:
-        return use_ == Use::mapping ? in.take(token.literal) : in.separator(token.literal);
+        return in.literal(token.literal, use_ != Use::mapping);
       case Field::year:
         return in.number(4, 4, time.year);
       case Field::short_year:
@@ -342,7 +343,7 @@ std::optional<CivilTime> DateFormat::parse(std::string_view text) const {
       case Field::julian_day:
         return scan_julian_day(in, time);
       case Field::second_of_day:
-        return scan_second_of_day(in, least == 1 ? 1 : 5, time);
+        return scan_second_of_day(in, least == 1, time);
       case Field::quarter:
       case Field::weekday:
       case Field::week_of_month:
