@@ -64,6 +64,23 @@ std::string reader_options(const ReadArguments& read) {
   return text;
 }
 
+MappingDraft::Result draft_from(const std::vector<std::string>& paths, const ParserSettings& parser, bool folds_recursion, const Invocation& invocation) {
+  MappingDraft draft(parser, folds_recursion);
+  for (const std::string& path : paths) {
+    const std::string name(file_name_of(path));
+    const LocalDelivery sample(invocation.disk,
+                               {std::make_shared<Source>(Source{parent_of(path)}), name, name,
+                                invocation.disk.stat(path).value_or(FileInfo())});
+    try {
+      draft.add_sample(sample, invocation.stop);
+    } catch (const BadData& bad) {
+      throw Error(
+          fmt::format("{}: {}. {}", shown_path(path), bad.fault.summary(), bad.fault.remedy));
+    }
+  }
+  return draft.is_ambiguous() ? draft_from(paths, parser, false, invocation) : draft.finish("        ");
+}
+
 constexpr std::string_view kWorkflow =
     R"(# A workflow fitted to {count}. Save it, then: millrace run FILE
 # Relative paths start at this file's folder.
@@ -93,20 +110,7 @@ int init_command(const InitArguments& arguments, const Invocation& invocation) {
   } catch (const Error& error) {
     throw UsageError(fmt::format("error: {}", error.what()));
   }
-  MappingDraft draft(parser);
-  for (const std::string& path : paths) {
-    const std::string name(file_name_of(path));
-    const LocalDelivery sample(invocation.disk,
-                               {std::make_shared<Source>(Source{parent_of(path)}), name, name,
-                                invocation.disk.stat(path).value_or(FileInfo())});
-    try {
-      draft.add_sample(sample, invocation.stop);
-    } catch (const BadData& bad) {
-      throw Error(
-          fmt::format("{}: {}. {}", shown_path(path), bad.fault.summary(), bad.fault.remedy));
-    }
-  }
-  const MappingDraft::Result result = draft.finish("        ");
+  const MappingDraft::Result result = draft_from(paths, parser, true, invocation);
   invocation.out << fmt::format(
       kWorkflow, fmt::arg("count", counted(std::ssize(paths), "sample")),
       fmt::arg("name", result.name), fmt::arg("match", patterns_for(paths)),

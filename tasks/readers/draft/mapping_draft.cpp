@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "tasks/core/text.h"
 #include "tasks/readers/layout/growth.h"
@@ -36,9 +37,27 @@ void MappingDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
   Content content(sample, buffer, stop);
   Survey survey(layout_,
                 {.on_node = [&](int node, std::string_view uri) { uris_[node] = uri; },
-                 .on_value = [&](int node, std::string_view text) { guesses_[node].add(text); }});
+                 .on_value = [&](int node, std::string_view text) { guesses_[node].add(text); }}, folds_recursion_);
   DocumentParser(parser_).parse(
       content, [&]() -> DocumentEvents& { return survey; }, nullptr);
+}
+
+bool MappingDraft::is_ambiguous() const {
+  for (int node = 0; node < layout_.size(); ++node) {
+    if (!layout_[node].recursive) continue;
+    const PathEntry& folded = layout_[node].entry;
+    std::vector<int> pending = layout_[folded.parent].children;
+    std::set<int> seen;
+    while (!pending.empty()) {
+      const PathEntry& entry = layout_[pending.back()].entry;
+      const int reached = entry.same_as != kNoNode ? entry.same_as : pending.back();
+      pending.pop_back();
+      if (entry.attribute || !seen.insert(reached).second) continue;
+      if (entry.name == folded.name && reached != node) return true;
+      std::ranges::copy(layout_[reached].children, std::back_inserter(pending));
+    }
+  }
+  return false;
 }
 
 // A prefix is spelled only where a sibling has the same local name.
@@ -70,29 +89,38 @@ std::string MappingDraft::column_path(int node, int owner) {
   return parent == owner ? step(node) : column_path(parent, owner) + "/" + step(node);
 }
 
+bool MappingDraft::is_json() const {
+  return layout_[0].entry.space == kJsonSpace;
+}
+
 std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
   std::string columns;
+  std::string remarks;
   for (int node = 0; node < layout_.size(); ++node) {
     const PathEntry& entry = layout_[node].entry;
     if (entry.column.empty() || layout_.owner(node) != owner) continue;
     const bool is_container =
-        !entry.mixed && std::ranges::any_of(layout_[node].children, [&](int child) {
+        std::ranges::any_of(layout_[node].children, [&](int child) {
           return !layout_[child].entry.attribute;
         });
     // One that was merely empty in a sample has no text of its own to map.
-    if (is_container && !guesses_[node].has_values()) continue;
+    if (is_container && !entry.mixed && !guesses_[node].has_values()) continue;
     const ColumnType type = parser_.schema ? entry.type : guesses_[node].type(entry.column);
     const std::string path = yaml_text(column_path(node, owner));
+    if (is_container && is_json()) {
+      remarks += fmt::format("{}    # Left out: {} where it is a value, since elsewhere it is an object.\n", indent, path);
+      continue;
+    }
     columns +=
         fmt::format("{}      {}: {}\n", indent, yaml_text(entry.column),
-                    type.kind == Kind::text || entry.mixed
+                    type.kind == Kind::text || is_container
                         ? path
                         : fmt::format("{{path: {}, type: {}}}", path, yaml_text(type.name())));
   }
   const std::string rows = rows_path(owner);
-  return fmt::format("{0}  {1}:\n{0}    rows: {2}\n{0}    columns:{3}\n{4}", indent,
+  return fmt::format("{0}  {1}:\n{0}    rows: {2}\n{5}{0}    columns:{3}\n{4}", indent,
                      yaml_text(layout_[owner].entry.rows_table),
-                     yaml_text(rows.empty() ? "/" : rows), columns.empty() ? " {}" : "", columns);
+                     yaml_text(rows.empty() ? "/" : rows), columns.empty() ? " {}" : "", columns, remarks);
 }
 
 MappingDraft::Result MappingDraft::finish(const std::string& indent) {
@@ -112,7 +140,7 @@ MappingDraft::Result MappingDraft::finish(const std::string& indent) {
   for (const auto& [uri, prefix] : prefixes_) {
     namespaces += fmt::format("{}  {}: {}\n", indent, prefix, yaml_text(uri));
   }
-  return {layout_[roots[0]].entry.rows_table, json_roots > 0 ? Format::json : Format::xml,
+  return {layout_[roots[0]].entry.rows_table, is_json() ? Format::json : Format::xml,
           namespaces + tables};
 }
 

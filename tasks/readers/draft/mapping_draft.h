@@ -15,11 +15,15 @@ std::string yaml_text(std::string_view text);
 // Writes out, as a mapping that can be edited, the tables that samples would get automatically.
 class MappingDraft {
  public:
-  explicit MappingDraft(const ParserSettings& parser)
-      : parser_(parser), layout_({}, parser.schema.get()) {}
+  // With `folds_recursion`, an element that contains itself gets one table for every depth.
+  MappingDraft(const ParserSettings& parser, bool folds_recursion)
+      : parser_(parser), folds_recursion_(folds_recursion), layout_({}, parser.schema.get()) {}
 
   // Throws BadData.
   void add_sample(const Delivery& sample, const StopFlag& stop);
+
+  // Whether the // of a folded table would also match elements that belong elsewhere.
+  bool is_ambiguous() const;
 
   struct Result {
     std::string name;  // of the first table
@@ -30,12 +34,14 @@ class MappingDraft {
   Result finish(const std::string& indent);
 
  private:
+  bool is_json() const;
   std::string step(int node);
   std::string rows_path(int node);
   std::string column_path(int node, int owner);
   std::string table_yaml(int owner, const std::string& indent);
 
   const ParserSettings& parser_;
+  bool folds_recursion_;
   Layout layout_;
   std::map<int, TypeGuess> guesses_;
   std::map<int, std::string> uris_;

@@ -12,10 +12,16 @@
 namespace millrace {
 namespace {
 
-// What macOS and editors add to an archive unasked.
+// What macOS adds to an archive unasked.
 bool is_clutter(std::string_view name) {
   return std::ranges::any_of(split(name, '/'), [](std::string_view part) {
-    return part == "__MACOSX" || (part.starts_with('.') && part != "." && part != "..");
+    return part == "__MACOSX" || part == ".DS_Store" || part.starts_with("._");
+  });
+}
+
+bool is_hidden(std::string_view name) {
+  return std::ranges::any_of(split(name, '/'), [](std::string_view part) {
+    return part.starts_with('.') && part != "." && part != "..";
   });
 }
 
@@ -25,22 +31,41 @@ void drain(ByteStream& bytes) {
   }
 }
 
+// Damage to the wrapping garbles the document, so it is the truer cause, and shows only at the end.
+template <typename Read>
+void blame_wrapping_first(ByteStream& unpacked, const Read& read) {
+  try {
+    read();
+  } catch (const BrokenArchive&) {
+    throw;
+  } catch (const OverLimit&) {
+    throw;
+  } catch (BadData& bad) {
+    drain(unpacked);
+    bad.fault.ends_early = false;  // the wrapping says where the document ends
+    throw;
+  }
+}
+
 // Some uploaders reserve the file's full size first, and fill it in any order.
-bool has_unwritten_space(Content& content, Packing packing) {
+void allow_for_unwritten_space(Content& content, Packing packing, Fault& fault) {
   const std::size_t hole = packing == Packing::none ? 8 : 512;
   std::vector<char> block(1U << 16U);
   Content::Stream stream(content);
   std::size_t run = 0;
   std::uint64_t zeros = 0;
-  while (const std::size_t got = stream.read(block)) {
-    for (const char c : std::span(block).first(got)) {
-      run = c == 0 ? run + 1 : 0;
-      zeros += c == 0 ? 1 : 0;
-      if (run >= hole) return true;
+  for (std::size_t got = 0; run < hole && (got = stream.read(block)) > 0;) {
+    for (std::size_t at = 0; at < got && run < hole; ++at) {
+      run = block[at] == 0 ? run + 1 : 0;
+      zeros += block[at] == 0 ? 1 : 0;
     }
   }
-  // A whole archive, or whole UTF-16 text, may end in a zero or two.
-  return packing == Packing::none ? run > 1 || (run == 1 && zeros == 1) : run > 4;
+  // Whole UTF-16 text may end in one zero, and a whole archive in several.
+  if (packing == Packing::none ? run > 1 || (run == 1 && zeros == 1) : run > 8) {
+    fault.cause += "; the file has NUL bytes where an upload may not have written yet";
+    fault.ends_early = true;
+  }
+  fault.ends_early |= packing != Packing::none && run > 0;
 }
 
 }  // namespace
@@ -93,15 +118,17 @@ void Unpacker::visit(Content& content, const Visitor& visitor) {
       if (packing == Packing::gzip) return read_sealed(unpacked_name(name), unpacked, visitor);
       ArchiveReader archive(unpacked);
       Budget members_budget = budget;  // else a member's bytes would count twice
-      visit_members(archive, members_budget, visitor);
+      blame_wrapping_first(unpacked, [&] { visit_members(archive, members_budget, visitor); });
       drain(unpacked);  // up to the checksum
     }
+  } catch (BrokenArchive& broken) {
+    if (!broken.fault.ends_early) allow_for_unwritten_space(content, packing, broken.fault);
+    throw;
   } catch (Malformed& malformed) {
+    if (packing != Packing::none) throw;
     Fault& fault = malformed.fault;
-    if (!fault.ends_early && has_unwritten_space(content, packing)) {
-      fault.cause += "; the file has NUL bytes where an upload may not have written yet";
-      fault.ends_early = true;
-    }
+    fault.ends_early |= content.size() < 4;  // too little to tell a byte order mark by
+    if (!fault.ends_early) allow_for_unwritten_space(content, packing, fault);
     throw;
   }
 }
@@ -117,7 +144,7 @@ void Unpacker::visit_members(ArchiveReader& archive, Budget& budget, const Visit
       throw BadData(fmt::format("the member {} is an archive itself", in_quotes(name)),
                     "Unpack the outer archive into the staging folder.");
     }
-    if (!member->regular || !visitor.wants_member(unpacked_name(name))) {
+    if (!member->regular || is_hidden(name) || !visitor.wants_member(unpacked_name(name))) {
       visitor.skip_member(name);
       example = fmt::format(", only others such as {}", in_quotes(name));
       continue;
@@ -138,6 +165,7 @@ void Unpacker::visit_members(ArchiveReader& archive, Budget& budget, const Visit
       throw;
     }
   }
+  if (!found && example.empty()) throw BrokenArchive("the archive lists no file", false);
   if (!found) {
     throw BadData("the archive has no document to load" + example,
                   "If its documents have another extension, name them with `members`.");
@@ -147,14 +175,9 @@ void Unpacker::visit_members(ArchiveReader& archive, Budget& budget, const Visit
 void Unpacker::read_sealed(std::string_view name, ByteStream& bytes, const Visitor& visitor) {
   buffer_.resize(kWholeDocumentBytes);
   const std::span<char> head(buffer_.data(), bytes.fill(buffer_));
-  try {
+  blame_wrapping_first(bytes, [&] {
     visitor.read({name, head, head.size() == buffer_.size() ? &bytes : nullptr});
-  } catch (const BrokenArchive&) {
-    throw;
-  } catch (BadData& bad) {
-    bad.fault.ends_early = false;  // the wrapping says where the document ends
-    throw;
-  }
+  });
 }
 
 }  // namespace millrace

@@ -258,7 +258,7 @@ void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOpti
       rest.remove_prefix(parser.write_some(true, rest.data(), rest.size(), error));
       cursor.reach(rest.data());
       if (error) refuse(error, rest, cursor.position());
-      if (!parser.done()) continue;
+      if (rest.empty()) break;  // else it stopped at the start of another value
       if (!cursor.at_line_start()) {
         throw Malformed("more follows the JSON value on the same line",
                         "Put each record on a line of its own, or all of them in one list.",

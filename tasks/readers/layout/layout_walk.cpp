@@ -95,7 +95,8 @@ int LayoutWalk::find(Frame& parent, const Name& name, const Namespace* space, bo
   Child child{parent.node, name.local, {}, name.space, attribute, container};
   if (parent.node == kNoNode) {
     if (facts_.json) child.space = kJsonSpace;
-  } else if (space != parent.space && !name.space.empty() && space->family != *parent.family) {
+  } else if (!name.space.empty() &&
+             (attribute || (space != parent.space && space->family != *parent.family))) {
     child.space = space->family;
   }
 

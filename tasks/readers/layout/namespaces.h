@@ -1,7 +1,7 @@
 // How a layout tells namespaces apart without breaking when a feed moves to a new version.
 //
 // A PathEntry's `space` is one of:
-//   ""         the namespace of its parent, in any version; or none
+//   ""         none; or, for an element, the namespace of its parent in any version
 //   a family   another namespace, with its version numbers left out
 //   "=" + URI  exactly this one: used once two versions have met as siblings
 //   "json"     the made-up root of JSON records

@@ -27,7 +27,8 @@ bool is_reserved(const std::string& name) {
       " offset on only or order outer overlaps placing primary raise references returning right"
       " select session_user set similar some symmetric system_user table tablesample then to"
       " trailing transaction true union unique update user using values variadic verbose when"
-      " where window with ";
+      " where window with"
+      " cmax cmin ctid tableoid xmax xmin ";  // PostgreSQL's own columns
   return kWords.find(" " + name + " ") != std::string::npos;
 }
 
@@ -62,16 +63,27 @@ std::optional<std::string> singular_wrapper(const std::string& outer, const std:
   return std::nullopt;
 }
 
-// Joins names without saying anything twice: customer + customer_name is customer_name.
+// The length of the words that both end `outer` and start `inner`.
+std::size_t shared_words(const std::string& outer, const std::string& inner) {
+  for (std::size_t end = inner.size(); end != std::string::npos; end = inner.rfind('_', end - 1)) {
+    if (ends_with_words(outer, inner.substr(0, end))) return end;
+  }
+  return 0;
+}
+
+// Joins names without saying anything twice: customer + customer_name is customer_name, and
+// invoice_line + sub_invoice_line is sub_invoice_line.
 std::string join_tersely(const std::vector<std::string>& parts) {
   std::string name;
   std::string last;
   for (const std::string& part : parts) {
     if (const auto singular = singular_wrapper(last, part)) {
       name.replace(name.size() - last.size(), last.size(), *singular);
-    } else if (!last.empty() && part.starts_with(last + "_")) {
-      name += part.substr(last.size());
-    } else if (!ends_with_words(last, part)) {
+    } else if (const std::size_t shared = shared_words(last, part)) {
+      name += part.substr(shared);
+    } else if (!last.empty() && ends_with_words(part, last)) {
+      name.replace(name.size() - last.size(), last.size(), part);
+    } else {
       name += (name.empty() ? "" : "_") + part;
     }
     last = part;

@@ -25,7 +25,7 @@ std::string_view effective_space(const Layout& layout, int node, std::string_vie
 }  // namespace
 
 int Survey::missing_node(const Child& child) {
-  const int same_as = child.container ? recurring_ancestor(child) : kNoNode;
+  const int same_as = child.container && folds_recursion_ ? recurring_ancestor(child) : kNoNode;
   if (const auto* namesakes = layout_[child.parent].children_by_name.find(child.name)) {
     // A former plain value may now have children without being a recurrence.
     for (const int node : *namesakes) {
@@ -97,8 +97,9 @@ void Survey::add_declared(int node, std::string_view family, int& room) {
   for (const Declaration& declared : model->children) {
     if (--room < 0) return;
     const std::string own(declared.space.empty() ? family : namespace_family(declared.space));
+    const bool inherits = declared.attribute ? declared.space.empty() : own == family;
     const Child child{
-        node,           declared.name,      own == family ? "" : std::string_view(own),
+        node,           declared.name,      inherits ? "" : std::string_view(own),
         declared.space, declared.attribute, !declared.content->children.empty()};
     const int added = missing_node(child);
     if (!layout_[added].is_recurrence()) add_declared(added, own, room);

@@ -17,8 +17,9 @@ class Survey final : public LayoutWalk {
     std::function<void(int node, std::string_view text)> on_value;
   };
 
-  explicit Survey(Layout& layout, Observer observer = {})
-      : LayoutWalk(layout), layout_(layout), observer_(std::move(observer)) {}
+  // Without `folds_recursion`, an element inside its namesake gets nodes of its own.
+  explicit Survey(Layout& layout, Observer observer = {}, bool folds_recursion = true)
+      : LayoutWalk(layout), layout_(layout), observer_(std::move(observer)), folds_recursion_(folds_recursion) {}
 
   bool needs_all_whitespace() const override { return false; }
 
@@ -37,6 +38,7 @@ class Survey final : public LayoutWalk {
 
   Layout& layout_;
   Observer observer_;
+  bool folds_recursion_;
 };
 
 }  // namespace millrace

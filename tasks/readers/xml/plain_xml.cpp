@@ -135,9 +135,9 @@ std::optional<PlainXml> scan_plain_xml(std::string_view bytes) {
   if (!take_usual_declaration(text)) return std::nullopt;
   text = trim(text);
   PlainXml found;
-  if (!text.starts_with('<') || !text.ends_with('>') || !is_utf8(text) || !Scan(text).run(found)) {
-    return std::nullopt;
-  }
+  // pugixml overwrites the last byte, and would overlook a stray > there.
+  const bool ends_with_tag = text.starts_with('<') && text.find('>', text.rfind('<')) == text.size() - 1;
+  if (!ends_with_tag || !is_utf8(text) || !Scan(text).run(found)) return std::nullopt;
   found.begin = static_cast<std::size_t>(text.data() - bytes.data());
   found.end = found.begin + text.size();
   return found;

@@ -99,11 +99,17 @@ class Parse final : public Locator {
   void malformed(int code, std::string_view message) {
     if (failed()) return;
     const std::string_view rest = unparsed();
+    // The US-ASCII decoder stops without an error. Three bytes may be a character that is cut off.
+    const xmlParserInputBuffer* source = context_->inputTab[0]->buf;
+    undecodable_ |= rest.empty() && source != nullptr && xmlBufUse(source->raw) > 3;
     malformed_ = explain_xml_error(undecodable_ ? XML_I18N_CONV_FAILED : code, message, rest);
     malformed_->at = position();
-    const bool outside_root = code == XML_ERR_DOCUMENT_EMPTY || code == XML_ERR_DOCUMENT_END;
-    const bool stray_text = outside_root && !rest.empty() && !rest.starts_with('<') && read_ >= 4;
-    malformed_->ends_early = !undecodable_ && !stray_text && rest.find('>') == std::string::npos;
+    malformed_->ends_early = !undecodable_ && may_be_cut_off(code, rest);
+    if (open_.empty()) return;
+    const OpenElement& innermost = open_.back();
+    unclosed_ = fmt::format("<{}{}{}> from line {} is not closed", view(innermost.prefix),
+                            innermost.prefix != nullptr ? ":" : "", view(innermost.local),
+                            innermost.line);
   }
 
   // A document ends early exactly when no tag closes after the first error.
@@ -115,6 +121,10 @@ class Parse final : public Locator {
     if (fault.ends_early && !fault.cause.starts_with("there is a NUL")) {
       fault.cause = read_ == 0 ? "the file is empty" : "the file ends before the document does";
       fault.remedy = "The transfer was cut off: have the whole file sent again.";
+      if (!unclosed_.empty()) {
+        fault.cause += ": " + unclosed_;
+        fault.remedy = "If the transfer was cut off, have the whole file sent again. If it was not, the sender left out an end tag.";
+      }
     }
     return fault;
   }
@@ -155,9 +165,14 @@ class Parse final : public Locator {
                        int namespace_count, const xmlChar** namespaces, int attribute_count,
                        int defaulted, const xmlChar** attributes) {
     Parse& parse = self(data);
-    if (++parse.depth_ > kMaxNesting) {
-      parse.guarded([&] { throw OverLimit::nesting(parse.position()); });
-    }
+    parse.guarded([&] {
+      if (parse.open_.size() == kMaxNesting) throw OverLimit::nesting(parse.position());
+      parse.open_.push_back({local, prefix, parse.position().line});
+      // A DTD's default values multiply just as entities do.
+      for (std::ptrdiff_t i = attribute_count - defaulted; i < attribute_count; ++i) {
+        parse.count_expansion(view(attributes[i * 5 + 3], attributes[i * 5 + 4]).size());
+      }
+    });
     parse.report([&] {
       if (parse.validation_) {
         parse.validation_->call(&xmlSAXHandler::startElementNs, local, prefix, uri, namespace_count,
@@ -184,7 +199,7 @@ class Parse final : public Locator {
 
   static void on_end(void* data, const xmlChar* local, const xmlChar* prefix, const xmlChar* uri) {
     Parse& parse = self(data);
-    --parse.depth_;
+    if (!parse.failed()) parse.open_.pop_back();
     parse.report([&] {
       if (parse.validation_) {
         parse.validation_->call(&xmlSAXHandler::endElementNs, local, prefix, uri);
@@ -204,14 +219,14 @@ class Parse final : public Locator {
   static void on_comment(void* data, const xmlChar* text) {
     Parse& parse = self(data);
     parse.report([&] {
-      if (parse.depth_ > 0) parse.events_.markup("<!--", view(text), "-->");
+      if (!parse.open_.empty()) parse.events_.markup("<!--", view(text), "-->");
     });
   }
 
   static void on_instruction(void* data, const xmlChar* target, const xmlChar* text) {
     Parse& parse = self(data);
     parse.report([&] {
-      if (parse.depth_ == 0) return;
+      if (parse.open_.empty()) return;
       parse.events_.markup(fmt::format("<?{} ", view(target)), view(text), "?>");
     });
   }
@@ -232,14 +247,16 @@ class Parse final : public Locator {
     }
   }
 
+  void count_expansion(std::uint64_t bytes) {
+    expanded_ += bytes;
+    if (expanded_ <= kMiB + read_ * kEntityExpansion) return;
+    throw OverLimit("entities expand past the limit of 1 MiB plus 10 times the file's size",
+                    "Have the sender write the text out.", position());
+  }
+
   xmlEntity* expand(xmlEntity* entity) {
-    guarded([&] {
-      if (entity == nullptr) return;
-      expanded_ += static_cast<std::uint64_t>(entity->length) + kBytesPerReference;
-      if (expanded_ <= kMiB + read_ * kEntityExpansion) return;
-      throw OverLimit("entities expand past the limit of 1 MiB plus 10 times the file's size",
-                      "Have the sender write the text out.", position());
-    });
+    if (entity == nullptr) return nullptr;
+    guarded([&] { count_expansion(static_cast<std::uint64_t>(entity->length) + kBytesPerReference); });
     return failed() ? nullptr : entity;
   }
 
@@ -286,6 +303,11 @@ class Parse final : public Locator {
     return handler;
   }
 
+  struct OpenElement {
+    const xmlChar* local;
+    const xmlChar* prefix;
+    std::int64_t line;
+  };
   struct FreeContext {
     void operator()(xmlParserCtxt* context) const {
       xmlFreeDoc(context->myDoc);
@@ -304,7 +326,7 @@ class Parse final : public Locator {
   std::uint64_t read_ = 0;
   std::uint64_t bytes_since_event_ = 0;
   std::uint64_t expanded_ = 0;
-  std::size_t depth_ = 0;
+  std::vector<OpenElement> open_;
   std::vector<Attribute> attributes_;
   std::vector<NamespaceDeclaration> declarations_;
   std::set<std::string> external_entities_;
@@ -312,6 +334,7 @@ class Parse final : public Locator {
   std::exception_ptr thrown_;
   std::exception_ptr held_back_;
   std::optional<Fault> malformed_;
+  std::string unclosed_;
   bool undecodable_ = false;
 };
 

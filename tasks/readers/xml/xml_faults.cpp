@@ -95,4 +95,19 @@ Fault explain_xml_error(int code, std::string_view message, std::string_view res
           "Correct the file at that place, or have the sender deliver it again."};
 }
 
+bool may_be_cut_off(int code, std::string_view rest) {
+  if (rest.find('>') != std::string_view::npos) return false;
+  switch (code) {
+    case XML_ERR_TAG_NAME_MISMATCH:  // reported once the end tag is complete
+    case XML_ERR_ENTITY_LOOP:
+      return false;
+    case XML_ERR_DOCUMENT_EMPTY:
+      return rest.empty() || rest.starts_with('<');
+    case XML_ERR_DOCUMENT_END:  // only a comment or an instruction may still follow
+      return std::string_view("<!--").starts_with(rest);
+    default:
+      return true;
+  }
+}
+
 }  // namespace millrace

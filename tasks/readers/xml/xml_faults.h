@@ -15,4 +15,7 @@ std::optional<Fault> fault_in_opening(std::string_view opening, bool encoding_fo
 // `code` and `message` are libxml2's; `rest` is the input that it has not consumed.
 Fault explain_xml_error(int code, std::string_view message, std::string_view rest);
 
+// Whether this first error could be due to the input stopping, if no `>` follows `rest` either.
+bool may_be_cut_off(int code, std::string_view rest);
+
 }  // namespace millrace

@@ -7,6 +7,7 @@
 
 #include "tasks/core/error.h"
 #include "tasks/core/paths.h"
+#include "tasks/core/text.h"
 
 namespace millrace {
 namespace {
@@ -61,7 +62,8 @@ const std::string& SchemaFiles::target_namespace(pugi::xml_node node) const {
 }
 
 SchemaFiles::QualifiedName SchemaFiles::name_in(pugi::xml_node node, const char* attribute) const {
-  const std::string name = node.attribute(attribute).value();
+  const std::string name(trim(node.attribute(attribute).value()));
+  if (name.empty()) return {};
   const std::size_t colon = name.find(':');
   const std::string binding =
       colon == std::string::npos ? "xmlns" : "xmlns:" + name.substr(0, colon);

@@ -143,8 +143,8 @@ std::int64_t SqliteCatalogue::promote(const Promotion& promotion) {
 
   for (const TableSpec& table : promotion.tables) copy_values(database_, promotion, table);
   for (const Promotion::Child& child : promotion.children) {
-    Statement(database_, fmt::format("UPDATE {} SET _parent_id = p.id FROM _millrace_promoted p "
-                                     "WHERE _parent_id = p.owner_id AND {} IS ?",
+    Statement(database_, fmt::format("UPDATE {} SET _parent_id = _p.id FROM _millrace_promoted _p "
+                                     "WHERE _parent_id = _p.owner_id AND {} IS ?",
                                      identifier(child.table), child.via.empty() ? "NULL" : "_via"))
         .with(unless_empty(child.via))
         .run();

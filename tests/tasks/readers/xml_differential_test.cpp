@@ -1,0 +1,186 @@
+// Whatever pugixml is allowed to read must mean the same to libxml2.
+#include <gtest/gtest.h>
+
+#include "tasks/core/text.h"
+#include "tasks/readers/layout/growth.h"
+#include "tasks/readers/layout/layout_shredder.h"
+#include "tasks/readers/layout/survey.h"
+#include "tasks/readers/xml/quick_xml_parser.h"
+#include "tasks/readers/xml/streaming_xml_parser.h"
+#include "tests/support/site.h"
+#include "tests/tasks/readers/random_documents.h"
+#include "tests/tasks/readers/reading.h"
+
+namespace millrace::testing {
+namespace {
+
+const std::vector<std::string>& splinters() {
+  // clang-format off
+  static const std::vector<std::string> kSplinters{
+      "<", ">", "/", "&", ";", "\"", "'", "=", ":", "-", ".", "1", " ", "\t", "\r", "\r\n", "?", "!",
+      std::string(1, '\0'), "\x01", "\x0C", "\x7F", "\x80", "\xC3", "\xC0\x80", "\xED\xA0\x80",
+      "\xEF\xBF\xBE", "\xEF\xBB\xBF", "\xF4\x90\x80\x80", "\xC2\x85", "\xE2\x80\xA8", "é", "×",
+      "&nbsp;", "&amp", "&#0;", "&#9;", "&#13;", "&#32;", "&#x20;", "&#X41;", "&#xD800;", "&#;",
+      "&#xFFFE;", "&#x110000;", "&#4294967361;", "&#00000065;", "&#-1;", "&lt;", "&apos;",
+      "]]>", "]]", "<![CDATA[", "<![CDATA[]]>", "<![CDATA[ ]]>", "<![CDATA[\r\n]]]>", "<![cdata[x]]>",
+      "<!--", "-->", "--", "<!---->", "<!--->", "<!-- - -->", "<!--\r\n-->", "<!-- --->",
+      "<?pi x?>", "<?xml version='1.0'?>", "<!DOCTYPE p>", "<!DOCTYPE p [<!ENTITY nbsp 'x'>]>",
+      "<a>", "</a>", "<a/>", "<a/ >", "< a/>", "<:a/>", "<a:/>", "<u:a/>", "<xml:a/>", "<xmlns:a/>",
+      "<xmlns/>", "<a:b:c xmlns:a='u'/>", " id='1'", "id='1'", " id", " id=1", " z='<'", " z='a\r\n\tb'",
+      " xmlns=''", " xmlns:m=''", " xmlns:m='urn:x'", " xmlns:n='urn:x'", " m:id='1' n:id='2'",
+      " xmlns='a b'", " xmlns:q='%&amp;'", " xmlns:xml='urn:x'", " xmlns:xmlns='urn:x'", " xmlns:='u'",
+      " xmlns='http://www.w3.org/XML/1998/namespace'", " xml:space='x'", " xml:lang='?'",
+      " xml:id='1 2'", " xsi:nil='1'", " encoding='latin1'", " standalone='yes'"};
+  // clang-format on
+  return kSplinters;
+}
+
+void damage(std::string& text, Dice& dice) {
+  std::size_t at = dice.below(text.size() + 1);
+  // Most rules concern the edges of tags and of the document.
+  if (dice.one_in(2)) at = std::min(text.find('>', at), text.size() - 1) + dice.below(2);
+  if (dice.one_in(12)) at = dice.one_in(2) ? 0 : text.size();
+  const std::size_t kind = dice.below(8);
+  if (kind == 0) {
+    text.erase(at, 1 + dice.below(3));
+  } else if (kind == 1) {
+    text.insert(at, text.substr(dice.below(text.size()), dice.below(20)));
+  } else {
+    text.replace(at, kind == 2 ? 1 : 0, dice.pick(splinters()));
+  }
+}
+
+bool read_quickly(std::string text, DocumentEvents& events) {
+  try {
+    return parse_xml_quickly(text, events);
+  } catch (const ReadCarefully&) {
+    return false;
+  }
+}
+
+void read_carefully(const std::string& text, DocumentEvents& events) {
+  MemoryStream bytes(text);
+  parse_xml_stream(bytes, events, {});
+}
+
+class RowLog final : public RowSink {
+ public:
+  explicit RowLog(const std::vector<TableSpec>& tables) : tables_(tables) {
+    batches_.resize(tables.size());
+  }
+
+  std::string str() {
+    flush();
+    return log_;
+  }
+
+ private:
+  void begin_member(const std::string& /*name*/) override {}
+  void rewind() override {}
+  void left_out(std::string /*what*/) override {}
+  void flush() override {
+    for (std::size_t table = 0; table < tables_.size(); ++table) {
+      RowBatch& batch = batches_[table];
+      for (std::size_t row = 0; row < batch.size(); ++row) {
+        const RowLinks& links = batch.links(row);
+        log_ += "\n" + tables_[table].name;
+        for (const std::int64_t link : {links.id, links.parent_id, links.position}) {
+          log_ += " " + std::to_string(link);
+        }
+        for (const Cell& cell : batch.row(row, tables_[table].columns.size())) {
+          log_.append("|").append(cell.holds == Cell::Holds::null ? "NULL" : batch.text(cell));
+        }
+      }
+      batch.clear();
+    }
+    bytes_ = 0;
+  }
+
+  const std::vector<TableSpec>& tables_;
+  std::string log_;
+};
+
+template <typename Parse>
+std::string automatic_rows(const std::string& text, Parse parse) {
+  Layout layout({}, nullptr);
+  Survey survey(layout);
+  parse(text, survey);
+  name_layout(layout);
+  const LayoutTables tables(layout);
+  RowLog rows(tables.specs);
+  parse(text, make_layout_shredder(layout, tables)->into(rows));
+  return rows.str();
+}
+
+// Returns whether the quick parser took the document.
+bool compare_parsers(const std::string& text) {
+  SCOPED_TRACE(printable(text));
+  for (const bool all_whitespace : {false, true}) {
+    EventLog quick(all_whitespace);
+    EventLog careful(all_whitespace);
+    if (!read_quickly(text, quick)) return false;
+    try {
+      read_carefully(text, careful);
+    } catch (const BadData& bad) {
+      ADD_FAILURE() << "only libxml2 refuses it: " << bad.fault.summary();
+      return true;
+    }
+    EXPECT_EQ(quick.str(), careful.str());
+  }
+  EXPECT_EQ(automatic_rows(text, read_quickly), automatic_rows(text, read_carefully));
+  return true;
+}
+
+TEST(XmlParsers, AgreeOnValidDocuments) {
+  const unsigned cases = scaled(500);
+  unsigned quick = 0;
+  for (unsigned seed = 0; seed < cases && !HasFailure(); ++seed) {
+    Dice dice(seed);
+    quick += compare_parsers(as_xml(random_tree(dice, Format::xml), dice)) ? 1 : 0;
+  }
+  EXPECT_GT(quick, cases / 2);
+}
+
+TEST(XmlParsers, AgreeOnDamagedDocuments) {
+  const unsigned documents = scaled(300);
+  constexpr unsigned kDamagesEach = 30;
+  unsigned quick = 0;
+  for (unsigned seed = 0; seed < documents && !HasFailure(); ++seed) {
+    Dice dice(seed);
+    const std::string whole = as_xml(random_tree(dice, Format::xml), dice);
+    for (unsigned i = 0; i < kDamagesEach; ++i) {
+      std::string text = whole;
+      for (std::size_t left = 1 + dice.below(2); left > 0; --left) damage(text, dice);
+      quick += compare_parsers(text) ? 1 : 0;
+    }
+  }
+  EXPECT_GT(quick, documents * kDamagesEach / 20);
+  EXPECT_LT(quick, documents * kDamagesEach / 2);
+}
+
+TEST(XmlParsers, GiveAMappingTheSameRows) {
+  const Site site;
+  for (unsigned seed = 0; seed < scaled(60); ++seed) {
+    Dice dice(seed);
+    site.write("staging/" + std::to_string(seed), as_xml(random_tree(dice, Format::xml), dice));
+  }
+  const std::string tables = R"(tables: {t: {rows: //a, columns: {id: "@id", up: ../@a, own: .,
+      b: "b[1]", kept: {path: "c[1]", type: xml}}}})";
+  // Naming the encoding sends every file to libxml2.
+  site.write("both.yaml",
+             "staging: {path: staging}\ntasks:\n"
+             "- {name: quick, type: session, into: quick.db, steps: [{name: s, type: read_xml, " +
+                 tables +
+                 "}]}\n"
+                 "- {name: careful, type: session, into: careful.db, steps: [{name: s, "
+                 "type: read_xml, encoding: UTF-8, " +
+                 tables + "}]}\n");
+  const CommandResult result = site.run({"run", site.path("both.yaml")});
+  ASSERT_TRUE(result.exit_code == 0 || result.exit_code == 3) << result.err;
+  const std::vector<std::string> rows = site.query("SELECT * FROM t ORDER BY _id", "quick.db");
+  EXPECT_GT(rows.size(), 50U);
+  EXPECT_EQ(rows, site.query("SELECT * FROM t ORDER BY _id", "careful.db"));
+}
+
+}  // namespace
+}  // namespace millrace::testing
