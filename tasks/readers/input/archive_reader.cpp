@@ -94,6 +94,10 @@ std::optional<ArchiveReader::Member> ArchiveReader::next() {
     const char* name = archive_entry_pathname(entry);
     if (name == nullptr) fail();
     if (archive_entry_filetype(entry) == AE_IFDIR) continue;
+    if (archive_entry_is_encrypted(entry) != 0) {
+      throw BadData("the archive is protected by a password",
+                    "Unpack it into the staging folder, or have it sent without one.");
+    }
     return Member{name, archive_entry_filetype(entry) == AE_IFREG &&
                             archive_entry_hardlink(entry) == nullptr};
   }

@@ -49,7 +49,7 @@ class Cursor final : public Locator {
         line_has_text_ = false;
       } else {
         at_.column += is_continuation_byte(*counted_) ? 0 : 1;
-        line_has_text_ |= !is_space(*counted_);
+        line_has_text_ = *counted_ != '\r' && (line_has_text_ || !is_space(*counted_));
       }
     }
   }

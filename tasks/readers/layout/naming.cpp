@@ -63,10 +63,11 @@ std::optional<std::string> singular_wrapper(const std::string& outer, const std:
   return std::nullopt;
 }
 
-// The length of the words that both end `outer` and start `inner`.
+// How much of the start of `inner` only repeats `outer`: all of it, or its last word.
 std::size_t shared_words(const std::string& outer, const std::string& inner) {
-  for (std::size_t end = inner.size(); end != std::string::npos; end = inner.rfind('_', end - 1)) {
-    if (ends_with_words(outer, inner.substr(0, end))) return end;
+  if (ends_with_words(outer, inner)) return inner.size();
+  for (const std::string& words : {outer, outer.substr(outer.rfind('_') + 1)}) {
+    if (inner.starts_with(words + "_")) return words.size();
   }
   return 0;
 }

@@ -35,7 +35,7 @@ class Parse final : public Locator {
   void run() {
     unread_ = {block_.data(), bytes_.fill(block_)};
     if (auto fault = fault_in_opening(unread_.substr(0, 256), options_.decoded)) {
-      throw Malformed(std::move(*fault));
+      throw BadData(std::move(*fault));
     }
     if (options_.validator != nullptr) validation_.emplace(*options_.validator, *this);
     xmlSAXHandler handler = make_handler();

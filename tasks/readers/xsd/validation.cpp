@@ -16,6 +16,7 @@ void keep_first_error(void* data, xmlError* error) {
   if (error->level < XML_ERR_ERROR || !complaint.empty()) return;
   if (error->file != nullptr) complaint = fmt::format("{}:{}: ", error->file, error->line);
   complaint += trim(error->message != nullptr ? error->message : "invalid");
+  if (complaint.ends_with('.')) complaint.pop_back();
 }
 
 }  // namespace

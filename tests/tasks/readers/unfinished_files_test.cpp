@@ -105,6 +105,16 @@ TEST(UnfinishedFiles, XmlInOtherEncodingsWaits) {
   expect_every_prefix_to_wait("a.xml", "<?xml version='1.0' encoding='windows-1252'?><r>\x80</r>");
 }
 
+TEST(UnfinishedFiles, LongXmlInUtf16Waits) {
+  std::u16string text = u"\uFEFF<r>";
+  while (text.size() < 40'000) text += u"<a b='€'>é😀<![CDATA[>]]></a>\r\n";
+  const std::string whole = utf16(text + u"</r>", false);
+  ASSERT_EQ(read_delivery("a.xml", whole).verdict(), "whole");
+  for (std::size_t size = 0; size < whole.size(); size += 397) {
+    ASSERT_EQ(read_delivery("a.xml", whole.substr(0, size)).verdict(), "early") << size;
+  }
+}
+
 TEST(UnfinishedFiles, JsonWaits) {
   expect_every_prefix_to_wait("a.json", kJson);
   expect_every_prefix_to_wait("a.json", "\xEF\xBB\xBF[{\"a\": 1}, {\"a\": 2}]");

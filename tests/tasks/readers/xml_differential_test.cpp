@@ -158,6 +158,25 @@ TEST(XmlParsers, AgreeOnDamagedDocuments) {
   EXPECT_LT(quick, documents * kDamagesEach / 2);
 }
 
+// libxml2 refills its buffer every 4,000 bytes, and each kind of text has its own code for that.
+TEST(XmlParsers, AgreeWhereverABufferEnds) {
+  for (unsigned seed = 0; seed < scaled(20) && !HasFailure(); ++seed) {
+    Dice dice(seed);
+    std::string text = "<r>";
+    while (text.size() < 100'000) {
+      const bool plain = dice.one_in(2);
+      std::string value;
+      for (std::size_t left = dice.below(dice.one_in(4) ? 5000 : 50); left > 0; --left) {
+        value += dice.one_in(2) || plain ? dice.pick({"a", " ", "\r\n", "\r", "\n", "]] ", "&amp;"})
+                                         : dice.pick({"é", "€", "😀"});
+      }
+      text += dice.pick({"<a>" + value + "</a>", "<a b='" + value + "'/>",
+                         "<a><![CDATA[" + value + "]]></a>"});
+    }
+    EXPECT_TRUE(compare_parsers(text + "</r>")) << seed;
+  }
+}
+
 TEST(XmlParsers, GiveAMappingTheSameRows) {
   const Site site;
   for (unsigned seed = 0; seed < scaled(60); ++seed) {
