@@ -64,7 +64,8 @@ std::string reader_options(const ReadArguments& read) {
   return text;
 }
 
-MappingDraft::Result draft_from(const std::vector<std::string>& paths, const ParserSettings& parser, bool folds_recursion, const Invocation& invocation) {
+MappingDraft::Result draft_from(const std::vector<std::string>& paths, const ParserSettings& parser,
+                                bool folds_recursion, const Invocation& invocation) {
   MappingDraft draft(parser, folds_recursion);
   for (const std::string& path : paths) {
     const std::string name(file_name_of(path));
@@ -78,7 +79,8 @@ MappingDraft::Result draft_from(const std::vector<std::string>& paths, const Par
           fmt::format("{}: {}. {}", shown_path(path), bad.fault.summary(), bad.fault.remedy));
     }
   }
-  return draft.is_ambiguous() ? draft_from(paths, parser, false, invocation) : draft.finish("        ");
+  return draft.is_ambiguous() ? draft_from(paths, parser, false, invocation)
+                              : draft.finish("        ");
 }
 
 constexpr std::string_view kWorkflow =

@@ -37,7 +37,8 @@ void MappingDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
   Content content(sample, buffer, stop);
   Survey survey(layout_,
                 {.on_node = [&](int node, std::string_view uri) { uris_[node] = uri; },
-                 .on_value = [&](int node, std::string_view text) { guesses_[node].add(text); }}, folds_recursion_);
+                 .on_value = [&](int node, std::string_view text) { guesses_[node].add(text); }},
+                folds_recursion_);
   DocumentParser(parser_).parse(
       content, [&]() -> DocumentEvents& { return survey; }, nullptr);
 }
@@ -99,16 +100,16 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
   for (int node = 0; node < layout_.size(); ++node) {
     const PathEntry& entry = layout_[node].entry;
     if (entry.column.empty() || layout_.owner(node) != owner) continue;
-    const bool is_container =
-        std::ranges::any_of(layout_[node].children, [&](int child) {
-          return !layout_[child].entry.attribute;
-        });
+    const bool is_container = std::ranges::any_of(
+        layout_[node].children, [&](int child) { return !layout_[child].entry.attribute; });
     // One that was merely empty in a sample has no text of its own to map.
     if (is_container && !entry.mixed && !guesses_[node].has_values()) continue;
     const ColumnType type = parser_.schema ? entry.type : guesses_[node].type(entry.column);
     const std::string path = yaml_text(column_path(node, owner));
     if (is_container && is_json()) {
-      remarks += fmt::format("{}    # Left out: {} where it is a value, since elsewhere it is an object.\n", indent, path);
+      remarks += fmt::format(
+          "{}    # Left out: {} where it is a value, since elsewhere it is an object.\n", indent,
+          path);
       continue;
     }
     columns +=
@@ -120,7 +121,8 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
   const std::string rows = rows_path(owner);
   return fmt::format("{0}  {1}:\n{0}    rows: {2}\n{5}{0}    columns:{3}\n{4}", indent,
                      yaml_text(layout_[owner].entry.rows_table),
-                     yaml_text(rows.empty() ? "/" : rows), columns.empty() ? " {}" : "", columns, remarks);
+                     yaml_text(rows.empty() ? "/" : rows), columns.empty() ? " {}" : "", columns,
+                     remarks);
 }
 
 MappingDraft::Result MappingDraft::finish(const std::string& indent) {

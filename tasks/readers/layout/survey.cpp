@@ -98,9 +98,8 @@ void Survey::add_declared(int node, std::string_view family, int& room) {
     if (--room < 0) return;
     const std::string own(declared.space.empty() ? family : namespace_family(declared.space));
     const bool inherits = declared.attribute ? declared.space.empty() : own == family;
-    const Child child{
-        node,           declared.name,      inherits ? "" : std::string_view(own),
-        declared.space, declared.attribute, !declared.content->children.empty()};
+    const Child child{node,           declared.name,      inherits ? "" : std::string_view(own),
+                      declared.space, declared.attribute, !declared.content->children.empty()};
     const int added = missing_node(child);
     if (!layout_[added].is_recurrence()) add_declared(added, own, room);
   }

@@ -19,7 +19,10 @@ class Survey final : public LayoutWalk {
 
   // Without `folds_recursion`, an element inside its namesake gets nodes of its own.
   explicit Survey(Layout& layout, Observer observer = {}, bool folds_recursion = true)
-      : LayoutWalk(layout), layout_(layout), observer_(std::move(observer)), folds_recursion_(folds_recursion) {}
+      : LayoutWalk(layout),
+        layout_(layout),
+        observer_(std::move(observer)),
+        folds_recursion_(folds_recursion) {}
 
   bool needs_all_whitespace() const override { return false; }
 

@@ -107,9 +107,9 @@ class Parse final : public Locator {
     malformed_->ends_early = !undecodable_ && may_be_cut_off(code, rest);
     if (open_.empty()) return;
     const OpenElement& innermost = open_.back();
-    unclosed_ = fmt::format("<{}{}{}> from line {} is not closed", view(innermost.prefix),
-                            innermost.prefix != nullptr ? ":" : "", view(innermost.local),
-                            innermost.line);
+    unclosed_ =
+        fmt::format("<{}{}{}> from line {} is not closed", view(innermost.prefix),
+                    innermost.prefix != nullptr ? ":" : "", view(innermost.local), innermost.line);
   }
 
   // A document ends early exactly when no tag closes after the first error.
@@ -123,7 +123,9 @@ class Parse final : public Locator {
       fault.remedy = "The transfer was cut off: have the whole file sent again.";
       if (!unclosed_.empty()) {
         fault.cause += ": " + unclosed_;
-        fault.remedy = "If the transfer was cut off, have the whole file sent again. If it was not, the sender left out an end tag.";
+        fault.remedy =
+            "If the transfer was cut off, have the whole file sent again. If it was not, the "
+            "sender left out an end tag.";
       }
     }
     return fault;
@@ -256,7 +258,8 @@ class Parse final : public Locator {
 
   xmlEntity* expand(xmlEntity* entity) {
     if (entity == nullptr) return nullptr;
-    guarded([&] { count_expansion(static_cast<std::uint64_t>(entity->length) + kBytesPerReference); });
+    guarded(
+        [&] { count_expansion(static_cast<std::uint64_t>(entity->length) + kBytesPerReference); });
     return failed() ? nullptr : entity;
   }
 

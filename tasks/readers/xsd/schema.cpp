@@ -82,6 +82,8 @@ class Modeller {
       const auto [type, model] = unfilled_.back();
       unfilled_.pop_back();
       fill(*model, type);
+      // A marker such as <cancelled/> needs a column, or nothing would show that it was there.
+      if (model->children.empty() && !model->value) model->value = ColumnType();
     }
   }
 

@@ -35,10 +35,10 @@ void list_values(const Element& element, const std::string& place, const std::st
   for (const auto& [name, value] : element.attributes) {
     values.insert(join({place, "/@", name, "=", value}, ""));
   }
-  const bool has_text = !is_blank(element.text) ||
-                        std::ranges::any_of(element.children, [](const Element& child) {
-                          return !is_blank(child.tail);
-                        });
+  const bool has_text =
+      !is_blank(element.text) || std::ranges::any_of(element.children, [](const Element& child) {
+        return !is_blank(child.tail);
+      });
   const bool blank_leaf = element.children.empty() && !element.nil &&
                           (element.attributes.empty() || !element.text.empty());
   if (has_text || blank_leaf) values.insert(place + "=" + whole_text(element));
@@ -106,8 +106,8 @@ class Rebuilder {
           column);
       EXPECT_EQ(source.size(), column[0] == '_' ? 0U : 1U) << table << "." << column;
       for (sqlite::Statement cells(
-               database_, join({"SELECT _id,", column, "FROM", table, "WHERE", column, "NOTNULL"},
-                               " "));
+               database_,
+               join({"SELECT _id,", column, "FROM", table, "WHERE", column, "NOTNULL"}, " "));
            cells.next();) {
         Row& row = rows_[cells.integer(0)];
         row.table_path = path;
@@ -115,7 +115,8 @@ class Rebuilder {
         if (column == "_via") row.via = "/" + cells.text(1);
         if (column == "_parent_id") row.parent = cells.integer(1);
         if (column == "_position") row.position = cells.integer(1);
-        if (!source.empty()) row.values.push_back(source[0].substr(path.size()) + "=" + cells.text(1));
+        if (!source.empty())
+          row.values.push_back(source[0].substr(path.size()) + "=" + cells.text(1));
       }
     }
   }

@@ -29,7 +29,8 @@ void expect_refusal(const std::string& name, const std::string& bytes, const std
 std::string entity_tower(const std::string& base) {
   std::string declarations = "<!DOCTYPE r [<!ENTITY e0 '" + base + "'>";
   for (int level = 1; level <= 12; ++level) {
-    declarations += fmt::format("<!ENTITY e{} '{}'>", level, times(10, fmt::format("&e{};", level - 1)));
+    declarations +=
+        fmt::format("<!ENTITY e{} '{}'>", level, times(10, fmt::format("&e{};", level - 1)));
   }
   return declarations;
 }
@@ -87,8 +88,7 @@ TEST(Entities, BombsAreRefusedByName) {
   const std::string tower = entity_tower("lol");
   expect_refusal("a.xml", tower + "]><r a='&e12;'/>", limit);
   expect_refusal("a.xml", tower + "<!ATTLIST r a CDATA '&e12;'>]><r/>", limit);
-  expect_refusal("a.xml", parameter_tower() + "]><r/>",
-                 limit);
+  expect_refusal("a.xml", parameter_tower() + "]><r/>", limit);
 
   const std::string large = "'" + std::string(50'000, 'x') + "'>]>";
   expect_refusal("a.xml", "<!DOCTYPE r [<!ENTITY e " + large + "<r>" + times(9000, "&e;") + "</r>",

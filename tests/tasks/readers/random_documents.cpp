@@ -129,8 +129,8 @@ std::string as_xml(const Element& root, Dice& dice) {
 std::string as_json(const Element& root, Dice& dice) {
   if (root.nil) return dice.pick({"null", "{}"});
   if (root.children.empty()) {
-    const bool number = !root.text.empty() && root.text[0] != '0' &&
-                        std::ranges::all_of(root.text, is_digit);
+    const bool number =
+        !root.text.empty() && root.text[0] != '0' && std::ranges::all_of(root.text, is_digit);
     return number ? root.text : json_string(root.text);
   }
   std::vector<std::string> members;

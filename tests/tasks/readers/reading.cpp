@@ -17,7 +17,8 @@ std::string spelled(const Name& name) {
 
 class MemoryDelivery final : public Delivery {
  public:
-  MemoryDelivery(std::string name, std::string_view bytes) : name_(std::move(name)), bytes_(bytes) {}
+  MemoryDelivery(std::string name, std::string_view bytes)
+      : name_(std::move(name)), bytes_(bytes) {}
 
   const Source& source() const override { return source_; }
   const std::string& name() const override { return name_; }

@@ -129,8 +129,10 @@ TEST(UnfinishedFiles, ArchivesWait) {
 }
 
 TEST(UnfinishedFiles, AGapInTheMiddleWaits) {
-  EXPECT_EQ(read_delivery("a.xml", std::string(kXml).replace(400, 20, 20, '\0')).verdict(), "early");
-  EXPECT_EQ(read_delivery("a.json", std::string(kJson).replace(9, 20, 20, '\0')).verdict(), "early");
+  EXPECT_EQ(read_delivery("a.xml", std::string(kXml).replace(400, 20, 20, '\0')).verdict(),
+            "early");
+  EXPECT_EQ(read_delivery("a.json", std::string(kJson).replace(9, 20, 20, '\0')).verdict(),
+            "early");
 }
 
 TEST(UnfinishedFiles, TheCauseNamesTheElementThatIsStillOpen) {
@@ -139,21 +141,40 @@ TEST(UnfinishedFiles, TheCauseNamesTheElementThatIsStillOpen) {
 }
 
 TEST(UnfinishedFiles, MalformedXmlDoesNotWait) {
-  for (const char* text :
-       {"<a></b>", "<a><b></a>\n", "<a>x & y</a>", "<a>&nbsp;</a>", "<a b='1' b='2'/>", "<a b=1/>",
-        "<a b='<'/>", "<a/><a/>", "<a/>text", "<a/><a", "<a/></a>", "id,name\n1,x\n", "{\"a\": 1}",
-        "<a>\x01</a>", "<a>\xFF</a>", "<a>&#0;</a>", "<n:a/>", "<a>]]></a>", "<a><!-- -- --></a>",
-        " <?xml version='1.0'?><a/>", "<?xml version='1.0' encoding='none'?><a/>", "<a><1/></a>",
-        "<?xml version='1.0' encoding='US-ASCII'?><a>\xE9</a>", "<a>1 < 2</a>",
-        "<?xml version='1.0' encoding='Shift_JIS'?><a>\xFF\xFF</a>"}) {
+  for (const char* text : {"<a></b>",
+                           "<a><b></a>\n",
+                           "<a>x & y</a>",
+                           "<a>&nbsp;</a>",
+                           "<a b='1' b='2'/>",
+                           "<a b=1/>",
+                           "<a b='<'/>",
+                           "<a/><a/>",
+                           "<a/>text",
+                           "<a/><a",
+                           "<a/></a>",
+                           "id,name\n1,x\n",
+                           "{\"a\": 1}",
+                           "<a>\x01</a>",
+                           "<a>\xFF</a>",
+                           "<a>&#0;</a>",
+                           "<n:a/>",
+                           "<a>]]></a>",
+                           "<a><!-- -- --></a>",
+                           " <?xml version='1.0'?><a/>",
+                           "<?xml version='1.0' encoding='none'?><a/>",
+                           "<a><1/></a>",
+                           "<?xml version='1.0' encoding='US-ASCII'?><a>\xE9</a>",
+                           "<a>1 < 2</a>",
+                           "<?xml version='1.0' encoding='Shift_JIS'?><a>\xFF\xFF</a>"}) {
     const Reading reading = read_delivery("a.xml", text);
     EXPECT_EQ(reading.verdict(), "bad") << printable(text) << ": " << reading.cause();
   }
 }
 
 TEST(UnfinishedFiles, MalformedJsonDoesNotWait) {
-  for (const char* text : {"{\"a\": 1,}", "{'a': 1}", "{\"a\": NaN}", "[1 2]", "{\"a\": 01}", "{}{}",
-                           "{\"a\": \"\xFF\"}", "<a/>", "\"text\"", "{\"a\": 1}}", "{}\nx\n{}\n"}) {
+  for (const char* text :
+       {"{\"a\": 1,}", "{'a': 1}", "{\"a\": NaN}", "[1 2]", "{\"a\": 01}", "{}{}",
+        "{\"a\": \"\xFF\"}", "<a/>", "\"text\"", "{\"a\": 1}}", "{}\nx\n{}\n"}) {
     const Reading reading = read_delivery("a.json", text);
     EXPECT_EQ(reading.verdict(), "bad") << printable(text) << ": " << reading.cause();
   }

@@ -170,8 +170,8 @@ TEST(XmlParsers, AgreeWhereverABufferEnds) {
         value += dice.one_in(2) || plain ? dice.pick({"a", " ", "\r\n", "\r", "\n", "]] ", "&amp;"})
                                          : dice.pick({"é", "€", "😀"});
       }
-      text += dice.pick({"<a>" + value + "</a>", "<a b='" + value + "'/>",
-                         "<a><![CDATA[" + value + "]]></a>"});
+      text += dice.pick(
+          {"<a>" + value + "</a>", "<a b='" + value + "'/>", "<a><![CDATA[" + value + "]]></a>"});
     }
     EXPECT_TRUE(compare_parsers(text + "</r>")) << seed;
   }
