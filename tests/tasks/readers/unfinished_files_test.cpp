@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "tasks/core/text.h"
+#include "tests/tasks/readers/random_documents.h"
 #include "tests/tasks/readers/reading.h"
 
 namespace millrace::testing {
@@ -178,6 +179,39 @@ TEST(UnfinishedFiles, MalformedJsonDoesNotWait) {
     const Reading reading = read_delivery("a.json", text);
     EXPECT_EQ(reading.verdict(), "bad") << printable(text) << ": " << reading.cause();
   }
+}
+
+TEST(DamagedFiles, AnArchiveNeverGivesOtherValues) {
+  for (const std::string name : {"a.xml.gz", "a.tar.gz", "a.zip"}) {
+    const std::string whole = packed(name, {"<r><amount>1234.50</amount></r>"});
+    const std::string events = read_delivery(name, whole).events;
+    for (std::size_t bit = 0; bit < whole.size() * 8; ++bit) {
+      std::string bytes = whole;
+      bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ (1 << (bit % 8)));
+      const Reading reading = read_delivery(name, bytes);
+      EXPECT_TRUE(reading.fault || reading.events == events) << name << ", bit " << bit;
+    }
+  }
+}
+
+TEST(DamagedFiles, EachRefusalHasACauseAndARemedy) {
+  unsigned refused = 0;
+  for (unsigned seed = 0; seed < scaled(4000); ++seed) {
+    Dice dice(seed);
+    std::string bytes = seed % 2 == 0 ? kXml : kJson;
+    for (std::size_t left = 1 + dice.below(3); left > 0; --left) {
+      const std::string piece = bytes.substr(dice.below(bytes.size()), 1 + dice.below(12));
+      bytes.replace(dice.below(bytes.size()), dice.below(4), piece);
+    }
+    const Reading reading = read_delivery(seed % 2 == 0 ? "a.xml" : "a.json", bytes);
+    if (!reading.fault) continue;
+    ++refused;
+    const Fault& fault = *reading.fault;
+    ASSERT_TRUE(!fault.cause.empty() && is_utf8(fault.cause) && !fault.remedy.empty() &&
+                fault.at.line > 0)
+        << printable(fault.summary()) << " for " << printable(bytes);
+  }
+  EXPECT_GT(refused, scaled(2000));
 }
 
 TEST(UnfinishedFiles, ACutDocumentInAWholeArchiveDoesNotWait) {
