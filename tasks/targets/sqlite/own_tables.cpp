@@ -9,7 +9,8 @@ constexpr std::int64_t kFormat = 1;
 
 constexpr const char* kSchema = R"(
 CREATE TABLE IF NOT EXISTS _millrace_meta (
-  format INTEGER NOT NULL, last_file_id INTEGER NOT NULL, last_row_id INTEGER NOT NULL);
+  format INTEGER NOT NULL, last_file_id INTEGER NOT NULL, last_row_id INTEGER NOT NULL,
+  commits INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS _millrace_sources (
   id INTEGER PRIMARY KEY, path TEXT NOT NULL, path_from_database TEXT NOT NULL, birthmark TEXT);
 CREATE TABLE IF NOT EXISTS _millrace_files (
@@ -39,17 +40,18 @@ Counters open_own_tables(Database& database) {
         database.path(), *format, kFormat));
   }
   database.execute(kSchema);
-  if (!format) database.run("INSERT INTO _millrace_meta VALUES (?, 0, 0)", kFormat);
+  if (!format) database.run("INSERT INTO _millrace_meta VALUES (?, 0, 0, 0)", kFormat);
   return {*database.integer("SELECT max(last_file_id, (SELECT coalesce(max(id), 0) FROM "
                             "_millrace_files)) FROM _millrace_meta"),
           *database.integer("SELECT last_row_id FROM _millrace_meta")};
 }
 
+// `commits` makes every transaction write, and so sync. A run that was killed inside its commit
+// can leave ledger rows that are visible but not durable. A transaction that only read them would
+// send their files to the archive, and a power cut would then take the rows.
 void save_counters(Database& database, const Counters& counters) {
-  database.run(
-      "UPDATE _millrace_meta SET last_file_id = ?1, last_row_id = ?2 "
-      "WHERE last_file_id <> ?1 OR last_row_id <> ?2",
-      counters.last_file_id, counters.last_row_id);
+  database.run("UPDATE _millrace_meta SET last_file_id = ?, last_row_id = ?, commits = commits + 1",
+               counters.last_file_id, counters.last_row_id);
 }
 
 }  // namespace millrace::sqlite
