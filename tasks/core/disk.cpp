@@ -38,8 +38,17 @@ DiskError::DiskError(std::string_view action, std::string_view path, int error_n
 
 void Disk::make_folders(const std::string& path) {
   const auto found = stat(path);
-  if (found && found->type != FileType::regular) return;
   const std::string parent = parent_of(path);
+  if (found && found->type != FileType::regular) {
+    // The run that made it may have ended before it could sync.
+    try {
+      sync_folder(parent);
+    } catch (const DiskError& error) {
+      // Where we have no access, we made nothing.
+      if (error.code != EACCES && error.code != EROFS) throw;
+    }
+    return;
+  }
   if (parent != path) make_folders(parent);
   make_folder(path);
   sync_folder(parent);
