@@ -18,7 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kLockWait = 30s;
-constexpr std::string_view kNoteSuffix = ".error.txt";
 // File times come from a clock that ticks this slowly at worst. A file that was written within the
 // last tick could be written again and look unchanged.
 constexpr Duration kFileClockTick = 10ms;
@@ -106,16 +105,15 @@ class LocalStaging final : public Staging {
       const std::string_view target =
           std::string_view(destination).substr(0, destination.rfind('/'));
       if (std::exchange(known_folder, target) != target) disk_.make_folders(std::string(target));
-      if (departure.note) disk_.write_durably(note_path(destination), *departure.note);
       if (settings_.strict) update_hold(departure);
-      moves.push_back({departure.delivery->name(), destination, local(departure).version()});
+      moves.push_back({.name = departure.delivery->name(),
+                       .destination = destination,
+                       .version = local(departure).version(),
+                       .note = departure.note});
     }
     if (settings_.marker) add_markers(moves);
     mover_.move(moves);
-    for (std::size_t i = 0; i < departures.size(); ++i) {
-      departures[i].moved = moves[i].done;
-      if (departures[i].note && !moves[i].done) disk_.remove(note_path(moves[i].destination));
-    }
+    for (std::size_t i = 0; i < departures.size(); ++i) departures[i].moved = moves[i].done;
   }
 
   // The hold has a header, the name and its path in the quarantine, with NULs between.

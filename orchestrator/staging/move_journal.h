@@ -1,6 +1,7 @@
 // The record, on disk, of the moves that are under way in one staging folder.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct Move {
   FileInfo version;
   int follows = kNobody;  // for a marker: the index of the move that must have happened first
   bool done = false;
+  std::optional<std::string> note;  // to lie beside it; the journal keeps only that there is one
 };
 
 std::string encode_moves(const std::vector<Move>& moves);

@@ -15,6 +15,10 @@ std::string partial_copy_of(const Move& move) {
   return fmt::format("{}/.millrace-{}.part", parent_of(move.destination), move.version.inode);
 }
 
+std::string note_of(const Move& move) {
+  return move.destination + std::string(kNoteSuffix);
+}
+
 }  // namespace
 
 std::string numbered_name(const std::string& path, int number, std::size_t most_bytes) {
@@ -39,8 +43,10 @@ void Mover::move(std::vector<Move>& moves) {
   if (!journal_name_is_durable_) disk_.sync_folder(own_folder_);
   journal_name_is_durable_ = true;
   try {
+    write_notes(moves);
     perform(moves, false);
     perform(moves, true);
+    withdraw_notes(moves);
   } catch (const Error&) {
     try {
       recover();  // so that no file stays out of sight until the next run
@@ -50,6 +56,24 @@ void Mover::move(std::vector<Move>& moves) {
     throw;
   }
   close_journal();
+}
+
+void Mover::write_notes(const std::vector<Move>& moves) {
+  for (const Move& move : moves) {
+    if (!move.note) continue;
+    disk_.write_durably(note_of(move), *move.note);
+    touch(move.destination);
+  }
+  sync_touched_folders();
+}
+
+void Mover::withdraw_notes(const std::vector<Move>& moves) {
+  for (const Move& move : moves) {
+    if (!move.note || move.done || !disk_.stat(note_of(move))) continue;
+    disk_.remove(note_of(move));
+    touch(move.destination);
+  }
+  sync_touched_folders();
 }
 
 // Markers go last: a file without its marker would wait for ever.
@@ -131,28 +155,53 @@ void Mover::recover() {
   sync_touched_folders();
   // A marker that was left behind would release the name's next delivery half-written.
   perform(moves, true);
+  withdraw_notes(moves);
   close_journal();
 }
 
 // Ends with the file either at its destination, or in staging for the loop to find.
 void Mover::settle(Move& move, std::size_t index) {
+  // What a killed run did can be seen, but may not be durable yet.
   const std::string held = held_path(index);
-  const auto arrived = disk_.stat(move.destination);
-  if (arrived) touch(move.destination);
-  if (disk_.stat(held)) {
-    disk_.remove(partial_copy_of(move));
-    move.done = arrived && same_bytes(held, move.destination);
-    if (!move.done) return put_back(held, move);
-    sync_touched_folders();
-    disk_.remove(held);
-    return touch(held);
+  for (const std::string& path : {source_of(move), held, move.destination}) {
+    if (disk_.stat(parent_of(path))) touch(path);
   }
+  if (disk_.stat(held)) return settle_held(move, held);
+  const auto arrived = disk_.stat(move.destination);
   const auto staged = disk_.stat(source_of(move));
   if (!arrived || (staged && staged->same_content(move.version))) return;
-  if (disk_.stat(parent_of(source_of(move)))) touch(source_of(move));
   // A copy on another file system differs too, and there the rename back is refused.
   if (!arrived->same_content(move.version)) put_back(move.destination, move);
   move.done = disk_.stat(move.destination).has_value();
+}
+
+void Mover::settle_held(Move& move, const std::string& held) {
+  disk_.remove(partial_copy_of(move));
+  sync_touched_folders();
+  touch(held);
+  if (!disk_.stat(move.destination) || !same_bytes(held, move.destination)) {
+    const auto present = disk_.stat(held);
+    if (!present || !present->same_content(move.version)) return put_back(held, move);
+    disk_.make_folders(parent_of(source_of(move)));
+    touch(source_of(move));
+    if (disk_.rename(held, source_of(move)) == Renamed::done) return;
+    // A newer delivery has the name. Under any other, this file would be loaded a second time.
+    finish_copy(held, move);
+  }
+  disk_.remove(held);
+  touch(held);
+  move.done = true;
+}
+
+void Mover::finish_copy(const std::string& held, const Move& move) {
+  try {
+    disk_.make_folders(parent_of(move.destination));
+    copy_out(held, move);
+    sync_touched_folders();
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}. Or move {}, which is the earlier {}, out of staging yourself",
+                            error.what(), held, move.name));
+  }
 }
 
 bool Mover::same_bytes(const std::string& a, const std::string& b) {

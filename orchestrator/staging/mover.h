@@ -8,6 +8,9 @@
 
 namespace millrace {
 
+// What a note has behind the name of its file.
+inline constexpr std::string_view kNoteSuffix = ".error.txt";
+
 // "a.xml" as it is named on the nth clash: "a~2.xml". Shortened if it would pass `most_bytes`.
 std::string numbered_name(const std::string& path, int number, std::size_t most_bytes = 255);
 
@@ -17,7 +20,8 @@ std::string numbered_name(const std::string& path, int number, std::size_t most_
 // No system call renames a file only if it is unchanged. So a file is checked before and after,
 // and put back if a newer one slipped in between; a journal lets the next run make that second
 // check. A file bound for another file system is first renamed into our own folder, because
-// unlinking its name in staging could delete a newer delivery.
+// unlinking its name in staging could delete a newer delivery. A note is written before its file
+// moves, and is taken back if the file stays.
 class Mover {
  public:
   // `own_folder` is a hidden folder inside `staging`.
@@ -30,10 +34,14 @@ class Mover {
   void recover();
 
  private:
+  void write_notes(const std::vector<Move>& moves);
+  void withdraw_notes(const std::vector<Move>& moves);
   void perform(std::vector<Move>& moves, bool markers);
   bool claim(const Move& move, const std::string& place, Renamed& result);
   void copy_out(const std::string& held, const Move& move);
   void settle(Move& move, std::size_t index);
+  void settle_held(Move& move, const std::string& held);
+  void finish_copy(const std::string& held, const Move& move);
   void put_back(const std::string& place, const Move& move);
   bool same_bytes(const std::string& a, const std::string& b);
   void touch(std::string_view path);
