@@ -1,0 +1,185 @@
+#include "tests/faults/feeds.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "tasks/core/text.h"
+
+namespace millrace::testing {
+namespace {
+
+constexpr const char* kBroken = "<r><o></r>";
+constexpr const char* kOrders = "SELECT id, _file FROM orders ORDER BY _id";
+constexpr const char* kLedger = "SELECT name, status FROM _millrace_files ORDER BY id";
+constexpr const char* kNearby = "archive: archive, quarantine: quarantine";
+
+std::string workflow(const std::string& staging, const std::string& sessions) {
+  return "staging: {path: staging, " + staging + "}\ntasks:\n" + sessions;
+}
+
+std::string session(const std::string& name, const std::string& tables) {
+  return "  - {name: " + name + ", type: session, into: " + name +
+         ".db, threads: 2, steps: [{name: feed, type: read_xml, tables: {" + tables + "}}]}\n";
+}
+
+std::string orders_table(const std::string& id_type) {
+  return "orders: {rows: /r/o, columns: {id: {path: '@id', type: " + id_type + "}}}";
+}
+
+std::string nearby(const std::string& more) {
+  return kNearby + (", " + more);
+}
+
+std::string at(const std::string& path, const std::string& content) {
+  return path + ": " + content;
+}
+
+std::string compare(const std::string& what, const Lines& found, const Lines& expected) {
+  if (found == expected) return "";
+  return what + "\n  found:\n    " + printable(join(found, " ; ")) + "\n  expected:\n    " +
+         join(expected, " ; ") + "\n";
+}
+
+}  // namespace
+
+void Feed::prepare(Machine& machine) const {
+  for (const auto& [path, content] : before) machine.deliver(path, content);
+  if (!before.empty()) machine.run(command);
+  for (const auto& [path, content] : files) machine.deliver(path, content);
+}
+
+std::string Feed::differences(const Machine& machine) const {
+  Lines sorted = deliveries;
+  std::ranges::sort(sorted);
+  std::string text = compare("files", machine.deliveries(), sorted);
+  for (const Rows& table : rows) {
+    try {
+      text += compare(table.sql, machine.query(table.sql, table.database), table.expected);
+    } catch (const Error& error) {
+      text += error.what() + std::string("\n");
+    }
+  }
+  return text;
+}
+
+std::string orders_workflow(const std::string& staging) {
+  return workflow(staging, session("warehouse", orders_table("integer")));
+}
+
+std::string order(const std::string& id) {
+  return "<r><o id='" + id + "'/></r>";
+}
+
+Feed several_passes() {
+  return {.name = "several_passes",
+          .files = {{"flow.yaml", orders_workflow(nearby("batch: 2, recursive: true"))},
+                    {"staging/a.xml", order("1")},
+                    {"staging/b.xml", kBroken},
+                    {"staging/c.xml", order("2")},
+                    {"staging/d/e.xml", order("3")}},
+          .deliveries = {at("archive/a.xml", order("1")), at("archive/c.xml", order("2")),
+                         at("archive/d/e.xml", order("3")), at("quarantine/b.xml", kBroken),
+                         "quarantine/b.xml.error.txt: note"},
+          .rows = {{kOrders, {"1|a.xml", "2|c.xml", "3|d/e.xml"}},
+                   {kLedger, {"a.xml|loaded", "c.xml|loaded", "d/e.xml|loaded"}}},
+          .strikes_routine = true};
+}
+
+Feed keyed_redelivery() {
+  const std::string tables =
+      "orders: {rows: /r/o, key: [id], columns: {id: '@id'}}, "
+      "lines: {rows: /r/o/l, columns: {sku: '@sku'}}";
+  const std::string first = "<r><o id='1'><l sku='p'/></o><o id='2'><l sku='q'/></o></r>";
+  const std::string again = "<r><o id='1'><l sku='r'/></o><o id='3'><l sku='s'/></o></r>";
+  const std::string later = "<r><o id='3'><l sku='t'/><l sku='u'/></o></r>";
+  return {.name = "keyed_redelivery",
+          .before = {{"flow.yaml",
+                      workflow(nearby("redelivery: replace"), session("warehouse", tables))},
+                     {"staging/a.xml", first}},
+          .files = {{"staging/a.xml", again}, {"staging/b.xml", later}},
+          .deliveries = {at("archive/a.xml", first), at("archive/a.xml", again),
+                         at("archive/b.xml", later)},
+          .rows = {
+              {"SELECT id, _file FROM orders ORDER BY id", {"1|a.xml", "3|b.xml"}},
+              {"SELECT id, sku FROM lines LEFT JOIN orders ON orders._id = _parent_id ORDER BY sku",
+               {"1|r", "3|t", "3|u"}},
+              {kLedger, {"a.xml|replaced", "a.xml|loaded", "b.xml|loaded"}}}};
+}
+
+Feed growing_layout() {
+  const std::string once = "<r><tag>x</tag></r>";
+  const std::string twice = "<r><tag>y</tag><tag>z</tag></r>";
+  return {.name = "growing_layout",
+          .command = {"load", "./staging", "--into", "./warehouse.db"},
+          .files = {{"staging/a.xml", once}, {"staging/b.xml", kBroken}, {"staging/c.xml", twice}},
+          .deliveries = {at("staging/archive/a.xml", once), at("staging/archive/c.xml", twice),
+                         at("staging/quarantine/b.xml", kBroken),
+                         "staging/quarantine/b.xml.error.txt: note"},
+          .rows = {{"SELECT _file FROM r ORDER BY _id", {"a.xml", "c.xml"}},
+                   {"SELECT r._file, t.tag FROM r_tag t LEFT JOIN r ON r._id = t._parent_id "
+                    "ORDER BY t.tag",
+                    {"a.xml|x", "c.xml|y", "c.xml|z"}},
+                   {kLedger, {"a.xml|loaded", "c.xml|loaded"}}}};
+}
+
+Feed other_file_system() {
+  return {.name = "other_file_system",
+          .files = {{"flow.yaml", orders_workflow("archive: far/archive, quarantine: far/bad")},
+                    {"staging/a.xml", order("1")},
+                    {"staging/b.xml", kBroken},
+                    {"staging/c.xml", order("2")}},
+          .deliveries = {at("far/archive/a.xml", order("1")), at("far/archive/c.xml", order("2")),
+                         at("far/bad/b.xml", kBroken), "far/bad/b.xml.error.txt: note"},
+          .rows = {{kOrders, {"1|a.xml", "2|c.xml"}}}};
+}
+
+// The archive is far and the quarantine near, so markers travel both ways.
+Feed markers() {
+  return {.name = "markers",
+          .files = {{"flow.yaml",
+                     orders_workflow("archive: far/archive, quarantine: quarantine, marker: .ok")},
+                    {"staging/a.xml", order("1")},
+                    {"staging/a.xml.ok", ""},
+                    {"staging/b.xml", kBroken},
+                    {"staging/b.ok", ""},
+                    {"staging/c.xml", order("2")}},
+          .deliveries = {at("far/archive/a.xml", order("1")), at("far/archive/a.xml.ok", ""),
+                         at("quarantine/b.xml", kBroken), at("quarantine/b.ok", ""),
+                         "quarantine/b.xml.error.txt: note", at("staging/c.xml", order("2"))},
+          .rows = {{kOrders, {"1|a.xml"}}}};
+}
+
+Feed strict_order() {
+  return {.name = "strict_order",
+          .files = {{"flow.yaml", orders_workflow(nearby("strict: true"))},
+                    {"staging/a.xml", order("1")},
+                    {"staging/b.xml", kBroken},
+                    {"staging/c.xml", order("2")}},
+          .deliveries = {at("archive/a.xml", order("1")), at("quarantine/b.xml", kBroken),
+                         "quarantine/b.xml.error.txt: note", at("staging/c.xml", order("2"))},
+          .rows = {{kOrders, {"1|a.xml"}}}};
+}
+
+Feed second_session_refuses() {
+  const std::string sessions =
+      session("warehouse", orders_table("text")) + session("second", orders_table("integer"));
+  return {.name = "second_session_refuses",
+          .files = {{"flow.yaml", workflow(kNearby, sessions)},
+                    {"staging/a.xml", order("1")},
+                    {"staging/b.xml", order("two")}},
+          .after = {{"staging/b.xml", order("2")}},
+          .deliveries = {at("archive/a.xml", order("1")), at("archive/b.xml", order("2")),
+                         at("quarantine/b.xml", order("two")), "quarantine/b.xml.error.txt: note"},
+          .rows = {{kOrders, {"1|a.xml", "2|b.xml"}},
+                   {kOrders, {"1|a.xml", "2|b.xml"}, "second.db"},
+                   {kLedger, {"a.xml|loaded", "b.xml|replaced", "b.xml|loaded"}}}};
+}
+
+Feed second_session_mended() {
+  Feed feed = second_session_refuses();
+  feed.name = "second_session_mended";
+  feed.before = std::exchange(feed.files, std::exchange(feed.after, {}));
+  return feed;
+}
+
+}  // namespace millrace::testing

@@ -1,0 +1,48 @@
+// Tiny feeds, each with the one way in which it may end.
+#pragma once
+
+#include "tests/faults/machine.h"
+
+namespace millrace::testing {
+
+struct Feed {
+  struct Rows {
+    std::string sql;
+    Lines expected;
+    std::string database = "warehouse.db";
+  };
+
+  std::string name;
+  Lines command = {"run", "./flow.yaml"};
+  Files before;  // delivered and drained without a fault, if there are any
+  Files files;   // the run that meets the fault starts with these
+  Files after;   // delivered and drained without a fault, if there are any
+  Lines deliveries;
+  std::vector<Rows> rows;
+  // Whether even a quick sweep strikes the routine calls. One feed is enough for that.
+  bool strikes_routine = false;
+
+  // Brings a new machine to the moment before the run that meets the fault.
+  void prepare(Machine& machine) const;
+  // How the machine differs from the feed's end. Empty if it does not.
+  std::string differences(const Machine& machine) const;
+};
+
+// A workflow that appends each `<o id="..."/>` to the table `orders`. `staging` is YAML: more
+// settings for that block.
+std::string orders_workflow(const std::string& staging);
+// A document with one order.
+std::string order(const std::string& id);
+
+Feed several_passes();
+Feed keyed_redelivery();
+Feed growing_layout();
+Feed other_file_system();
+Feed markers();
+Feed strict_order();
+// The second of two sessions refuses a file, and a mended one follows. The first feed has the
+// fault in the run that refuses, the second in the run that mends.
+Feed second_session_refuses();
+Feed second_session_mended();
+
+}  // namespace millrace::testing

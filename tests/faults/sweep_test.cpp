@@ -1,0 +1,57 @@
+#include "tests/faults/sweep.h"
+
+#include <gtest/gtest.h>
+
+namespace millrace::testing {
+
+// NOLINTBEGIN(misc-use-anonymous-namespace): GoogleTest finds these by their arguments' namespace
+static void PrintTo(const Feed& feed, std::ostream* out) {
+  *out << feed.name;
+}
+static void PrintTo(const Mishap& mishap, std::ostream* out) {
+  *out << mishap.name;
+}
+// NOLINTEND(misc-use-anonymous-namespace)
+
+namespace {
+
+using ::testing::Values;
+
+class FaultSweep : public ::testing::TestWithParam<std::tuple<Feed, Mishap>> {};
+
+TEST_P(FaultSweep, EndsWithEveryFileLoadedOnceAndMovedOnce) {
+  const Sweep result = sweep(std::get<Feed>(GetParam()), std::get<Mishap>(GetParam()));
+  ASSERT_TRUE(result.problem.empty()) << result.problem;
+  EXPECT_GT(result.calls, 5);
+  RecordProperty("calls", result.calls);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Faults, FaultSweep,
+    ::testing::Combine(Values(several_passes(), keyed_redelivery(), growing_layout(),
+                              other_file_system(), markers(), strict_order(),
+                              second_session_refuses(), second_session_mended()),
+                       Values(one_failure(), lasting_failure(), full_disk(), stop_request(),
+                              power_cut(), ragged_power_cut(), kill_then_power_cut())),
+    [](const auto& test) {
+      return std::get<Feed>(test.param).name + "_" + std::get<Mishap>(test.param).name;
+    });
+
+// A sweep that passes means something only if it fails without each kind of sync.
+TEST(FaultHarness, NoticesAMissingSync) {
+  const auto is_missed = [](std::string_view verb, std::string_view path) {
+    const auto forgotten = [&](const Call& call) {
+      return call.verb == verb && call.concerns(path);
+    };
+    return !sweep(other_file_system(), power_cut(), forgotten).problem.empty();
+  };
+  EXPECT_TRUE(is_missed("sync", "/warehouse.db-wal"));
+  EXPECT_TRUE(is_missed("sync", "/.millrace/moves"));
+  EXPECT_TRUE(is_missed("sync", ".part"));
+  EXPECT_TRUE(is_missed("sync", ".error.txt"));
+  EXPECT_TRUE(is_missed("sync_folder", "/far/archive"));
+  EXPECT_TRUE(is_missed("sync_folder", "/staging"));
+}
+
+}  // namespace
+}  // namespace millrace::testing
