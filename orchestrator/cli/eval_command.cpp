@@ -2,7 +2,7 @@
 #include <ostream>
 
 #include "orchestrator/cli/commands.h"
-#include "orchestrator/cli/record_json.h"
+#include "orchestrator/state/record_json.h"
 #include "tasks/core/text.h"
 #include "tasks/expression/expression.h"
 

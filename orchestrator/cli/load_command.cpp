@@ -59,6 +59,8 @@ int load_command(const LoadArguments& arguments, const Invocation& invocation) {
   Workflow workflow;
   try {
     workflow = workflow_for(arguments, invocation.disk);
+  } catch (const DiskError&) {
+    throw;  // nothing is wrong with the command line
   } catch (const Error& error) {
     throw UsageError(fmt::format("error: {}", error.what()));
   }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "tasks/core/text.h"
+#include "tasks/targets/sqlite/rebuild.h"
 #include "tasks/targets/sqlite/table_schema.h"
 
 namespace millrace::sqlite {
@@ -151,8 +152,15 @@ std::int64_t SqliteCatalogue::promote(const Promotion& promotion) {
   }
   const std::set<std::string> emptied(promotion.emptied.begin(), promotion.emptied.end());
   for (const std::string& table : emptied) database_.execute("DROP TABLE " + identifier(table));
+  std::map<std::string, std::set<std::string>> dropped;
   for (const Promotion::Move& move : promotion.moves) {
-    if (!emptied.contains(move.from_table)) drop_moved_column(database_, move);
+    if (!emptied.contains(move.from_table)) dropped[move.from_table].insert(move.from_column);
+  }
+  std::erase_if(dropped, [&](const auto& table) {
+    return table.second.size() > 2 && rebuild_table(database_, table.first, table.second, {});
+  });
+  for (const Promotion::Move& move : promotion.moves) {
+    if (dropped.contains(move.from_table)) drop_moved_column(database_, move);
   }
   return rows;
 }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "tasks/core/text.h"
+#include "tasks/targets/sqlite/rebuild.h"
 
 namespace millrace::sqlite {
 namespace {
@@ -118,14 +119,27 @@ std::map<std::string, ExistingColumn> existing_columns(Database& database, const
   return columns;
 }
 
+void add_columns(Database& database, const std::string& table,
+                 const std::vector<std::string>& definitions) {
+  // Adding a column costs about as much as copying a thousand rows.
+  const bool copying_is_quicker =
+      definitions.size() > 50 &&
+      !database.integer(fmt::format("SELECT 1 FROM {} LIMIT 1 OFFSET ?", identifier(table)),
+                        definitions.size() * 1000);
+  if (copying_is_quicker && rebuild_table(database, table, {}, definitions)) return;
+  for (const std::string& column : definitions) {
+    database.execute(fmt::format("ALTER TABLE {} ADD COLUMN {}", identifier(table), column));
+  }
+}
+
 void extend(Database& database, const TableSpec& table,
             std::map<std::string, ExistingColumn> existing) {
+  const bool had_id = existing.contains("_id");
+  std::vector<std::string> added;
   for (const ColumnSpec& column : written_columns(table)) {
     const auto found = existing.extract(lower(column.name));
     if (!found) {
-      database.execute(
-          fmt::format("ALTER TABLE {} ADD COLUMN {}", identifier(table.name), definition(column)));
-      if (column.name == "_id") ensure_index(database, table.name, "_id");
+      added.push_back(definition(column));
     } else if (found.mapped().generated) {
       misfit(database, table,
              fmt::format("column '{}' is generated; map the value to another name", column.name));
@@ -145,6 +159,8 @@ void extend(Database& database, const TableSpec& table,
                        "a default",
                        name));
   }
+  add_columns(database, table.name, added);
+  if (!had_id) ensure_index(database, table.name, "_id");
 }
 
 void ensure_key(Database& database, const TableSpec& table) {

@@ -26,6 +26,8 @@ class MemoryDelivery final : public Delivery {
   std::string path() const override { return name_; }
   std::uint64_t size() const override { return bytes_.size(); }
   std::unique_ptr<Bytes> open() const override { return std::make_unique<Opened>(bytes_); }
+  std::string stamp() const override { return {}; }
+  bool has_writer() const override { return false; }
   bool settled() const override { return true; }
 
  private:

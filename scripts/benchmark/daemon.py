@@ -1,0 +1,141 @@
+"""How quickly the daemon reacts, what it costs while idle, and how it drains a backlog."""
+
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from .feed import make_feed
+from .harness import HERE, BenchmarkError, Options
+from .throughput import check_load
+
+NAMES = ("latency", "idle", "backlog")
+HEADINGS: tuple[str, ...] = ("Benchmark", "Result", "Beside")
+
+
+@contextmanager
+def site() -> Iterator[Path]:
+    """A folder with the orders workflow and an empty staging folder."""
+    with TemporaryDirectory() as folder:
+        shutil.copy(HERE / "orders.yaml", folder)
+        (Path(folder) / "staging").mkdir()
+        yield Path(folder)
+
+
+def pmcmd(folder: Path, options: Options, *arguments: str) -> None:
+    subprocess.run([options.binary, "--home", str(folder / "home"), "pmcmd", *arguments],
+                   check=True, stdout=subprocess.DEVNULL)
+
+
+@contextmanager
+def serving(folder: Path, options: Options) -> Iterator[subprocess.Popen[bytes]]:
+    with (folder / "daemon.log").open("ab") as log:
+        daemon = subprocess.Popen([options.binary, "daemon", ".", "--home", "home"], cwd=folder,
+                                  stderr=log)
+    try:
+        pmcmd(folder, options, "getservicedetails", "-t", "60")
+        yield daemon
+    finally:
+        daemon.terminate()
+        daemon.wait()
+
+
+def wait_until(what: str, ready: Callable[[], bool], pause: float) -> None:
+    deadline = time.monotonic() + 600
+    while not ready():
+        if time.monotonic() > deadline:
+            raise BenchmarkError(f"gave up waiting for {what}")
+        time.sleep(pause)
+
+
+def is_drained(folder: Path) -> bool:
+    return not any(name.endswith(".xml") for _, _, names in os.walk(folder / "staging")
+                   for name in names)
+
+
+def resident_mib(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def cpu_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def latency(options: Options) -> list[str]:
+    """From a file's rename into staging until it has left for the archive, after its commit."""
+    with site() as folder:
+        totals = make_feed(folder / "feed", options.scaled(200), 4)
+        times, syncs = [], []
+        os.sync()
+        with serving(folder, options):
+            for file in sorted((folder / "feed").iterdir()):
+                time.sleep(0.05)
+                start = time.monotonic()
+                with (folder / "probe").open("wb") as probe:
+                    probe.write(file.read_bytes())
+                    probe.flush()
+                    os.fsync(probe.fileno())
+                syncs.append(time.monotonic() - start)
+                start = time.monotonic()
+                staged = file.rename(folder / "staging" / file.name)
+                wait_until("a file to load", lambda: not staged.exists(), 0.0005)
+                times.append(time.monotonic() - start)
+        check_load(folder, totals)
+    slow = sorted(times)[len(times) * 95 // 100]
+    return [f"median {median(times) * 1000:.0f} ms, 95% within {slow * 1000:.0f} ms",
+            f"{median(syncs) * 1000:.1f} ms to write and sync the file"]
+
+
+def idle_cost(workflows: int, options: Options) -> str:
+    with site() as folder:
+        text = (folder / "orders.yaml").read_text()
+        for number in range(1, workflows):
+            (folder / f"staging{number}").mkdir()
+            (folder / f"orders{number}.yaml").write_text(
+                text.replace("wf_orders", f"wf_{number}")
+                .replace("path: staging", f"path: staging{number}"))
+        with serving(folder, options) as daemon:
+            time.sleep(1)
+            seconds, before = max(1.0, 20 * options.scale), cpu_seconds(daemon.pid)
+            time.sleep(seconds)
+            share = (cpu_seconds(daemon.pid) - before) / seconds
+            return f"{workflows} watched: {share:.2%} of a core, {resident_mib(daemon.pid):.0f} MiB"
+
+
+def idle(options: Options) -> list[str]:
+    return [idle_cost(options.scaled(100), options), idle_cost(1, options)]
+
+
+def drain_rate(files: int, options: Options) -> float:
+    rates = []
+    with TemporaryDirectory() as feed:
+        totals = make_feed(Path(feed), files, 4)
+        for _ in range(options.pairs):
+            with site() as folder:
+                shutil.copytree(feed, folder / "staging", copy_function=os.link, dirs_exist_ok=True)
+                os.sync()
+                start = time.monotonic()
+                with serving(folder, options):
+                    wait_until("the run's end", lambda: " succeeded in " in
+                               (folder / "daemon.log").read_text() and is_drained(folder), 0.02)
+                    rates.append(files / (time.monotonic() - start))
+                check_load(folder, totals)
+    return median(rates)
+
+
+def backlog(options: Options) -> list[str]:
+    few, many = options.scaled(20_000), options.scaled(200_000)
+    usual, large = drain_rate(few, options), drain_rate(many, options)
+    return [f"{many:,} files: {large:,.0f} a second, {large / usual:.0%}",
+            f"{few:,} files: {usual:,.0f} a second"]
+
+
+def measure(name: str, options: Options) -> list[str]:
+    return [name, *{"latency": latency, "idle": idle, "backlog": backlog}[name](options)]
