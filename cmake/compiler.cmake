@@ -25,11 +25,25 @@ if(MILLRACE_SANITIZE)
   add_link_options(-fsanitize=${MILLRACE_SANITIZE})
 endif()
 
+# Most of a small source's time goes to the standard headers, in the compiler and in clang-tidy.
+# So each folder's sources are compiled together, and their file-local names must differ.
+function(millrace_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+    cmake_path(GET path PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Makes the sources in and below the current folder the library millrace_NAME.
 function(millrace_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(millrace_${name} STATIC ${sources})
+  millrace_compile_by_folder(millrace_${name})
   target_link_libraries(millrace_${name} ${ARGN})
 endfunction()
 

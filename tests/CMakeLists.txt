@@ -11,6 +11,7 @@ add_compile_options(-O0)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(millrace_tests ${sources})
+millrace_compile_by_folder(millrace_tests)
 add_dependencies(millrace_tests millrace)
 target_compile_definitions(millrace_tests PRIVATE
   MILLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MILLRACE_BINARY_DIR="${PROJECT_BINARY_DIR}")

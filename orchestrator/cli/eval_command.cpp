@@ -21,9 +21,9 @@ bool is_option(std::string_view argument) {
 }
 
 // What an expression can name. The values borrow from the arguments.
-class Scope {
+class GivenNames {
  public:
-  explicit Scope(const std::vector<std::string>& parameters) {
+  explicit GivenNames(const std::vector<std::string>& parameters) {
     add("SESSSTARTTIME", Value::local_time(now()));
     for (const std::string_view parameter : parameters) {
       const std::size_t equals = parameter.find('=');
@@ -88,7 +88,7 @@ std::vector<std::string> with_expression_last(std::vector<std::string> arguments
 }
 
 int eval_command(const EvalArguments& arguments, const Invocation& invocation) {
-  const Scope scope(arguments.parameters);
+  const GivenNames scope(arguments.parameters);
   expression::Expression compiled = scope.compile(arguments.expression);
   const Value value = compiled.evaluate(scope.values());
   if (invocation.json) {

@@ -47,9 +47,11 @@ Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
   std::shared_ptr<Task> session =
       make_session(into.path, make_read_anything(parser_settings(arguments.read), drift));
   session->rules.name = "load";
+  // Not inside the braces: if it threw there, g++ 12 would destroy `definitions` twice.
+  StagingSettings staging = staging_for(arguments, disk);
   return {
       .definitions = {.workflow = "load", .folder = "default", .tasks = {"load"}},
-      .staging = staging_for(arguments, disk),
+      .staging = std::move(staging),
       .tasks = {{.name = "load", .type = "session", .task = session, .pass_use = PassUse::loads}}};
 }
 

@@ -88,12 +88,17 @@ void Agent::serve() {
 void Agent::take_news() {
   const std::lock_guard lock(mutex_);
   if (current_ == newest_ && was_paused_ == paused_) return;
+  const bool afresh = !current_ || current_->edition != newest_->edition || was_paused_ != paused_;
+  const auto leftovers = poll_ && !afresh ? poll_->leftovers() : std::map<std::string, Leftover>();
   poll_.reset();
   current_ = newest_;
   was_paused_ = paused_;
-  setbacks_ = 0;
-  not_before_ = {};
-  if (current_->checked->staging) poll_.emplace(*current_->checked, host_.environment.home);
+  if (afresh) {
+    setbacks_ = 0;
+    not_before_ = {};
+  }
+  if (current_->checked->staging)
+    poll_.emplace(*current_->checked, host_.environment.home).remember(leftovers);
 }
 
 // Does what is due, and returns how long nothing will be unless the bell rings.
@@ -171,7 +176,7 @@ void Agent::run(Trigger trigger, const RunBoard::Claim& claim) {
   complaint_.clear();
   const RunSummary summary = run_workflow(workflow, options, claim);
   host_.on_run_end(summary, workflow.secrets);
-  if (poll_) poll_->remember(summary);
+  if (poll_) poll_->remember(summary.leftovers);
 
   const FileTally& files = summary.run.files;
   last_run_failed_ = summary.run.status != Status::succeeded;

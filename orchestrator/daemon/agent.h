@@ -29,6 +29,7 @@ struct Assignment {
   std::function<Workflow()> read;  // for one run, with its parameter file as it is then
   bool watches = false;
   bool keeps_schedule = false;
+  int edition = 0;  // goes up with each edit of the workflow file
 };
 
 // Starts one workflow whenever its files arrive or its schedule says so. Each has a thread of its

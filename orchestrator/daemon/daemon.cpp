@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <boost/json/value.hpp>
+#include <csignal>
 #include <utility>
 
 #include "orchestrator/daemon/channel.h"
@@ -115,6 +116,7 @@ void run_daemon(const DaemonSettings& settings, const Home& home, Log::Console c
         "another daemon uses the home {}; stop it, or give this one another --home", home.path()));
   }
   allow_more_descriptors();
+  std::signal(SIGPIPE, SIG_IGN);  // neither a mail server nor a log's reader may end us
   if (!settings.group.empty() && parent_of(settings.socket) == home.path())
     admit_group(home.path(), settings.group);
   Listener listener(settings.socket, settings.group);

@@ -203,7 +203,7 @@ std::shared_ptr<LiveRun> Service::live_run(std::int64_t id) {
 void Service::wait(const Subject& subject, const Request& request, std::int64_t run,
                    const Caller& caller) {
   const std::shared_ptr<LiveRun> live = live_run(run);
-  if (!live || live->key != subject.key()) return;
+  if (!live || live->key != subject.key()) return wait_for_other_process(subject, request, caller);
   const std::shared_ptr<LiveRun> asking = live_run(request.caller);
   for (auto inside = asking; inside && subject.task.empty(); inside = inside->parent) {
     if (inside == live) throw Refusal(Code::failed, "a workflow cannot wait for its own end");
@@ -222,6 +222,19 @@ void Service::wait(const Subject& subject, const Request& request, std::int64_t 
     const Stopwatch waiting;
     host_.board.wait_until(
         [&] { return (ended = live->ended) || waiting.elapsed() > std::chrono::milliseconds(50); });
+  }
+}
+
+// A run that was started by hand in the same home shows only in the history.
+void Service::wait_for_other_process(const Subject& subject, const Request& request,
+                                     const Caller& caller) {
+  const Workflow& workflow = subject.workflow();
+  const auto run = request.run != 0 ? std::optional(request.run) : std::nullopt;
+  for (auto record = history_.run_of(workflow.folder(), workflow.name(), run);
+       record && record->status == Status::running && record->id != request.caller &&
+       !live_run(record->id) && !caller.has_gone();
+       record = history_.run_of(workflow.folder(), workflow.name(), record->id)) {
+    host_.stop.sleep_for(std::chrono::milliseconds(100));
   }
 }
 

@@ -38,6 +38,7 @@ class Service {
                      TaskChoice& choice);
   std::int64_t stop(const Subject& subject, const Request& request);
   void wait(const Subject& subject, const Request& request, std::int64_t run, const Caller& caller);
+  void wait_for_other_process(const Subject& subject, const Request& request, const Caller& caller);
   void set_scheduled(const Subject& subject, bool scheduled);
   std::shared_ptr<LiveRun> live_run(std::int64_t id);
 

@@ -65,8 +65,8 @@ bool StagingPoll::is_ready(const std::shared_ptr<const Delivery>& delivery, cons
   return !waits;
 }
 
-void StagingPoll::remember(const RunSummary& summary) {
-  for (const auto& [name, leftover] : summary.leftovers) leftovers_[name] = leftover;
+void StagingPoll::remember(const std::map<std::string, Leftover>& leftovers) {
+  for (const auto& [name, leftover] : leftovers) leftovers_[name] = leftover;
 }
 
 }  // namespace millrace

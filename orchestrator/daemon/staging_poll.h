@@ -22,7 +22,8 @@ class StagingPoll {
   // be listed.
   bool has_work(std::int64_t least, const StopFlag& stop);
   // Files that a run has left do not count as work until they change or settle.
-  void remember(const RunSummary& summary);
+  void remember(const std::map<std::string, Leftover>& leftovers);
+  const std::map<std::string, Leftover>& leftovers() const { return leftovers_; }
 
   // As of the last poll:
   const std::vector<std::string>& folders() const { return folders_; }

@@ -37,22 +37,29 @@ void WorkflowFolder::refresh() {
   for (const std::string& path : paths) {
     Slot& slot = slots_[path];
     // A file that was refused may only have had the name of one that is now gone.
-    if (slot.stamp != stamp_of(path, slot) || (removed > 0 && !slot.entry.agent))
-      reload(path, slot);
+    if (slot.stamp != stamp_of(path) || (removed > 0 && !slot.entry.agent)) reload(path, slot);
+    if (slot.entry.agent) follow_parameter_file(slot);
   }
   retiring_.remove_if([](const auto& agent) { return agent->has_ended(); });
 }
 
-// The parameter file counts too: it may say where staging is.
-std::string WorkflowFolder::stamp_of(const std::string& path, const Slot& slot) const {
+std::string WorkflowFolder::stamp_of(const std::string& path) const {
   Disk& disk = host_.environment.home.disk();
   auto info = disk.stat(path);
   if (info && info->type == FileType::link) info = disk.stat(real_path(path));
-  std::string stamp = info ? info->stamp() : "absent";
-  if (slot.entry.workflow && !slot.entry.workflow->parameter_path.empty()) {
-    stamp += " " + disk.stat(slot.entry.workflow->parameter_path).value_or(FileInfo()).stamp();
+  return info ? info->stamp() : "absent";
+}
+
+// The parameter file may say where staging is.
+void WorkflowFolder::follow_parameter_file(Slot& slot) {
+  const std::string& path = slot.entry.workflow->parameter_path;
+  if (path.empty() || slot.parameter_stamp == stamp_of(path) || is_being_written(path)) return;
+  slot.parameter_stamp = stamp_of(path);
+  try {
+    adopt(slot, slot.entry.file, std::make_shared<const Workflow>(slot.entry.file->check()));
+  } catch (const UsageError&) {
+    // The next run reads the file too, and says what is wrong with it.
   }
-  return stamp;
 }
 
 bool WorkflowFolder::is_being_written(const std::string& path) const {
@@ -66,33 +73,29 @@ bool WorkflowFolder::is_being_written(const std::string& path) const {
   }
 }
 
+void WorkflowFolder::check_identity(const std::string& path, const Workflow& workflow) const {
+  for (const auto& [other_path, other] : slots_) {
+    if (other_path != path && other.entry.workflow &&
+        same_identity(*other.entry.workflow, workflow)) {
+      throw UsageError(fmt::format("{}: error: {} already has the name {} in folder {}; rename one",
+                                   path, other_path, workflow.name(), workflow.folder()));
+    }
+  }
+}
+
 void WorkflowFolder::reload(const std::string& path, Slot& slot) {
-  const std::string stamp = stamp_of(path, slot);
+  const std::string stamp = stamp_of(path);
   if (is_being_written(path)) return;
+  slot.stamp = stamp;
   try {
     auto file = std::make_shared<const WorkflowFile>(path);
-    if (stamp != stamp_of(path, slot)) return;
-    slot.stamp = stamp;
+    if (stamp != stamp_of(path)) return;
     auto workflow = std::make_shared<const Workflow>(file->check());
-    for (const auto& [other_path, other] : slots_) {
-      if (other_path == path || !other.entry.workflow ||
-          !same_identity(*other.entry.workflow, *workflow))
-        continue;
-      throw UsageError(fmt::format("{}: error: {} already has the name {} in folder {}; rename one",
-                                   path, other_path, workflow->name(), workflow->folder()));
-    }
+    check_identity(path, *workflow);
     host_.log.info(fmt::format("{} {} from {}", slot.entry.agent ? "reloaded" : "loaded",
                                workflow->name(), path));
-    const std::string parameter_stamp =
-        slot.entry.workflow ? slot.entry.workflow->parameter_path : "";
-    adopt(slot.entry, std::move(file), std::move(workflow));
-    // The stamp has just learnt of another parameter file; the workflow file's part stays as read.
-    if (slot.entry.workflow->parameter_path != parameter_stamp &&
-        stamp_of(path, slot).starts_with(stamp + " ")) {
-      slot.stamp = stamp_of(path, slot);
-    }
+    adopt(slot, std::move(file), std::move(workflow));
   } catch (const UsageError& error) {
-    slot.stamp = stamp;
     for (const std::string_view line : split(error.what(), '\n')) host_.log.error(line);
     host_.log.warn(fmt::format(
         "{} is {}", path,
@@ -100,14 +103,17 @@ void WorkflowFolder::reload(const std::string& path, Slot& slot) {
   }
 }
 
-void WorkflowFolder::adopt(Entry& entry, std::shared_ptr<const WorkflowFile> file,
+void WorkflowFolder::adopt(Slot& slot, std::shared_ptr<const WorkflowFile> file,
                            std::shared_ptr<const Workflow> workflow) {
+  Entry& entry = slot.entry;
+  if (file != entry.file) ++slot.edition;
   const bool knows_staging =
       workflow->staging && workflow->staging->path.path.find(kNotKnownYet) == std::string::npos;
   Assignment assignment{.checked = workflow,
                         .read = [file] { return file->read({}); },
                         .watches = knows_staging && workflow->is_watched(),
-                        .keeps_schedule = workflow->schedule.has_value()};
+                        .keeps_schedule = workflow->schedule.has_value(),
+                        .edition = slot.edition};
   if (entry.agent && same_identity(*entry.workflow, *workflow)) {
     entry.agent->assign(std::move(assignment));
   } else {

@@ -32,13 +32,17 @@ class WorkflowFolder {
  private:
   struct Slot {
     std::string stamp;  // of the version that was read last, valid or not
+    std::string parameter_stamp;
+    int edition = 0;
     Entry entry;
   };
 
-  std::string stamp_of(const std::string& path, const Slot& slot) const;
+  std::string stamp_of(const std::string& path) const;
+  void check_identity(const std::string& path, const Workflow& workflow) const;
+  void follow_parameter_file(Slot& slot);
   bool is_being_written(const std::string& path) const;
   void reload(const std::string& path, Slot& slot);
-  void adopt(Entry& entry, std::shared_ptr<const WorkflowFile> file,
+  void adopt(Slot& slot, std::shared_ptr<const WorkflowFile> file,
              std::shared_ptr<const Workflow> workflow);
   void dismiss(Entry& entry);
 

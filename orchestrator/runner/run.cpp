@@ -53,12 +53,16 @@ void run_lists(RunContext& context) {
   RunRecord& run = context.summary.run;
   std::optional<StagingLoop> loop;
   attempt(run, context.log, [&] {
-    run_task_graph(context, workflow.setup, nullptr);
-    if (!workflow.staging) return run_task_graph(context, workflow.tasks, nullptr);
     const auto is_chosen = [&](const TaskEntry& entry) {
       return context.chosen.contains(entry.name);
     };
-    if (std::ranges::any_of(workflow.tasks, is_chosen)) loop.emplace(context).drain();
+    const bool loops = workflow.staging && std::ranges::any_of(workflow.tasks, is_chosen);
+    // Owned before `setup`, which must not run beside another run's loop; unless it makes the
+    // folder.
+    if (loops && context.disk().stat(workflow.staging->path.path)) loop.emplace(context);
+    run_task_graph(context, workflow.setup, nullptr);
+    if (!workflow.staging) return run_task_graph(context, workflow.tasks, nullptr);
+    if (loops) (loop ? *loop : loop.emplace(context)).drain();
   });
   context.values.end_loop();
   if (run.status == Status::stopped) return;

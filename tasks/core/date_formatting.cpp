@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 
+#include "tasks/core/calendar_names.h"
 #include "tasks/core/dates.h"
 #include "tasks/core/error.h"
 
@@ -10,12 +11,6 @@ namespace millrace {
 namespace {
 
 using Field = DateFormat::Field;
-
-constexpr std::array<std::string_view, 12> kMonths{"January",   "February", "March",    "April",
-                                                   "May",       "June",     "July",     "August",
-                                                   "September", "October",  "November", "December"};
-constexpr std::array<std::string_view, 7> kWeekdays{"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                                    "Thursday", "Friday", "Saturday"};
 
 // Appends the last `width` digits of `value`.
 void append_number(std::string& out, std::int64_t value, std::size_t width) {
@@ -104,7 +99,8 @@ void DateFormat::append(const CivilTime& time, std::string& out) const {
         append_number(out, weekday + 1, 1);
         break;
       case Field::weekday_name:
-        out += kWeekdays.at(weekday).substr(0, token.spelling == "dy" ? 3 : std::string::npos);
+        out += kWeekdays.at((weekday + 6) % 7)
+                   .substr(0, token.spelling == "dy" ? 3 : std::string::npos);
         break;
       case Field::hour:
         append_number(out, time.hour, 2);

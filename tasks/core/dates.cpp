@@ -7,6 +7,7 @@
 #include <chrono>
 #include <span>
 
+#include "tasks/core/calendar_names.h"
 #include "tasks/core/clock.h"
 #include "tasks/core/error.h"
 #include "tasks/core/text.h"
@@ -16,11 +17,6 @@ namespace {
 
 using Field = DateFormat::Field;
 
-constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "march",    "april",
-                                                   "may",       "june",     "july",     "august",
-                                                   "september", "october",  "november", "december"};
-constexpr std::array<std::string_view, 7> kWeekdays{"monday", "tuesday",  "wednesday", "thursday",
-                                                    "friday", "saturday", "sunday"};
 constexpr std::array<std::string_view, 2> kMeridiems{"am", "pm"};
 
 struct Spelling {

@@ -152,7 +152,7 @@ Value system_timestamp(const Call& call) {
   return Value::date(truncated(Value::local_time(now()).as_date(), unit_of(call, 0, "US")));
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kCalendarFunctions = std::to_array<Function>({
     {"ADD_TO_DATE(date, unit, amount)", "dtn", Type::date, add_to_date, precompile<find_unit, 1>},
     {"DATE_DIFF(date, earlier_date, unit)", "ddt", Type::real, date_diff, precompile<find_unit, 2>},
     {"DATE_COMPARE(date, other_date)", "dd", Type::integer, date_compare},
@@ -183,7 +183,7 @@ Value truncate_date(const Call& call) {
 }
 
 std::span<const Function> date_functions() {
-  return kFunctions;
+  return kCalendarFunctions;
 }
 
 }  // namespace millrace::expression

@@ -129,7 +129,7 @@ Value raise(const Call& call) {
   throw Exception(std::string(call.text(0)));
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kChoicesFunctions = std::to_array<Function>({
     {"IIF(condition, then [, else])", "na|a", Type::null, iif, check_iif, Arguments::lazy},
     {"DECODE(value, search, result, ... [, default])", "aaa*", Type::null, decode_value,
      check_decode, Arguments::lazy},
@@ -148,7 +148,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> choice_functions() {
-  return kFunctions;
+  return kChoicesFunctions;
 }
 
 }  // namespace millrace::expression

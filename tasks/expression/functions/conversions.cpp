@@ -106,7 +106,7 @@ Value reads_as_number(const Call& call) {
   return Value::boolean(!text.empty() && leading_number(text).size() == text.size());
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kConversionsFunctions = std::to_array<Function>({
     {"TO_CHAR(value [, format])", "a|t", Type::text, to_char, check_to_char},
     {"TO_DATE(text [, format])", "t|t", Type::date, to_date, precompile<reading_format, 1>},
     {"IS_DATE(text [, format])", "t|t", Type::integer, is_date, precompile<reading_format, 1>},
@@ -122,7 +122,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> conversion_functions() {
-  return kFunctions;
+  return kConversionsFunctions;
 }
 
 }  // namespace millrace::expression

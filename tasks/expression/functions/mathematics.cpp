@@ -68,7 +68,7 @@ Value square_root(const Call& call) {
   return Value::real(std::sqrt(call[0].as_real()));
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kMathematicsFunctions = std::to_array<Function>({
     {"ABS(number)", "n", Type::integer, absolute, widest_argument},
     {"SIGN(number)", "n", Type::integer, sign},
     {"CEIL(number)", "n", Type::integer, round_number<Rounding::up>, widest_argument},
@@ -84,7 +84,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> number_functions() {
-  return kFunctions;
+  return kMathematicsFunctions;
 }
 
 }  // namespace millrace::expression

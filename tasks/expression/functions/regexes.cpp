@@ -119,7 +119,7 @@ Value replace(const Call& call) {
   return call.result();
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kRegexesFunctions = std::to_array<Function>({
     {"REG_MATCH(text, pattern)", "tt", Type::integer, match, precompile<compile_regex, 1>},
     {"REG_EXTRACT(text, pattern [, group [, from_start]])", "tt|nn", Type::text, extract,
      check_extract},
@@ -130,7 +130,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> regex_functions() {
-  return kFunctions;
+  return kRegexesFunctions;
 }
 
 }  // namespace millrace::expression

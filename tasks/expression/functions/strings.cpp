@@ -157,7 +157,7 @@ Value md5(const Call& call) {
   return call.result();
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kStringsFunctions = std::to_array<Function>({
     {"LENGTH(text)", "t", Type::integer, length},
     {"SUBSTR(text, start [, length])", "tn|n", Type::text, substring},
     {"INSTR(text, sought [, start [, occurrence [, comparison]]])", "tt|nnn", Type::integer,
@@ -184,7 +184,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> text_functions() {
-  return kFunctions;
+  return kStringsFunctions;
 }
 
 }  // namespace millrace::expression

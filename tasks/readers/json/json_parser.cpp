@@ -9,6 +9,7 @@
 
 #include "tasks/core/limits.h"
 #include "tasks/core/text.h"
+#include "tasks/readers/held_back_fault.h"
 
 namespace millrace {
 namespace {
@@ -72,9 +73,7 @@ class Translator {
   Translator(DocumentEvents& events, Cursor& cursor, std::string_view root)
       : events_(events), cursor_(cursor), root_(root) {}
 
-  void rethrow_held_back() const {
-    if (held_back_) std::rethrow_exception(held_back_);
-  }
+  void rethrow_held_back() const { held_back_.rethrow(); }
 
   static bool on_document_begin(error_code& /*error*/) { return true; }
   static bool on_document_end(error_code& /*error*/) { return true; }
@@ -107,7 +106,7 @@ class Translator {
     if (--depth_ == 0) return true;
     if (top().is_list) return end();
     if (size > 0) return true;
-    report([&] { events_.start({.name = {top().name}, .form = Form::empty_list}); });
+    held_back_.attempt([&] { events_.start({.name = {top().name}, .form = Form::empty_list}); });
     return end();
   }
 
@@ -167,28 +166,16 @@ class Translator {
     return top();
   }
 
-  template <typename Action>
-  void report(Action action) {
-    if (held_back_) return;
-    try {
-      action();
-    } catch (const OverLimit&) {
-      throw;
-    } catch (const BadData&) {
-      held_back_ = std::current_exception();
-    }
-  }
-
   void start(bool nil) {
     const bool listed = depth_ > 1 && top().is_list;
-    report([&] {
+    held_back_.attempt([&] {
       events_.start({.name = {depth_ == 0 ? root_ : std::string_view(top().name)},
                      .nil = nil,
                      .form = listed ? Form::list_item : Form::single});
     });
   }
   bool end() {
-    report([&] { events_.end(); });
+    held_back_.attempt([&] { events_.end(); });
     return true;
   }
 
@@ -201,7 +188,7 @@ class Translator {
     cursor_.reach(text.data());
     require_container();
     if (!std::exchange(in_value_, true)) start(false);
-    report([&] { events_.text({text.data(), text.size()}); });
+    held_back_.attempt([&] { events_.text({text.data(), text.size()}); });
     return true;
   }
   bool last_piece(json::string_view text) {
@@ -216,7 +203,7 @@ class Translator {
   std::deque<Level> levels_;  // never shrinks, so that names stay where events saw them
   std::size_t depth_ = 0;
   bool in_value_ = false;
-  std::exception_ptr held_back_;
+  HeldBackFault held_back_;
 };
 
 [[noreturn]] void refuse(const error_code& error, std::string_view rest, Position at) {

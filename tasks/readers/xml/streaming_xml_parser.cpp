@@ -13,6 +13,7 @@
 
 #include "tasks/core/limits.h"
 #include "tasks/core/text.h"
+#include "tasks/readers/held_back_fault.h"
 #include "tasks/readers/xml/libxml.h"
 #include "tasks/readers/xml/xml_faults.h"
 #include "tasks/readers/xsd/validation.h"
@@ -52,7 +53,7 @@ class Parse final : public Locator {
 
     if (thrown_) std::rethrow_exception(thrown_);
     if (malformed_) throw Malformed(finished_fault());
-    if (held_back_) std::rethrow_exception(held_back_);
+    held_back_.rethrow();
     events_.end_document();
   }
 
@@ -79,16 +80,7 @@ class Parse final : public Locator {
   template <typename Action>
   void report(Action action) {
     bytes_since_event_ = 0;
-    if (held_back_) return;
-    guarded([&] {
-      try {
-        action();
-      } catch (const OverLimit&) {
-        throw;
-      } catch (const BadData&) {
-        held_back_ = std::current_exception();
-      }
-    });
+    guarded([&] { held_back_.attempt(action); });
   }
 
   std::string_view unparsed() const {
@@ -335,7 +327,7 @@ class Parse final : public Locator {
   std::set<std::string> external_entities_;
 
   std::exception_ptr thrown_;
-  std::exception_ptr held_back_;
+  HeldBackFault held_back_;
   std::optional<Fault> malformed_;
   std::string unclosed_;
   bool undecodable_ = false;
