@@ -29,15 +29,16 @@ tasks:
         tables:
           statements:
             rows: /Document/BkToCstmrStmt/Stmt
-            key: [iban, statement_id] # a corrected statement replaces the first, with its entries
+            # No `key`: the pages of a long statement share its Id, and would replace each other.
             columns:
               iban: Acct/Id/IBAN
               statement_id: Id
+              page: {path: StmtPgntn/PgNb, type: integer}
               message_id: ../GrpHdr/MsgId
               created_at: {path: ../GrpHdr/CreDtTm, type: timestamp}
               currency: Acct/Ccy
           balances:
-            rows: //Stmt/Bal
+            rows: /Document/BkToCstmrStmt/Stmt/Bal
             columns:
               kind: Tp/CdOrPrtry/Cd # OPBD opens the day and CLBD closes it
               as_of: {path: Dt/Dt, type: date}
@@ -45,7 +46,7 @@ tasks:
               currency: Amt/@Ccy
               direction: CdtDbtInd
           entries:
-            rows: //Stmt/Ntry
+            rows: /Document/BkToCstmrStmt/Stmt/Ntry
             columns:
               reference: AcctSvcrRef
               booked: {path: BookgDt/Dt, type: date}
@@ -53,7 +54,7 @@ tasks:
               currency: Amt/@Ccy
               direction: CdtDbtInd
           payments: # one entry can book several payments
-            rows: //Ntry/NtryDtls/TxDtls
+            rows: /Document/BkToCstmrStmt/Stmt/Ntry/NtryDtls/TxDtls
             columns:
               end_to_end_id: Refs/EndToEndId
               amount: {path: Amt, type: "decimal(15,2)"}
@@ -61,6 +62,6 @@ tasks:
               debtor: RltdPties/Dbtr/Nm
               creditor: RltdPties/Cdtr/Nm
           remittance_lines: # what repeats needs a table: a column that matches twice is an error
-            rows: //TxDtls/RmtInf/Ustrd
+            rows: /Document/BkToCstmrStmt/Stmt/Ntry/NtryDtls/TxDtls/RmtInf/Ustrd
             columns:
               line: .

@@ -74,7 +74,7 @@ class CommandLine {
     add_list(command, "--members", read.members, "GLOB", "Members to read in an archive");
     command
         .add_option("--max-expansion", read.max_expansion, "Most unpacked size, as a ratio (200)")
-        ->check(CLI::PositiveNumber.description(""));
+        ->check(CLI::Range(1, 1'000'000'000).description(""));
   }
 
   void add_load() {
@@ -97,6 +97,13 @@ class CommandLine {
         ->type_name("TIME");
     load.add_option("--drift", load_.drift, "How tables may change: evolve, add or freeze")
         ->type_name("MODE");
+    load.add_option("--duplicates", load_.duplicates, "name, or content to skip renamed copies too")
+        ->type_name("MODE");
+    load.add_option("--redelivery", load_.redelivery, "append, or replace a name's earlier rows")
+        ->type_name("MODE");
+    load.add_option("--marker", load_.marker, "Wait for a marker file, such as .done")
+        ->type_name("SUFFIX");
+    load.add_flag("--strict", load_.strict, "Hold later files behind a waiting or quarantined one");
     add_read_options(load, load_.read);
     load.add_flag("--keep", load_.keep, "Move nothing");
     load.add_flag("--dry-run", load_.dry_run, "Show what would be loaded, and touch nothing");
@@ -141,7 +148,7 @@ class CommandLine {
         ->type_name("");
     daemon.add_option("--max-runs", daemon_.most_runs, "How many workflows may run at once (4)")
         ->type_name("N")
-        ->check(CLI::PositiveNumber.description(""));
+        ->check(CLI::Range(1, 1'000'000'000).description(""));
     daemon
         .add_option("--keep-history", daemon_.keep_history, "How long runs and logs are kept (90d)")
         ->type_name("TIME");
@@ -166,7 +173,7 @@ class CommandLine {
           ->type_name("NAME");
       command->add_option("-n,--limit", history_.limit, "How many, newest first (20)")
           ->type_name("N")
-          ->check(CLI::PositiveNumber.description(""));
+          ->check(CLI::Range(1, 1'000'000'000).description(""));
     }
   }
 

@@ -43,6 +43,10 @@ struct LoadArguments {
   std::vector<std::string> match;
   std::string settle;
   std::string drift = "evolve";
+  std::string duplicates = "name";
+  std::string redelivery = "append";
+  std::string marker;
+  bool strict = false;
   ReadArguments read;
   bool recursive = false;
   bool keep = false;

@@ -88,7 +88,8 @@ constexpr std::string_view kWorkflow =
 # Relative paths start at this file's folder.
 name: wf_{name}
 staging:
-  path: staging            # files arrive here, and move on to archive/ or quarantine/ inside it
+  # Files arrive here, and move on to archive/ or quarantine/ inside it.
+  path: {staging}
   match: {match}
 tasks:
   - name: s_{name}
@@ -113,9 +114,13 @@ int init_command(const InitArguments& arguments, const Invocation& invocation) {
     throw UsageError(fmt::format("error: {}", error.what()));
   }
   const MappingDraft::Result result = draft_from(paths, parser, true, invocation);
+  const bool is_folder =
+      arguments.samples.size() == 1 && paths[0] != real_path(arguments.samples[0]);
   invocation.out << fmt::format(
       kWorkflow, fmt::arg("count", counted(std::ssize(paths), "sample")),
-      fmt::arg("name", result.name), fmt::arg("match", patterns_for(paths)),
+      fmt::arg("name", result.name),
+      fmt::arg("staging", yaml_text(is_folder ? arguments.samples[0] : "staging")),
+      fmt::arg("match", patterns_for(paths)),
       fmt::arg("reader", result.format == Format::xml ? "read_xml" : "read_json"),
       fmt::arg("options", reader_options(arguments.read)), fmt::arg("mapping", result.yaml));
   return 0;

@@ -30,6 +30,10 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
     read_option("--quarantine", arguments.quarantine, staging.quarantine);
   }
   if (!arguments.settle.empty()) read_option("--settle", arguments.settle, staging.settle);
+  read_option("--duplicates", arguments.duplicates, staging.duplicates);
+  read_option("--redelivery", arguments.redelivery, staging.redelivery);
+  if (!arguments.marker.empty()) staging.marker = arguments.marker;
+  staging.strict = arguments.strict;
   staging.complete();
   if (const auto info = disk.stat(staging.path.path); info && info->type != FileType::folder) {
     throw Error(

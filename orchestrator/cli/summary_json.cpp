@@ -44,7 +44,8 @@ std::string summary_json(const RunSummary& summary, const Secrets& secrets) {
                         {"name", table.name},
                         {"parent", json_text(table.parent)},
                         {"rows", database.rows.of(table.name)},
-                        {"repeated_keys", summary.repeated_keys.of(table.name)}});
+                        {"repeated_keys", summary.overwrites.of_same_file.of(table.name)},
+                        {"updated", summary.overwrites.of_earlier_files.of(table.name)}});
     }
   }
   result["tables"] = std::move(tables);

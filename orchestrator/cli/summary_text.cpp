@@ -75,6 +75,13 @@ std::vector<std::string> lines_of(const std::vector<FileRemark>& remarks) {
   return lines;
 }
 
+std::vector<std::string> lines_of(const RowCounts& counts) {
+  std::vector<std::string> lines;
+  for (const auto& entry : counts.entries())
+    lines.push_back(entry.table + ": " + counted(entry.rows, "row"));
+  return lines;
+}
+
 std::string headline(const RunSummary& summary) {
   const RunRecord& run = summary.run;
   std::vector<std::string> parts;
@@ -131,11 +138,10 @@ std::string summary_text(const RunSummary& summary, const Secrets& secrets) {
   text += section("Tables changed shape", lines);
   text +=
       section("In the files but in no table", {summary.left_out.begin(), summary.left_out.end()});
-  lines.clear();
-  for (const auto& [table, rows] : summary.repeated_keys.entries()) {
-    lines.push_back(fmt::format("{}: {}", table, counted(rows, "row")));
-  }
-  text += section("Overwritten by a later row of the same file with the same key", lines);
+  text += section("Updated by key, with their children replaced",
+                  lines_of(summary.overwrites.of_earlier_files));
+  text += section("Overwritten by a later row of the same file with the same key",
+                  lines_of(summary.overwrites.of_same_file));
   text +=
       section(summary.moves_files ? "Quarantined, each beside a note NAME.error.txt" : "Refused",
               lines_of(summary.quarantined));

@@ -137,7 +137,8 @@ Duration Agent::watch(std::optional<Trigger>& trigger) {
   const Stopwatch looking;
   const std::size_t known_folders = poll_->folders().size();
   // After a failure, the files that were loaded before it count towards min_files.
-  if (poll_->has_work(last_run_failed_ ? 1 : staging.min_files.value, host_.stop)) {
+  if (poll_->has_work(last_run_failed_ ? 1 : staging.min_files.value, host_.stop) ||
+      finish_is_owed_) {
     trigger = Trigger::watch;
     return 0s;
   }
@@ -180,6 +181,7 @@ void Agent::run(Trigger trigger, const RunBoard::Claim& claim) {
 
   const FileTally& files = summary.run.files;
   last_run_failed_ = summary.run.status != Status::succeeded;
+  finish_is_owed_ = summary.run.status == Status::failed && !workflow.finish.empty();
   if (last_run_failed_) {
     back_off(kLongestBackOff);
   } else if (trigger == Trigger::watch &&

@@ -81,6 +81,7 @@ class Agent {
   std::optional<std::int64_t> recovers_;
   int setbacks_ = 0;
   bool last_run_failed_ = false;
+  bool finish_is_owed_ = false;  // so the next run is due even with no file
   std::chrono::steady_clock::time_point not_before_;
   std::string complaint_;
   std::thread thread_;

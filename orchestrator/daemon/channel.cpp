@@ -126,7 +126,9 @@ Listener::Listener(std::string path, const std::string& group)
     : path_(std::move(path)), socket_(new_socket()) {
   struct stat present {};
   if (lstat(path_.c_str(), &present) == 0) {
-    if (!S_ISSOCK(present.st_mode) || at_address(::connect, new_socket(), path_) != ECONNREFUSED) {
+    if (!S_ISSOCK(present.st_mode))
+      throw Error(fmt::format("{} is not a socket; choose another --socket", path_));
+    if (at_address(::connect, new_socket(), path_) != ECONNREFUSED) {
       throw Error(fmt::format("{} is in use; stop that daemon, or choose another --socket", path_));
     }
     unlink(path_.c_str());
@@ -154,8 +156,12 @@ std::optional<Channel> Listener::accept(Duration patience) {
 void admit_group(const std::string& folder, const std::string& group) {
   struct stat present {};
   if (stat(folder.c_str(), &present) != 0) throw DiskError("examine", folder, errno);
-  if ((present.st_mode & S_IXOTH) == 0)
-    give_to_group(folder, group, (present.st_mode & 07777U) | S_IXGRP);
+  if ((present.st_mode & S_IXOTH) != 0) return;
+  for (const FolderEntry& entry : system_disk().list(folder)) {
+    if (entry.type == FileType::link) continue;
+    chmod((folder + "/" + entry.name).c_str(), entry.type == FileType::folder ? 0700 : 0600);
+  }
+  give_to_group(folder, group, (present.st_mode & 07777U) | S_IXGRP);
 }
 
 }  // namespace millrace

@@ -48,7 +48,8 @@ class Listener {
   Descriptor socket_;
 };
 
-// Lets the members of `group` pass through a folder without listing it. Throws Error.
+// Lets the members of `group` pass through a private folder. What is in it now stays private.
+// Throws Error.
 void admit_group(const std::string& folder, const std::string& group);
 
 }  // namespace millrace

@@ -28,7 +28,7 @@ Workflow read_for_run(const WorkflowFile& file, const StartValues& values) {
 
 }  // namespace
 
-boost::json::object Service::perform(const Request& request, const Caller& caller) {
+boost::json::object Service::perform(Request request, const Caller& caller) {
   const std::string& operation = request.operation;
   if (host_.stop.requested() && operation != "wait" && operation != "details") {
     throw Refusal(Code::shutting_down, "the daemon is shutting down");
@@ -38,6 +38,8 @@ boost::json::object Service::perform(const Request& request, const Caller& calle
   if (operation == "service") return describe_service();
 
   const Subject subject = find(request);
+  if (request.run == 0 && !request.instance.empty() && operation != "start")
+    request.run = run_named(subject, request.instance);
   std::int64_t run = request.run;
   if (operation == "start" || operation == "recover") {
     run = start(subject, request, caller);
@@ -74,18 +76,25 @@ Service::Subject Service::find(const Request& request) {
     throw Refusal(Code::ambiguous, fmt::format("{} is in the folders {}; give -f", request.workflow,
                                                join(folders, " and ")));
   }
+  if (entries.empty() && !folders.empty()) {
+    throw Refusal(Code::not_found,
+                  fmt::format("{} is not in folder {}, but in {}", request.workflow,
+                              in_quotes(request.folder), join(folders, " and ")));
+  }
   if (entries.empty()) {
+    const std::string unused = join(folder_.unused_files(), ", ");
     throw Refusal(
         Code::not_found,
-        folders.empty()
-            ? fmt::format("the daemon has no workflow {}; {}", in_quotes(request.workflow),
-                          suggestion(request.workflow, names))
-            : fmt::format("{} is not in folder {}, but in {}", request.workflow,
-                          in_quotes(request.folder), join(folders, " and ")));
+        fmt::format("the daemon has no workflow {}; {}{}{}", in_quotes(request.workflow),
+                    suggestion(request.workflow, names),
+                    unused.empty() ? "" : "\nNot in use; see `millrace validate`: ", unused));
   }
+  return within(entries[0], request.task);
+}
 
-  // "outer.inner" is a task of the workflow that the task "outer" runs.
-  Subject subject{entries[0], request.task};
+// "outer.inner" is a task of the workflow that the task "outer" runs.
+Service::Subject Service::within(const WorkflowFolder::Entry& entry, const std::string& task) {
+  Subject subject{entry, task};
   while (!subject.task.empty() && find_task(subject.workflow(), subject.task) == nullptr) {
     const std::size_t dot = subject.task.find('.');
     const std::string head = subject.task.substr(0, dot);
@@ -105,6 +114,20 @@ Service::Subject Service::find(const Request& request) {
   return subject;
 }
 
+std::int64_t Service::run_named(const Subject& subject, const std::string& instance) {
+  const Workflow& workflow = subject.workflow();
+  const auto runs = history_.use([&](History& history) {
+    return history.runs({.workflow = workflow.name(),
+                         .folder = workflow.folder(),
+                         .instance = instance,
+                         .limit = 1});
+  });
+  if (runs.empty())
+    throw Refusal(Code::no_data,
+                  fmt::format("{} has no run named {}", workflow.name(), in_quotes(instance)));
+  return runs[0].id;
+}
+
 std::int64_t Service::start(const Subject& subject, const Request& request, const Caller& caller) {
   const std::string& name = subject.workflow().name();
   if (!subject.entry.file) {
@@ -121,12 +144,21 @@ std::int64_t Service::start(const Subject& subject, const Request& request, cons
 
   const bool recovering = request.operation == "recover";
   auto claim = host_.board.try_claim(subject.key(), host_.stop);
-  if (!claim) {
+  const auto last = history_.run_of(subject.workflow().folder(), name);
+  if (!claim || (last && last->status == Status::running && !last->had_overrides)) {
     throw Refusal(recovering ? Code::cannot_recover : Code::failed,
                   fmt::format("{} is already running; use waitworkflow first", name));
   }
   if (recovering) plan_recovery(subject, request, values, options.choice);
   Workflow workflow = read_for_run(*subject.entry.file, values);
+  if (recovering && request.parameter_path.empty() &&
+      workflow.parameter_hash != last->parameter_hash) {
+    throw Refusal(
+        Code::failed,
+        fmt::format(
+            "{} has changed since run {}; to recover with its new values, name it with -paramfile",
+            workflow.parameter_path, last->id));
+  }
   const std::shared_ptr<LiveRun> live = claim->run();
   runs_.start([this, workflow = std::move(workflow), options, claim = std::move(claim)]() mutable {
     const auto held = std::move(claim);
@@ -143,11 +175,10 @@ std::int64_t Service::start(const Subject& subject, const Request& request, cons
 void Service::plan_recovery(const Subject& subject, const Request& request, StartValues& values,
                             TaskChoice& choice) {
   const Workflow& workflow = subject.workflow();
-  const auto run = history_.run_of(workflow.folder(), workflow.name(),
-                                   request.run != 0 ? std::optional(request.run) : std::nullopt);
-  if (run && run->status == Status::running) {
-    throw Refusal(Code::cannot_recover,
-                  fmt::format("run {} is still going, outside the daemon", run->id));
+  const auto run = history_.run_of(workflow.folder(), workflow.name());
+  // An older run would repeat work, and wind persistent variables back.
+  if (run && request.run != 0 && request.run != run->id) {
+    throw Refusal(Code::failed, fmt::format("only the latest run, {}, can be recovered", run->id));
   }
   if (!run || run->status == Status::succeeded) {
     throw Refusal(

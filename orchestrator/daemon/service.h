@@ -20,7 +20,7 @@ class Service {
       : host_(host), folder_(folder), history_(history) {}
 
   // May block for as long as a run takes. Throws Refusal.
-  boost::json::object perform(const Request& request, const Caller& caller);
+  boost::json::object perform(Request request, const Caller& caller);
 
  private:
   // A workflow, or one of its tasks.
@@ -33,6 +33,8 @@ class Service {
   };
 
   Subject find(const Request& request);
+  static Subject within(const WorkflowFolder::Entry& entry, const std::string& task);
+  std::int64_t run_named(const Subject& subject, const std::string& instance);
   std::int64_t start(const Subject& subject, const Request& request, const Caller& caller);
   void plan_recovery(const Subject& subject, const Request& request, StartValues& values,
                      TaskChoice& choice);

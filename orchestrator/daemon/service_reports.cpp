@@ -1,6 +1,8 @@
 // The replies of Service: what a workflow, a run or a task has come to.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "orchestrator/daemon/service.h"
 #include "orchestrator/state/record_json.h"
 
@@ -46,8 +48,18 @@ json::object Service::describe(const Subject& subject, std::int64_t run) {
   });
   reply["run"] = std::move(described);
   if (subject.task.empty()) return reply;
-  if (auto task =
-          history_.use([&](History& history) { return history.task(*record, subject.task); })) {
+  auto task = history_.use([&](History& history) { return history.task(*record, subject.task); });
+  const auto in_loop = std::ranges::find(workflow.tasks, subject.task, &TaskEntry::name);
+  // With no file to load, the loop's tasks have done all that there was to do.
+  if (!task && record->status == Status::succeeded && workflow.staging &&
+      in_loop != workflow.tasks.end() && record->chosen_task.empty()) {
+    task = {.name = in_loop->name,
+            .type = in_loop->type,
+            .status = Status::succeeded,
+            .started_at = record->started_at,
+            .ended_at = record->ended_at};
+  }
+  if (task) {
     task->past_tolerance = task->files.quarantined > workflow.tolerate.quarantined.value;
     reply["task"] = to_json(*task);
   }

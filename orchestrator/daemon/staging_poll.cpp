@@ -49,7 +49,7 @@ bool StagingPoll::is_ready(const std::shared_ptr<const Delivery>& delivery, cons
   Outcome outcome;
   const auto known = leftovers_.find(delivery->name());
   if (known != leftovers_.end() && known->second.stamp == delivery->stamp()) {
-    if (!known->second.until_settled) return false;
+    if (!known->second.until_settled) return known->second.until && *known->second.until <= now();
     note_failure(outcome,
                  [&] { outcome.fate = delivery->settled() ? Fate::untouched : Fate::waiting; });
   } else if (delivery->size() > 4 * kMiB) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "tasks/core/paths.h"
@@ -34,7 +35,10 @@ void WorkflowFolder::refresh() {
     dismiss(slots_.at(named.first).entry);
     return true;
   });
-  for (const std::string& path : paths) {
+  // Of two files with one workflow's name the first is used, and a copy's name is the longer.
+  std::vector<std::string> ordered(paths.begin(), paths.end());
+  std::ranges::stable_sort(ordered, {}, &std::string::size);
+  for (const std::string& path : ordered) {
     Slot& slot = slots_[path];
     // A file that was refused may only have had the name of one that is now gone.
     if (slot.stamp != stamp_of(path) || (removed > 0 && !slot.entry.agent)) reload(path, slot);
@@ -121,6 +125,7 @@ void WorkflowFolder::adopt(Slot& slot, std::shared_ptr<const WorkflowFile> file,
     // Whoever started a run by hand or by pmcmd decides for themselves whether to recover it.
     const auto last = history_.run_of(workflow->folder(), workflow->name());
     const bool recovers = last && last->status == Status::interrupted &&
+                          last->parameter_hash == workflow->parameter_hash &&
                           (last->trigger == Trigger::watch || last->trigger == Trigger::schedule) &&
                           (assignment.watches || assignment.keeps_schedule);
     const bool paused = history_.use([&](History& history) {
@@ -138,6 +143,15 @@ void WorkflowFolder::dismiss(Entry& entry) {
   host_.log.info(fmt::format("{} is no longer in the folder", entry.workflow->name()));
   entry.agent->retire();
   retiring_.push_back(std::move(entry.agent));
+}
+
+std::vector<std::string> WorkflowFolder::unused_files() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> names;
+  for (const auto& [path, slot] : slots_) {
+    if (!slot.entry.agent) names.emplace_back(file_name_of(path));
+  }
+  return names;
 }
 
 std::vector<WorkflowFolder::Entry> WorkflowFolder::entries() {

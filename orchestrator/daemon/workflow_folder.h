@@ -28,6 +28,8 @@ class WorkflowFolder {
   // Takes up new and edited files, and lets removed ones go once their run has ended.
   void refresh();
   std::vector<Entry> entries();
+  // The files that have never been valid.
+  std::vector<std::string> unused_files();
 
  private:
   struct Slot {

@@ -114,6 +114,7 @@ const CommandSpec& find_command(const std::string& word) {
   const auto* found = std::ranges::find(kCommands, name, &CommandSpec::name);
   if (found != kCommands.end()) return *found;
   std::vector<std::string> names;
+  names.reserve(kCommands.size());
   for (const CommandSpec& spec : kCommands) names.emplace_back(spec.name);
   throw Refusal(Code::usage, fmt::format("there is no command {}; {}", in_quotes(word),
                                          suggestion(word, names)));

@@ -103,9 +103,9 @@ class Shell {
     if (request.operation == "wait") return conclude(command, request, reply);
     if (request.operation == "details") return show_details(name, request, reply);
     if (name == "getservicedetails") {
-      const bool narrowed = command.has("running") || command.has("scheduled");
-      around_.out << service_details(
-          reply, narrowed ? command.flags.contains("running") ? "running" : "scheduled" : "all");
+      std::string_view which = command.has("scheduled") ? "scheduled" : "all";
+      if (command.has("running")) which = "running";
+      around_.out << service_details(reply, which);
     } else if (name == "getrunningsessionsdetails") {
       around_.out << running_sessions(reply);
     } else if (name == "getserviceproperties") {
@@ -208,7 +208,9 @@ class Shell {
   Code conclude(const Command& command, const Request& request, const Reply& reply) {
     const bool of_task = !request.task.empty();
     const std::string status = of_task ? task_status(reply) : run_status(reply);
-    if (!reply.contains("run") || status.empty() || status == "Running") {
+    if (status.empty())
+      throw Refusal(Code::no_data, fmt::format("{} has not run", printable(request.task)));
+    if (!reply.contains("run") || status == "Running") {
       say(fmt::format("INFO: {}: Not running.", label_of(command)));
       return Code::ok;
     }

@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-std::string error_note(const PassState::File& file, const RunRecord& run) {
+std::string error_note(const PassState::File& file, const RunRecord& run, bool needs_marker) {
   const Fault& fault = file.outcome.fault;
   std::string note = std::string(kNoteHeading) + "\n\n";
   const auto line = [&](std::string_view label, std::string_view text) {
@@ -16,7 +16,8 @@ std::string error_note(const PassState::File& file, const RunRecord& run) {
   line("Where:", fault.place());
   line("Cause:", fault.cause);
   line("Remedy:", fault.remedy);
-  line("", fmt::format("Then put the file back into {} under its own name.", run.staging));
+  line("", fmt::format("Then put the file back into {} under its own name{}.", run.staging,
+                       needs_marker ? ", and then its marker" : ""));
   line("Run:", fmt::format("{} of {}{}, at {}", run.id, run.workflow,
                            file.refused_by.empty() ? "" : ", task " + file.refused_by,
                            utc_timestamp(now())));

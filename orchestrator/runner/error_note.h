@@ -8,6 +8,6 @@
 namespace millrace {
 
 // The text of NAME.error.txt, beside a quarantined file.
-std::string error_note(const PassState::File& file, const RunRecord& run);
+std::string error_note(const PassState::File& file, const RunRecord& run, bool needs_marker);
 
 }  // namespace millrace

@@ -49,7 +49,8 @@ PassClosing::PassClosing(RunContext& context, Staging& staging, PassState pass)
     leaving_.push_back(&file.outcome);
     Departure& departure = departures_.emplace_back(Departure{file.outcome.delivery});
     if (file.outcome.fate != Fate::bad) continue;
-    departure.note = context.log.secrets().hide(error_note(file, context.summary.run));
+    departure.note = context.log.secrets().hide(
+        error_note(file, context.summary.run, context.workflow.staging->marker.has_value()));
   }
   moves_ = std::async(std::launch::async, [this, &staging] { record_and_move(staging); });
 }

@@ -1,5 +1,7 @@
 #include "orchestrator/runner/pass_state.h"
 
+#include <algorithm>
+
 #include "tasks/core/hash.h"
 
 namespace millrace {
@@ -38,6 +40,7 @@ void PassState::exclude(std::vector<Outcome> outcomes) {
 
 void PassState::absorb(const TaskEntry& task, Status status, TaskReport report) {
   handled_ |= task.pass_use == PassUse::handles && status == Status::succeeded;
+  mishandled_ |= task.pass_use == PassUse::handles && status == Status::failed;
   spoilt_ |= status == Status::failed &&
              (task.pass_use == PassUse::loads || (task.task->is_session() && task.has_late_values));
   for (Outcome& news : report.pass_files) absorb(task.name, report.database, std::move(news));
@@ -66,6 +69,14 @@ void PassState::absorb(const std::string& task, const std::string& database, Out
   }
 }
 
+bool PassState::refuse(const std::string& task, const std::string& path, const Fault& fault) {
+  const auto file = std::ranges::find(
+      files_, path, [](const File& each) { return each.outcome.delivery->path(); });
+  if (file == files_.end()) return false;
+  absorb(task, "", {.delivery = file->outcome.delivery, .fate = Fate::bad, .fault = fault});
+  return true;
+}
+
 void PassState::conclude(bool sessions_decide) {
   bool held = false;
   for (File& file : files_) {
@@ -74,7 +85,7 @@ void PassState::conclude(bool sessions_decide) {
       held |= pass_.strict;
     } else if (spoilt_ || held) {
       fate = Fate::untouched;
-    } else if (fate == Fate::untouched && handled_ && !sessions_decide) {
+    } else if (fate == Fate::untouched && handled_ && !mishandled_ && !sessions_decide) {
       fate = Fate::loaded;
     }
   }

@@ -37,6 +37,9 @@ class PassState {
   // Takes out files that were found unfit before any task ran.
   void exclude(std::vector<Outcome> outcomes);
   void absorb(const TaskEntry& task, Status status, TaskReport report);
+  // For a file that was refused under its path, as by a workflow that was given the pass's list.
+  // Returns false if it is not one of the pass's.
+  bool refuse(const std::string& task, const std::string& path, const Fault& fault);
   // Decides on the files that no session reported on, once the tasks have ended well. With
   // `sessions_decide`, a file that none loaded stays, whatever the commands did.
   void conclude(bool sessions_decide);
@@ -56,8 +59,9 @@ class PassState {
   std::string key_;
   std::vector<File> files_;
   std::unordered_map<const Delivery*, std::size_t> index_;
-  bool handled_ = false;  // a command or workflow has succeeded
-  bool spoilt_ = false;   // a session has failed, and the run goes on
+  bool handled_ = false;     // a command or workflow has succeeded
+  bool mishandled_ = false;  // one has failed, and the run goes on
+  bool spoilt_ = false;      // the same of a session
 };
 
 inline bool is_in_play(Fate fate) {

@@ -9,6 +9,7 @@
 #include "orchestrator/runner/run_context.h"
 #include "orchestrator/runner/staging_loop.h"
 #include "orchestrator/runner/task_graph.h"
+#include "tasks/core/hash.h"
 
 namespace millrace {
 namespace {
@@ -46,6 +47,22 @@ std::set<std::string> chosen_tasks(const Workflow& workflow, const TaskChoice& c
     }
   }
   return chosen;
+}
+
+// The board knows only this process's runs. Runs with -p may well be meant to go side by side.
+std::unique_ptr<File> exclude_other_processes(const Workflow& workflow, const Home& home, Log& log,
+                                              const StopFlag& stop) {
+  if (workflow.path.empty() || !workflow.definitions.overrides.empty()) return nullptr;
+  home.disk().make_folder(home.path() + "/locks");
+  auto lock = home.disk().open(
+      home.path() + "/locks/" + content_hash(workflow.path + workflow.parameter_path), Open::lock);
+  if (lock->try_lock()) return lock;
+  log.info(fmt::format("another process is running {}; waiting for it", workflow.name()));
+  for (const Stopwatch waiting; !lock->try_lock(); stop.sleep_for(std::chrono::milliseconds(20))) {
+    if (waiting.elapsed() < std::chrono::seconds(30)) continue;
+    throw Error(fmt::format("another process is still running {}; let it finish", workflow.name()));
+  }
+  return lock;
 }
 
 void run_lists(RunContext& context) {
@@ -107,6 +124,7 @@ RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,
                              .user = options.user,
                              .instance = workflow.definitions.instance,
                              .parameter_path = workflow.parameter_path,
+                             .parameter_hash = workflow.parameter_hash,
                              .chosen_task = options.choice.task.value_or(""),
                              .and_later = options.choice.and_later,
                              .had_overrides = !workflow.definitions.overrides.empty()},
@@ -122,6 +140,8 @@ RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,
       log.add_file(run.log_path);
     }
     claim.admit(recorder->id());
+    const std::unique_ptr<File> lock =
+        exclude_other_processes(workflow, environment.home, log, claim.run()->stop);
     log.detail(fmt::format("run {} of {} started", run.id, workflow.name()));
     for (const std::string& warning : workflow.warnings) log.warn(warning);
 
@@ -141,6 +161,7 @@ RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,
                        options.progress != nullptr ? *options.progress : unwatched,
                        summary,
                        new_token(),
+                       recorder->effort_token(),
                        chosen_tasks(workflow, {}),
                        chosen_tasks(workflow, options.choice),
                        std::move(recovered)};

@@ -21,6 +21,7 @@ struct RunContext {
   RunSummary& summary;
 
   std::string token;
+  std::string effort_token;
   std::set<std::string> task_names;
   std::set<std::string> chosen;  // the tasks that this run is to run
   Checkpoint recovered;

@@ -88,12 +88,12 @@ void RunValues::set_variable(const std::string& name, std::optional<std::string>
   facts_.variables[plain_name(name)] = std::move(value);
 }
 
-void RunValues::save_persistent() const {
+void RunValues::save_persistent(const OpenPass* finished) const {
   NamedValues values = variables();
   std::erase_if(values, [&](const auto& entry) {
     return !workflow_.definitions.variable(entry.first)->value.persistent;
   });
-  if (!values.empty()) recorder_.save_variables(values);
+  if (!values.empty() || finished != nullptr) recorder_.save_variables(values, finished);
 }
 
 void RunValues::task_started(const std::string& task) {
@@ -120,8 +120,16 @@ void RunValues::begin_pass() {
 }
 
 void RunValues::end_loop() {
+  if (workflow_.finish.empty() || !workflow_.staging) return;
+  std::vector<TaskRecord> parts = recorder_.tasks_since_success();
   const std::lock_guard lock(mutex_);
-  for (const auto& [name, total] : totals_) facts_.tasks[name] = fields_of(total);
+  for (const auto& total : totals_) parts.push_back(total.second);
+  std::map<std::string, TaskRecord> sums;
+  for (const TaskRecord& part : parts) {
+    if (const auto [sum, added] = sums.emplace(lower(part.name), part); !added)
+      sum->second.add_later(part);
+  }
+  for (const auto& [name, sum] : sums) facts_.tasks[name] = fields_of(sum);
 }
 
 }  // namespace millrace

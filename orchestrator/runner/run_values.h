@@ -17,14 +17,16 @@ class RunValues {
   RunFacts snapshot() const;
   NamedValues variables() const;
   void set_variable(const std::string& name, std::optional<std::string> value);
-  void save_persistent() const;
+  // `finished` is as for RunRecorder::save_variables.
+  void save_persistent(const OpenPass* finished = nullptr) const;
 
   void task_started(const std::string& task);
   // `previous` is a task that it needed, if there is one.
   void task_ended(const TaskRecord& task, const std::string& previous);
   // Forgets the loop's tasks, for the next pass.
   void begin_pass();
-  // From now on, the loop's tasks have the sums over all passes.
+  // From now on, the loop's tasks have the sums over all passes since the last run that succeeded,
+  // so that `finish` still hears of the rows that a failed run loaded.
   void end_loop();
 
  private:

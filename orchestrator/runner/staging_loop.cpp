@@ -16,6 +16,9 @@ namespace {
 // A file that is written without pause must not keep the run going for ever.
 constexpr int kMostFruitlessRounds = 3;
 
+// How soon a watcher offers a file again that no task took: its condition may have come true.
+constexpr Duration kRetryPassedOver = std::chrono::seconds(30);
+
 bool fits_on_a_line(const std::string& path) {
   return path.find_first_of("\r\n") == std::string::npos;
 }
@@ -144,10 +147,28 @@ bool StagingLoop::resume(const std::vector<std::string>& ready) {
     }
     context_.log.info(
         fmt::format("resuming the unfinished pass of {}", counted(std::ssize(open.names), "file")));
+    archive_finished(open);
     run_pass(open);
     finish_closing();
   }
   return true;
+}
+
+// Running the tasks again for these files would repeat commands, and count twice in variables.
+void StagingLoop::archive_finished(OpenPass& open) {
+  Pass pass{.token = open.token, .files = staging_->take(open.names)};
+  std::erase_if(pass.files,
+                [&](const auto& file) { return !file || !open.finished.contains(file->stamp()); });
+  if (pass.files.empty()) return;
+  PassState state(pass, {});
+  for (PassState::File& file : state.files()) {
+    file.outcome.fate = Fate::loaded;
+    file.outcome.resumed = true;
+    std::erase(open.names, file.outcome.delivery->name());
+  }
+  closing_ = std::make_unique<PassClosing>(context_, *staging_, std::move(state));
+  finish_closing();
+  open.token = new_token();
 }
 
 void StagingLoop::expect_files(const std::vector<std::string>& ready) {
@@ -230,7 +251,13 @@ bool StagingLoop::run_tasks(PassState& pass) {
     return false;
   }
   pass.conclude(sessions_ > 0);
-  context_.values.save_persistent();
+  if (only_sessions_) return true;  // the ledger is their record
+  OpenPass finished{pass.token()};
+  for (const PassState::File& file : pass.files()) {
+    if (file.outcome.fate == Fate::loaded || file.outcome.fate == Fate::duplicate)
+      finished.finished.insert(file.outcome.delivery->stamp());
+  }
+  context_.values.save_persistent(&finished);
   return true;
 }
 
@@ -278,6 +305,11 @@ void StagingLoop::note_fates(PassState& pass, bool whole) {
       unreadable_[delivery.name()] = outcome.fault.cause;
     } else if (outcome.fate == Fate::untouched) {
       passed_over_[delivery.name()] = "the tasks that would take it were skipped or failed";
+      context_.log.warn(
+          fmt::format("{} stays in staging: {}", delivery.tag(), passed_over_[delivery.name()]));
+      summary.leftovers[delivery.name()] = {.stamp = delivery.stamp(),
+                                            .until = now() + kRetryPassedOver};
+      continue;
     } else {
       ++dealt_with_;
       summary.leftovers.erase(delivery.name());

@@ -32,6 +32,7 @@ class StagingLoop {
   void expect_files(const std::vector<std::string>& ready);
   void check_min_files(std::int64_t files) const;
   bool resume(const std::vector<std::string>& ready);
+  void archive_finished(OpenPass& open);
   bool run_round(const std::vector<std::string>& ready);
   void run_pass(const OpenPass& planned);
   void exclude_unfit(const Pass& pass, PassState& state) const;

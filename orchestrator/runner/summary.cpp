@@ -33,6 +33,7 @@ void RunSummary::add(const RunSummary& child) {
   run.files.add(child.run.files);
   run.rows += child.run.rows;
   processed += child.processed;
+  some_task_failed |= child.some_task_failed;
   quarantined.insert(quarantined.end(), child.quarantined.begin(), child.quarantined.end());
   for (const auto& [path, database] : child.databases) {
     databases[path].add(database.tables);
@@ -43,6 +44,7 @@ void RunSummary::add(const RunSummary& child) {
 void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
   const auto known = std::ranges::find(tasks, task.name, &TaskTally::name);
   ++(known != tasks.end() ? *known : tasks.emplace_back(TaskTally{task.name})).ends[task.status];
+  some_task_failed |= task.status == Status::failed;
   if (report.tables.empty()) return;
   DatabaseSummary& database = databases[report.database];
   database.add(report.tables);
@@ -56,7 +58,8 @@ void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
       if (left_out.size() < kMostLeftOut) {
         left_out.insert(outcome.left_out.begin(), outcome.left_out.end());
       }
-      repeated_keys.add(outcome.repeated_keys);
+      overwrites.of_same_file.add(outcome.overwrites.of_same_file);
+      overwrites.of_earlier_files.add(outcome.overwrites.of_earlier_files);
       database.rows.add(outcome.growth.moved_rows);
       run.rows += outcome.growth.moved_rows.total();
       layout_changes += std::ssize(outcome.growth.changes);
@@ -72,7 +75,8 @@ void RunSummary::count(const Outcome& outcome, const std::string& location) {
     ++run.files.duplicates;
   } else if (outcome.fate == Fate::bad) {
     ++run.files.quarantined;
-    quarantined.push_back({outcome.delivery->tag(), outcome.fault.summary(), location});
+    quarantined.push_back({outcome.delivery->tag(), outcome.fault.summary(), location,
+                           location.empty() ? outcome.delivery->path() : "", outcome.fault});
   } else if (outcome.fate == Fate::loaded) {
     ++run.files.loaded;
     bytes += static_cast<std::int64_t>(outcome.delivery->size());

@@ -15,6 +15,8 @@ struct FileRemark {
   std::string name;
   std::string reason;
   std::string location;  // if it was moved
+  std::string path;      // if it was refused where it lies
+  Fault fault;
 };
 
 struct DatabaseSummary {
@@ -28,6 +30,7 @@ struct DatabaseSummary {
 struct Leftover {
   std::string stamp;
   bool until_settled = false;
+  std::optional<Time> until;  // then a run should try it again, changed or not
 };
 
 struct TaskTally {
@@ -40,6 +43,7 @@ struct RunSummary {
   double seconds = 0;
   bool dry_run = false;
   bool has_loop = false;
+  bool some_task_failed = false;
   bool moves_files = false;
   std::vector<TaskTally> tasks;
   std::map<std::string, Leftover> leftovers;
@@ -59,7 +63,7 @@ struct RunSummary {
 
   std::map<std::string, DatabaseSummary> databases;
   std::set<std::string> left_out;
-  RowCounts repeated_keys;
+  Overwrites overwrites;
   std::int64_t layout_changes = 0;
   std::vector<LayoutChange> moves;
 

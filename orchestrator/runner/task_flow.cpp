@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "orchestrator/state/history.h"
 #include "orchestrator/workflow/conditions.h"
 #include "orchestrator/workflow/workflow_file.h"
 #include "tasks/core/paths.h"
@@ -93,6 +94,16 @@ void TaskFlow::run_workflow(const std::string& path,
   child.secrets.add(parent.secrets);
   if (child.name() == parent.name() && child.folder() == parent.folder()) {
     throw Error(fmt::format("{} has the name of the workflow that runs it; rename one", path));
+  }
+
+  if (const auto recovered = context_.options.choice.recovers; recovered && facts_.pass.empty()) {
+    const auto last = History(options.environment.home)
+                          .runs({.workflow = child.name(), .folder = child.folder(), .limit = 1});
+    const bool was_ours =
+        !last.empty() && last[0].id > *recovered && last[0].trigger == Trigger::workflow;
+    if (was_ours && last[0].status != Status::succeeded && last[0].status != Status::running &&
+        children_.empty())
+      options.choice.recovers = last[0].id;
   }
 
   RunBoard& board = context_.claim.board();

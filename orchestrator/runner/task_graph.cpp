@@ -181,13 +181,31 @@ class Graph {
                                     record.error.empty() ? "" : ": " + record.error));
     log_growth(context_.log, result.report.pass_files);
     log_growth(context_.log, result.report.other_files);
+    const std::size_t refused_before = context_.summary.quarantined.size();
     context_.summary.add(record, result.report);
     for (const RunSummary& child : result.children) context_.summary.add(child);
     record_other_files(context_, result.report.other_files);
-    if (pass_ != nullptr) pass_->absorb(entry, record.status, std::move(result.report));
+    if (pass_ != nullptr) {
+      // A workflow that carried on past a failure may not have loaded what it was given.
+      const bool flawed =
+          std::ranges::any_of(std::span(result.children).last(result.children.empty() ? 0 : 1),
+                              &RunSummary::some_task_failed);
+      pass_->absorb(entry, flawed ? Status::failed : record.status, std::move(result.report));
+      take_over_refusals(entry, refused_before);
+    }
     context_.values.task_ended(record, entry.needs.empty() ? "" : tasks_[entry.needs[0]].name);
     context_.recorder.end_task(record_id, record, context_.values.variables());
     links_.end(task, judge(entry, record));
+  }
+
+  // Those of the pass's own files are counted when they are quarantined.
+  void take_over_refusals(const TaskEntry& entry, std::size_t first) {
+    std::vector<FileRemark>& refused = context_.summary.quarantined;
+    const auto taken = std::remove_if(
+        refused.begin() + static_cast<std::ptrdiff_t>(first), refused.end(),
+        [&](const FileRemark& file) { return pass_->refuse(entry.name, file.path, file.fault); });
+    context_.summary.run.files.quarantined -= refused.end() - taken;
+    refused.erase(taken, refused.end());
   }
 
   End judge(const TaskEntry& entry, const TaskRecord& record) {
@@ -202,7 +220,9 @@ class Graph {
           fmt::format("task {} failed, and the run goes on: {}", entry.name, record.error));
       return End::passed;
     }
-    if (error_.empty()) error_ = fmt::format("task {}: {}", entry.name, record.error);
+    const std::string error = fmt::format("task {}: {}", entry.name, record.error);
+    if (!context_.failures.empty()) context_.log.error(error);  // the run reports only the first
+    if (error_.empty()) error_ = error;
     context_.failures.insert(lower(entry.name));
     return End::failed;
   }

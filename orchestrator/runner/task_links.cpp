@@ -19,8 +19,9 @@ std::set<std::string> TaskLinks::failures_before(std::size_t task) const {
 }
 
 bool TaskLinks::asks_about(std::size_t task, const std::set<std::string>& failures) const {
-  return std::ranges::any_of(tasks_[task].handles,
-                             [&](const std::string& name) { return failures.contains(name); });
+  return std::ranges::any_of(tasks_[task].handles, [&](const std::string& name) {
+    return name == "*" ? !failures.empty() : failures.contains(name);
+  });
 }
 
 TaskLinks::Verdict TaskLinks::verdict(std::size_t task) const {
@@ -28,7 +29,7 @@ TaskLinks::Verdict TaskLinks::verdict(std::size_t task) const {
   const auto is_met = [&](std::size_t need) {
     const Node& node = nodes_[need];
     if (!node.end || !node.blocks.empty()) return false;
-    return node.end == End::passed || entry.only_ordered ||
+    return node.end == End::passed || entry.only_ordered || entry.handles.contains("*") ||
            entry.handles.contains(lower(tasks_[need].name));
   };
   if (!entry.needs_any && has_unfinished_need(task)) return Verdict::wait;

@@ -40,7 +40,8 @@ std::optional<std::string> attempt(RunContext& context, const TaskEntry& entry, 
     flow.read_own_parameter_file();
     entry.instantiate(flow.scope())
         ->run({context.disk(), context.targets, context.log, stop, context.progress, flow,
-               context.workflow.name(), entry.name, context.task_names, context.token, pass},
+               context.workflow.name(), entry.name, context.task_names, context.token,
+               context.effort_token, pass},
               result.report);
     return std::nullopt;
   } catch (const Stopped&) {

@@ -9,6 +9,7 @@
 
 #include "orchestrator/staging/folder_scan.h"
 #include "orchestrator/staging/mover.h"
+#include "tasks/core/hash.h"
 #include "tasks/core/local_delivery.h"
 #include "tasks/core/paths.h"
 
@@ -40,14 +41,17 @@ class LocalStaging final : public Staging {
   void acquire(Log& log, const StopFlag& stop) override {
     const auto info = disk_.stat(folder());
     if (!info || info->type != FileType::folder) {
-      throw Error(fmt::format(
-          "there is no staging folder {}; create or mount it, or correct the path", folder()));
+      throw Error(
+          fmt::format("there is no staging folder {}; create or mount it, or correct the path (in "
+                      "a workflow, a relative one starts at the file's folder)",
+                      folder()));
     }
     if (settings_.keep) return;
     disk_.make_folder(own_folder_);
     disk_.sync_folder(folder());
     lock_ = disk_.open(own_folder_ + "/lock", Open::lock);
     if (!lock_->try_lock()) wait_for_lock(log, stop);
+    remember_outlets();
     mover_.recover();
   }
 
@@ -58,7 +62,11 @@ class LocalStaging final : public Staging {
   }
 
   Listing list() override {
-    Listing listing = scan_folder(disk_, settings_, own_paths_);
+    std::set<std::string> own_paths = own_paths_;
+    if (settings_.recursive) {
+      for (const std::string& name : outlets()) own_paths.insert(folder() + "/" + name);
+    }
+    Listing listing = scan_folder(disk_, settings_, own_paths);
     marker_users_.clear();
     for (std::size_t i = 0; settings_.marker && i < listing.files.size(); ++i) {
       for (const auto& name : marker_names(listing.files[i].name, *settings_.marker)) {
@@ -138,6 +146,29 @@ class LocalStaging final : public Staging {
     const auto settle = settings_.marker ? std::nullopt : std::optional(settings_.settle);
     return std::make_shared<LocalDelivery>(
         disk_, LocalDelivery::Facts{std::move(source), name, name, *info, settle});
+  }
+
+  // The subfolders that have ever been an archive or a quarantine. A run with other settings must
+  // not take them for input. Each has a file of its own, whose name marks the format.
+  std::set<std::string> outlets() {
+    std::set<std::string> names;
+    if (!disk_.stat(own_folder_)) return names;
+    for (const FolderEntry& entry : disk_.list(own_folder_)) {
+      if (entry.name.starts_with("outlet1-"))
+        names.insert(disk_.read_all(own_folder_ + "/" + entry.name));
+    }
+    return names;
+  }
+
+  void remember_outlets() {
+    for (const std::string& path : {settings_.archive.path, settings_.quarantine.path}) {
+      if (!is_within(path, folder())) continue;
+      const std::string name = relative_path(path, folder());
+      const std::string record = own_folder_ + "/outlet1-" + content_hash(name);
+      if (disk_.stat(record).value_or(FileInfo()).size == name.size()) continue;
+      disk_.write_durably(record, name);
+      disk_.sync_folder(own_folder_);
+    }
   }
 
   void wait_for_lock(Log& log, const StopFlag& stop) {

@@ -17,18 +17,19 @@ History::~History() = default;
 
 std::vector<RunRecord> History::runs(const Filter& filter) {
   // Spelled out, because SQLite uses no index for "?1 IS NULL OR ...".
-  const std::string condition =
-      fmt::format("{} AND {} AND {}", filter.workflow ? "workflow = ?1" : "1",
-                  filter.run ? "id = ?2" : "1", filter.folder ? "folder = ?3" : "1");
+  const std::string condition = fmt::format(
+      "{} AND {} AND {} AND (?5 IS NULL OR instance = ?5)", filter.workflow ? "workflow = ?1" : "1",
+      filter.run ? "id = ?2" : "1", filter.folder ? "folder = ?3" : "1");
   std::vector<RunRecord> runs;
   for (auto& row = state_->query(
            "SELECT id, workflow, folder, staging, status, started_at, ended_at, passes, "
            "files_loaded, files_duplicate, files_quarantined, row_count, error, started_by, user, "
            "instance, "
-           "parameter_path, had_overrides, past_tolerance, chosen_task, and_later FROM runs "
+           "parameter_path, had_overrides, past_tolerance, chosen_task, and_later, parameter_hash "
+           "FROM runs "
            "WHERE " +
                condition + " ORDER BY id DESC LIMIT ?4",
-           filter.workflow, filter.run, filter.folder, filter.limit);
+           filter.workflow, filter.run, filter.folder, filter.limit, filter.instance);
        row.next();) {
     runs.push_back({.id = row.integer(0),
                     .workflow = row.text(1),
@@ -46,6 +47,7 @@ std::vector<RunRecord> History::runs(const Filter& filter) {
                     .user = row.text(14),
                     .instance = row.text(15),
                     .parameter_path = row.text(16),
+                    .parameter_hash = row.text(21),
                     .chosen_task = row.text(19),
                     .and_later = row.integer(20) != 0,
                     .had_overrides = row.integer(17) != 0,

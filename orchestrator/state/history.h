@@ -22,7 +22,8 @@ class History {
 
   struct Filter {
     std::optional<std::string> workflow;
-    std::optional<std::string> folder;  // runs only
+    std::optional<std::string> folder;    // runs only
+    std::optional<std::string> instance;  // runs only
     std::optional<std::int64_t> run;
     std::optional<std::string> name;  // files only: a name, a name in any subfolder, or a pattern
     std::int64_t limit = 20;

@@ -22,7 +22,8 @@ CREATE TABLE runs (
   files_duplicate INTEGER NOT NULL DEFAULT 0, files_quarantined INTEGER NOT NULL DEFAULT 0,
   row_count INTEGER NOT NULL DEFAULT 0, error TEXT, started_by TEXT NOT NULL, user TEXT NOT NULL,
   instance TEXT NOT NULL, parameter_path TEXT NOT NULL, had_overrides INTEGER NOT NULL,
-  chosen_task TEXT NOT NULL, and_later INTEGER NOT NULL, past_tolerance INTEGER NOT NULL DEFAULT 0);
+  parameter_hash TEXT NOT NULL, chosen_task TEXT NOT NULL, and_later INTEGER NOT NULL,
+  past_tolerance INTEGER NOT NULL DEFAULT 0);
 CREATE INDEX runs_by_workflow ON runs (workflow);
 CREATE TABLE run_variables (
   run_id INTEGER NOT NULL, name TEXT NOT NULL, value TEXT, PRIMARY KEY (run_id, name));
@@ -34,9 +35,11 @@ CREATE TABLE unscheduled (
 CREATE TABLE passes (
   run_id INTEGER NOT NULL, number INTEGER NOT NULL, token TEXT NOT NULL,
   file_count INTEGER NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
-  PRIMARY KEY (run_id, token)) WITHOUT ROWID;
+  PRIMARY KEY (run_id, number)) WITHOUT ROWID;
+CREATE INDEX unended_passes ON passes (token) WHERE ended_at IS NULL;
 CREATE TABLE open_passes (
-  workflow TEXT NOT NULL, staging TEXT NOT NULL, token TEXT PRIMARY KEY, names BLOB NOT NULL);
+  workflow TEXT NOT NULL, staging TEXT NOT NULL, token TEXT PRIMARY KEY, names BLOB NOT NULL,
+  finished TEXT);
 CREATE TABLE tasks (
   id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pass INTEGER NOT NULL, pass_key TEXT NOT NULL,
   name TEXT NOT NULL, type TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL,
@@ -88,8 +91,8 @@ std::string Home::run_file(std::int64_t run, std::string_view extension) const {
 
 std::vector<std::string> Home::own_paths() const {
   std::vector<std::string> paths = TargetPool::files_of(path_ + "/state.db");
-  paths.insert(paths.end(),
-               {path_, path_ + "/logs", path_ + "/daemon.lock", path_ + "/daemon.sock"});
+  paths.insert(paths.end(), {path_, path_ + "/logs", path_ + "/locks", path_ + "/daemon.lock",
+                             path_ + "/daemon.sock"});
   return paths;
 }
 

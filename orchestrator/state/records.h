@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,7 @@ struct RunRecord {
   std::string user;
   std::string instance;
   std::string parameter_path;
+  std::string parameter_hash;
   std::string chosen_task;  // if not all were to run
   bool and_later = false;
   bool had_overrides = false;   // their values are not kept, since they may be secret
@@ -95,6 +97,7 @@ struct FileRecord {
 struct OpenPass {
   std::string token;
   std::vector<std::string> names;
+  std::set<std::string> finished;  // the stamps of the files that all tasks are done with
 };
 
 // By name in lower case. An empty value is NULL.

@@ -1,5 +1,7 @@
 #include "orchestrator/state/run_recorder.h"
 
+#include <algorithm>
+
 #include "orchestrator/state/task_rows.h"
 #include "tasks/core/text.h"
 #include "tasks/targets/sqlite/database.h"
@@ -19,11 +21,12 @@ RunRecorder::RunRecorder(const Home* home, const RunRecord& identity, const Secr
   state_->run(
       "INSERT INTO runs (workflow, folder, staging, status, started_at, started_by, user, "
       "instance, "
-      "parameter_path, had_overrides, chosen_task, and_later) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "parameter_path, had_overrides, parameter_hash, chosen_task, and_later) VALUES (?, ?, ?, ?, "
+      "?, ?, ?, ?, ?, ?, "
       "?, ?, ?)",
       workflow_, folder_, staging_, word_for(Status::running), identity.started_at,
       word_for(identity.trigger), identity.user, identity.instance, shown(identity.parameter_path),
-      identity.had_overrides, identity.chosen_task, identity.and_later);
+      identity.had_overrides, identity.parameter_hash, identity.chosen_task, identity.and_later);
   id_ = state_->last_id();
   if (home != nullptr) {
     lock_ = home->disk().open(home->run_file(id_, "log"), Open::lock);
@@ -41,13 +44,15 @@ std::string RunRecorder::shown(std::string_view text) const {
 std::vector<OpenPass> RunRecorder::open_passes() {
   const std::lock_guard lock(mutex_);
   std::vector<OpenPass> passes;
-  for (auto& row = state_->query(
-           "SELECT token, names FROM open_passes WHERE workflow = ? AND staging = ? ORDER BY rowid",
-           workflow_, staging_);
+  for (auto& row = state_->query("SELECT token, names, finished FROM open_passes WHERE workflow = "
+                                 "? AND staging = ? ORDER BY rowid",
+                                 workflow_, staging_);
        row.next();) {
     OpenPass& pass = passes.emplace_back(OpenPass{row.text(0)});
     const std::string names = row.text(1);
     for (const std::string_view name : split(names, '\0')) pass.names.emplace_back(name);
+    const std::string finished = row.text(2);
+    for (const std::string_view stamp : split(finished, ',')) pass.finished.emplace(stamp);
   }
   return passes;
 }
@@ -63,21 +68,49 @@ std::int64_t RunRecorder::files_since_success() {
       .value_or(0);
 }
 
+std::vector<TaskRecord> RunRecorder::tasks_since_success() {
+  const std::lock_guard lock(mutex_);
+  std::vector<TaskRecord> tasks;
+  for (const std::string& run : state_->texts(
+           "SELECT id FROM runs WHERE workflow = ?1 AND staging = ?2 AND id < ?3 AND id > (SELECT "
+           "coalesce(max(id), 0) "
+           "FROM runs WHERE workflow = ?1 AND staging = ?2 AND status = 'succeeded') ORDER BY id",
+           workflow_, staging_, id_)) {
+    std::ranges::move(read_tasks(*state_, std::stoll(run),
+                                 "status <> 'skipped' AND pass IN (SELECT number FROM passes WHERE "
+                                 "run_id = ?1 AND ended_at NOTNULL)"),
+                      std::back_inserter(tasks));
+  }
+  return tasks;
+}
+
+std::string RunRecorder::effort_token() {
+  const std::lock_guard lock(mutex_);
+  const auto last = state_->texts(
+      "SELECT id || ' ' || ended_at FROM runs WHERE workflow = ? AND folder = ? AND status = "
+      "'succeeded' ORDER BY id DESC LIMIT 1",
+      workflow_, folder_);
+  return last.empty() ? "first" : "after run " + last[0];
+}
+
 void RunRecorder::begin_pass(std::int64_t number, const OpenPass& pass) {
   const std::lock_guard lock(mutex_);
   Transaction transaction(*state_);
   state_->run("INSERT INTO passes VALUES (?, ?, ?, ?, ?, NULL)", id_, number, pass.token,
               pass.names.size(), utc_timestamp(now()));
-  state_->run("INSERT OR IGNORE INTO open_passes VALUES (?, ?, ?, CAST(? AS BLOB))", workflow_,
-              staging_, pass.token, join(pass.names, std::string_view("\0", 1)));
+  state_->run("INSERT OR IGNORE INTO open_passes VALUES (?, ?, ?, CAST(? AS BLOB), NULL)",
+              workflow_, staging_, pass.token, join(pass.names, std::string_view("\0", 1)));
   transaction.commit();
 }
 
 void RunRecorder::end_pass(const std::string& token, const RunRecord& totals) {
   const std::lock_guard lock(mutex_);
   Transaction transaction(*state_);
-  state_->run("UPDATE passes SET ended_at = ? WHERE run_id = ? AND token = ?", utc_timestamp(now()),
-              id_, token);
+  // Of the runs that had this pass, the last one that ran tasks in it has its counts.
+  state_->run(
+      "UPDATE passes SET ended_at = ?1 WHERE token = ?2 AND ended_at IS NULL AND run_id = "
+      "(SELECT max(run_id) FROM passes WHERE token = ?2 AND ended_at IS NULL)",
+      utc_timestamp(now()), token);
   state_->run("DELETE FROM open_passes WHERE token = ?", token);
   save_totals(totals);
   transaction.commit();
@@ -132,10 +165,14 @@ VariableValues RunRecorder::saved_variables() {
                     folder_, workflow_));
 }
 
-void RunRecorder::save_variables(const VariableValues& variables) {
+void RunRecorder::save_variables(const VariableValues& variables, const OpenPass* finished) {
   const std::lock_guard lock(mutex_);
-  state_->execute("PRAGMA synchronous = FULL");
+  if (!variables.empty()) state_->execute("PRAGMA synchronous = FULL");
   Transaction transaction(*state_);
+  if (finished != nullptr) {
+    state_->run("UPDATE open_passes SET finished = ? WHERE token = ?",
+                join({finished->finished.begin(), finished->finished.end()}, ","), finished->token);
+  }
   for (const auto& [name, value] : variables) {
     state_->run("REPLACE INTO saved_variables VALUES (?, ?, ?, ?)", folder_, workflow_, name,
                 concealed(value));
@@ -164,6 +201,13 @@ void RunRecorder::record_files(const std::string& token, std::span<const FileRec
   const std::string time = utc_timestamp(now());
   Transaction transaction(*state_);
   for (const FileRecord& file : files) {
+    // A file that only had to be archived keeps what its earlier run knew of it.
+    if (file.hash.empty() && file.error.empty()) {
+      state_->run(
+          "UPDATE files SET location = ? WHERE name = ? AND pass_token = ? AND error IS NULL",
+          shown(file.location), file.name, token);
+      if (state_->changes() > 0) continue;
+    }
     state_->run("REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id_, token,
                 file.name, file.fate, file.size, file.hash, file.file_id, file.rows.to_json(),
                 shown(file.location), unless_empty(shown(file.error)), time);

@@ -27,6 +27,10 @@ class RunRecorder {
   std::vector<OpenPass> open_passes();
   // The files that were dealt with since the last run that succeeded.
   std::int64_t files_since_success();
+  // The tasks of the passes that those runs completed.
+  std::vector<TaskRecord> tasks_since_success();
+  // The same for all of the workflow's runs until one succeeds.
+  std::string effort_token();
 
   void begin_pass(std::int64_t number, const OpenPass& pass);
   void end_pass(const std::string& token, const RunRecord& totals);
@@ -39,7 +43,8 @@ class RunRecorder {
 
   // The workflow's persistent variables. Saving them is durable.
   VariableValues saved_variables();
-  void save_variables(const VariableValues& variables);
+  // `finished`, if given, is a pass whose tasks are done; it is saved in the same transaction.
+  void save_variables(const VariableValues& variables, const OpenPass* finished);
 
   // A name has one record per token, so a resumed pass rewrites its own.
   void record_files(const std::string& token, std::span<const FileRecord> files);

@@ -11,6 +11,19 @@
 
 namespace millrace {
 
+namespace {
+
+std::string heading_in(std::string_view line, const std::string& file, int number) {
+  const std::size_t close = line.find(']');
+  // Skipping the line would give the section above it another workflow's values.
+  if (close == std::string_view::npos)
+    throw Error(fmt::format("{}:{}: the heading has no closing ]", file, number));
+  const std::string_view heading = line.substr(1, close - 1);
+  return std::string(equal_ignoring_case(heading, "global") ? "Global" : heading);
+}
+
+}  // namespace
+
 ParameterFile::ParameterFile(std::string_view text, const std::string& name) {
   if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
   if (text.find('\0') != std::string_view::npos) {
@@ -27,10 +40,8 @@ ParameterFile::ParameterFile(std::string_view text, const std::string& name) {
     if (line.ends_with('\r')) line.remove_suffix(1);
     const std::string_view trimmed = trim(line);
     const std::size_t equals = line.find('=');
-    if (trimmed.starts_with('[') && trimmed.ends_with(']')) {
-      const std::string_view heading = trimmed.substr(1, trimmed.size() - 2);
-      const auto [found, added] = sections_.try_emplace(
-          std::string(equal_ignoring_case(heading, "global") ? "Global" : heading));
+    if (trimmed.starts_with('[')) {
+      const auto [found, added] = sections_.try_emplace(heading_in(trimmed, name, number));
       if (!added) warn(fmt::format("{} comes twice; only the first counts", trimmed));
       ignored.clear();
       section = added ? &found->second : &ignored;

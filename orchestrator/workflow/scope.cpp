@@ -30,6 +30,20 @@ std::optional<std::string> value_in(const NamedValues& values, const std::string
   return found != values.end() ? found->second : std::nullopt;
 }
 
+// PowerCenter writes dates month first, with any separator and maybe two digits for the year.
+std::string with_usual_date(std::string text) {
+  const std::size_t first = text.find_first_not_of("0123456789");
+  const std::size_t second = text.find_first_not_of("0123456789", first + 1);
+  if (first == 0 || first > 2 || second == std::string::npos) return text;
+  text[first] = text[second] = '/';
+  if (std::min(text.find_first_not_of("0123456789", second + 1), text.size()) == second + 3) {
+    text.insert(second + 1, text[second + 1] < '5' ? "20" : "19");
+  }
+  return text;
+}
+
+}  // namespace
+
 std::string environment_name(std::string_view name) {
   std::string result = "MILLRACE_";
   for (const char c : plain_name(name)) {
@@ -37,8 +51,6 @@ std::string environment_name(std::string_view name) {
   }
   return result;
 }
-
-}  // namespace
 
 Scope::Scope(const Definitions& definitions) : definitions_(definitions) {
   if (definitions.file)
@@ -91,7 +103,8 @@ std::optional<std::string> Scope::from_file(const ParameterFile::Values& values,
   const bool outer = std::exchange(in_file_value_, true);
   std::string value = expand(found->second);
   in_file_value_ = outer;
-  return value;
+  const auto* variable = key.starts_with("$$") ? definitions_.variable(key) : nullptr;
+  return variable != nullptr && variable->value.type == Type::date ? with_usual_date(value) : value;
 }
 
 std::optional<std::string> Scope::given(std::string_view name) {
@@ -165,7 +178,8 @@ std::optional<Binding> Scope::find_dotted(const std::string& owner, const std::s
 
 Binding Scope::lacking(std::string_view name, Type type) {
   if (facts_ != nullptr) {
-    throw Error(fmt::format("{} has no value; give it in the parameter file, or with -p", name));
+    throw Error(fmt::format(
+        "{} has no value; give it in the parameter file, or with `millrace run -p`", name));
   }
   missing.emplace(name);
   return {type, std::string(kNotKnownYet)};
@@ -241,6 +255,8 @@ std::string Scope::substitute(std::string_view text, const SettingsContext::Spel
     } else {
       while (length < text.size() && is_name_character(text[length])) ++length;
       binding = find(text.substr(0, length));
+      if (!binding && length > 2 && text.starts_with("$$") && is_letter(text[2]) && !in_file_value_)
+        undeclared.emplace(text.substr(0, length));
     }
     if (!binding) {
       result += text.substr(0, length);

@@ -19,6 +19,9 @@ struct Binding {
   std::optional<std::string> text;
 };
 
+// "MILLRACE_REGION" for $$region.
+std::string environment_name(std::string_view name);
+
 // Gives names their values, for the workflow or for one task at one moment. Borrows its arguments.
 class Scope {
  public:
@@ -46,6 +49,7 @@ class Scope {
   // and the values that came from the environment.
   std::set<std::string> used;
   std::set<std::string> missing;
+  std::set<std::string> undeclared;  // $$names that were left as they stood
   Secrets secrets;
 
  private:

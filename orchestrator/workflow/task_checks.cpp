@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "orchestrator/workflow/conditions.h"
+#include "orchestrator/workflow/likely_mistakes.h"
 
 namespace millrace {
 namespace {
@@ -61,6 +62,15 @@ class Checker {
     }
     for (Tasks* tasks : {&workflow_.setup, &workflow_.tasks, &workflow_.finish}) check_list(*tasks);
 
+    // Where some commands name the files, the others are only around them.
+    if (std::ranges::any_of(workflow_.tasks, [](const TaskEntry& entry) {
+          return entry.names_files && entry.pass_use == PassUse::handles;
+        })) {
+      for (TaskEntry& entry : workflow_.tasks) {
+        if (entry.pass_use == PassUse::handles && !entry.names_files)
+          entry.pass_use = PassUse::none;
+      }
+    }
     const auto uses_pass = [](const TaskEntry& entry) {
       return entry.pass_use != PassUse::none || (entry.has_late_values && entry.task->is_session());
     };
@@ -105,10 +115,14 @@ class Checker {
     entry.type = result.type;
     entry.has_late_values = !scope.used.empty();
     entry.pass_use = entry.task->pass_use();
-    const bool names_files = scope.used.contains("$pass.list") ||
-                             scope.used.contains("$pass.file") || scope.used.contains("$pass.name");
-    if (entry.pass_use == PassUse::none && names_files && entry.type == "sql")
-      entry.pass_use = PassUse::handles;
+    if (const auto script = entry.task->references().script) inspect(entry, *script, scope);
+    for (const std::string& name : scope.undeclared) {
+      workflow_.warnings.push_back(
+          fmt::format("task {}: {} is not declared, so it stays as it is", entry.name, name));
+    }
+    entry.names_files = scope.used.contains("$pass.list") || scope.used.contains("$pass.file") ||
+                        scope.used.contains("$pass.name");
+    if (entry.names_files && entry.type == "sql") entry.pass_use = PassUse::handles;
     if (entry.pass_use == PassUse::loads && !in_loop) {
       reject(entry.node.at,
              "this session has no files to read; give its step a `file` or a `list`, or put it "
@@ -120,6 +134,35 @@ class Checker {
     return std::move(scope.used);
   }
 
+  void inspect(const TaskEntry& entry, const Verbatim& script, Scope& scope) {
+    try {
+      for (const std::string& warning : inspect_script(script.text, scope)) {
+        workflow_.warnings.push_back(fmt::format("task {}: {}", entry.name, warning));
+      }
+    } catch (const Error& error) {
+      reject(script.at, error.what());
+    }
+  }
+
+  // Also notes whose failure the condition asks about, directly or through a decision.
+  void check_condition(TaskEntry& entry, const std::string& source, Scope& scope) {
+    std::set<std::string> before = std::exchange(scope.used, {});
+    check_expression(source, std::nullopt, scope);
+    check_status_spelling(source);
+    for (const std::string& name : scope.used) {
+      const std::string owner = name.substr(1, name.rfind('.') - 1);
+      if (name.ends_with(".status") || name.ends_with("errorcode") || name.ends_with("errormsg"))
+        entry.handles.insert(owner);
+      if (name.ends_with(".prevtaskstatus")) entry.handles.insert("*");
+      for (const TaskEntry* other : workflow_.all_tasks()) {
+        if (name.ends_with(".condition") && lower(other->name) == owner && other != &entry) {
+          entry.handles.insert(other->handles.begin(), other->handles.end());
+        }
+      }
+    }
+    scope.used.merge(before);
+  }
+
   void check_expressions(TaskEntry& entry, Scope& scope) {
     SettingsContext context = scope.settings_context();
     const TaskRules& rules = entry.task->rules;
@@ -127,18 +170,8 @@ class Checker {
       context.attempt(rules.parameter_file->at,
                       [&] { context.substitute(rules.parameter_file->text); });
     }
-    if (rules.when) {
-      std::set<std::string> before = std::exchange(scope.used, {});
-      context.attempt(rules.when->at,
-                      [&] { check_expression(rules.when->text, std::nullopt, scope); });
-      for (const std::string& name : scope.used) {
-        if (name.ends_with(".status") || name.ends_with("errorcode") ||
-            name.ends_with("errormsg")) {
-          entry.handles.insert(name.substr(1, name.rfind('.') - 1));
-        }
-      }
-      scope.used.merge(before);
-    }
+    if (rules.when)
+      context.attempt(rules.when->at, [&] { check_condition(entry, rules.when->text, scope); });
     for (const auto& each : entry.task->references().expressions) {
       std::optional<expression::Type> type;
       if (each.variable)
@@ -146,7 +179,10 @@ class Checker {
       if (!each.source || each.source->at.line == 0 ||
           type.has_value() != each.variable.has_value())
         continue;
-      context.attempt(each.source->at, [&] { check_expression(each.source->text, type, scope); });
+      context.attempt(each.source->at, [&] {
+        type ? check_expression(each.source->text, type, scope)
+             : check_condition(entry, each.source->text, scope);
+      });
     }
     diagnostics_.insert(diagnostics_.end(), context.diagnostics.begin(), context.diagnostics.end());
   }

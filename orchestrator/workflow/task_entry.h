@@ -23,9 +23,11 @@ struct TaskEntry {
 
   std::vector<std::size_t> needs;  // indexes into its list
   bool needs_any = false;
-  bool only_ordered = false;      // it follows its need in a plain list, and is not skipped with it
-  std::set<std::string> handles;  // the tasks whose failure its `when` asks about, in lower case
+  bool only_ordered = false;  // it follows its need in a plain list, and is not skipped with it
+  std::set<std::string>
+      handles;  // the tasks whose failure its `when` asks about, in lower case; * for any
   PassUse pass_use = PassUse::none;
+  bool names_files = false;  // it mentions the pass's list or file
 
   // Reads the settings with the values that `scope` has. What is wrong goes to `diagnostics`.
   OneOf<Task> read(Scope& scope, std::vector<Diagnostic>& diagnostics) const;

@@ -41,6 +41,7 @@ struct Workflow {
 
   std::string path;            // empty if it has no file
   std::string parameter_path;  // of the parameter file in effect
+  std::string parameter_hash;
   Secrets secrets;
   std::vector<std::string> warnings;
 };

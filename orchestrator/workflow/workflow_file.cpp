@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "orchestrator/workflow/likely_mistakes.h"
 #include "orchestrator/workflow/task_checks.h"
 #include "orchestrator/workflow/yaml_file.h"
+#include "tasks/core/hash.h"
 #include "tasks/core/limits.h"
 #include "tasks/core/paths.h"
 
@@ -42,6 +44,7 @@ class WorkflowFile::Reading {
       read_settings();
       check_names();
       read_and_link_tasks(workflow_, diagnostics_, missing_);
+      check_environment_names();
       if (diagnostics_.empty()) check_children();
     }
     if (!diagnostics_.empty()) {
@@ -50,11 +53,11 @@ class WorkflowFile::Reading {
     }
     if (to_run_ && !missing_.empty()) {
       throw ParameterMissing(
-          fmt::format("{}: error: there is no value for {}; give -p {}=VALUE, or a parameter file "
-                      "with it under [{}]",
+          fmt::format("{}: error: there is no value for {}; give it in a parameter file under "
+                      "[{}], or with `millrace run -p {}=VALUE`",
                       file_.shown_, join({missing_.begin(), missing_.end()}, ", "),
-                      missing_.begin()->substr(missing_.begin()->starts_with('$') ? 1 : 0),
-                      definitions_.headings.own[0]));
+                      definitions_.headings.own[0],
+                      missing_.begin()->substr(missing_.begin()->starts_with('$') ? 1 : 0)));
     }
     return std::move(workflow_);
   }
@@ -130,6 +133,7 @@ class WorkflowFile::Reading {
     with_scope(root_.at, [&](Scope& /*scope*/, SettingsContext& /*context*/) {
       definitions_.file = std::make_shared<ParameterFile>(text, path);
       workflow_.warnings = definitions_.file->warnings();
+      workflow_.parameter_hash = content_hash(text);
     });
   }
 
@@ -165,8 +169,15 @@ class WorkflowFile::Reading {
             definitions_.variable(variable.name) != &variable) {
           throw Error("a parameter or another variable has this name, in some letter case");
         }
-        if (const auto given = scope.given("$$" + plain_name(variable.name)))
-          expression::Value::parse(*given, variable.value.type);
+        try {
+          if (const auto given = scope.given("$$" + plain_name(variable.name)))
+            expression::Value::parse(*given, variable.value.type);
+        } catch (const Error& error) {
+          const bool overridden = definitions_.overrides.contains(plain_name(variable.name));
+          throw Error(fmt::format("the value that {} gives: {}",
+                                  overridden ? "-p" : shown_path(workflow_.parameter_path),
+                                  error.what()));
+        }
       });
     }
     const SettingNode* declared = root_.find("parameters");
@@ -181,6 +192,19 @@ class WorkflowFile::Reading {
                        suggestion(name, names))});
     }
     check_headings();
+  }
+
+  void check_environment_names() {
+    if (std::ranges::count(workflow_.all_tasks(), "command", &TaskEntry::type) == 0) return;
+    for (const std::string_view key : {"parameters", "variables"}) {
+      const SettingNode* declared = root_.find(key);
+      for (std::size_t i = 0; declared != nullptr && i < declared->children.size(); ++i) {
+        const SettingNode& node = declared->children[i];
+        with_scope(node.key_at, [&](Scope& /*scope*/, SettingsContext& /*context*/) {
+          check_environment_name(node.key);
+        });
+      }
+    }
   }
 
   // A misspelt heading would quietly run the workflow on its defaults.

@@ -44,7 +44,12 @@ class LineLog {
   void end_line() {
     if (line_.empty()) return;
     context_.log.info(context_.task + ": " + line_);
-    last_ = std::exchange(line_, {});
+    // A tool may sign off after its error, as pmcmd does.
+    const auto is_error = [](const std::string& line) {
+      return lower(line.substr(0, 5)) == "error";
+    };
+    if (is_error(line_) || !is_error(last_)) last_ = line_;
+    line_.clear();
   }
 
   const TaskContext& context_;
@@ -88,7 +93,7 @@ class CommandTask final : public Task {
   PassUse pass_use() const override { return PassUse::handles; }
 
   TaskReferences references() const override {
-    TaskReferences references;
+    TaskReferences references{.script = shell_};
     if (output_) references.expressions.push_back({.variable = output_});
     if (!run_.empty() && run_[0].text.find('/') != std::string::npos) {
       references.files.push_back(real_path(run_[0].text, folder_.path));

@@ -46,7 +46,7 @@ struct Outcome {
   bool reused_name = false;  // the name was loaded before, with other bytes
   bool replaced = false;     // and those rows were removed
 
-  RowCounts repeated_keys;
+  Overwrites overwrites;
   std::vector<std::string> left_out;
   Growth growth;
 };

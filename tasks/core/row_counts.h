@@ -29,4 +29,10 @@ class RowCounts {
   std::vector<Entry> entries_;
 };
 
+// Rows that took the place of one with the same key.
+struct Overwrites {
+  RowCounts of_same_file;
+  RowCounts of_earlier_files;
+};
+
 }  // namespace millrace

@@ -38,7 +38,8 @@ void Spool::drain(const std::function<void(std::string_view)>& take) {
       offset += size;
       return std::string_view(block);
     };
-    for (const std::uint64_t end = file_->info().size; offset < end;) {
+    const std::uint64_t end = file_->info().size;
+    while (offset < end) {
       std::string_view length = read(sizeof(std::size_t));
       each_record(read(unpack<std::size_t>(length)), take);
     }

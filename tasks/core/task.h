@@ -54,7 +54,8 @@ struct TaskContext {
   const std::string& task;
   const std::set<std::string>& task_names;  // of the whole workflow
   const std::string& run_token;
-  const Pass* pass;  // null outside the loop
+  const std::string& effort_token;  // the same for all runs until one succeeds
+  const Pass* pass;                 // null outside the loop
 };
 
 struct TableNode {
@@ -91,6 +92,7 @@ struct TaskReferences {
   std::vector<std::string> files;  // that it reads or writes, so staging must never take them
   std::vector<Expression> expressions;
   std::optional<std::string> workflow;
+  std::optional<Verbatim> script;  // for a shell, which gets its values from the environment
 };
 
 class Task {

@@ -146,6 +146,11 @@ bool add_time(std::string_view text, const ValueParser& parser, RowBatch& batch)
   return true;
 }
 
+bool has_leading_zero(std::string_view text) {
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
+}
+
 bool is_number(std::string_view text, char mark) {
   std::string room;
   return read_digits(text, mark, room).has_value();
@@ -159,6 +164,7 @@ bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
     batch.add_null();
     return true;
   }
+  if (!leading_zeros && has_leading_zero(text)) return false;
   switch (type.kind) {
     case Kind::integer:
       return add_integer(text, batch);
@@ -175,6 +181,8 @@ bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
 
 std::string ValueParser::cause(std::string_view text) const {
   const std::string value = in_quotes(text);
+  if (!leading_zeros && has_leading_zero(trim(text)))
+    return value + " has leading zeros, which a number would lose";
   if (type.kind == Kind::decimal && is_number(trim(text), decimal_mark)) {
     return fmt::format("{} has more digits than {} holds", value, type.name());
   }
@@ -182,8 +190,9 @@ std::string ValueParser::cause(std::string_view text) const {
     return fmt::format("{} has a time of day, which a date cannot hold", value);
   }
   if (type.kind == Kind::date || type.kind == Kind::timestamp) {
+    const char* iso = type.kind == Kind::date ? "YYYY-MM-DD" : "YYYY-MM-DD HH24:MI:SS";
     return fmt::format("{} is not a valid {} in the form {}", value, type.name(),
-                       format ? format->pattern() : "YYYY-MM-DD");
+                       format ? format->pattern() : iso);
   }
   return fmt::format("{} is not {}", value,
                      type.kind == Kind::integer ? "a 64-bit integer" : "a " + type.name());
@@ -191,6 +200,8 @@ std::string ValueParser::cause(std::string_view text) const {
 
 std::string ValueParser::remedy(std::string_view text) const {
   text = trim(text);
+  if (!leading_zeros && has_leading_zero(text))
+    return "If the column is a code, declare it as text. If not, remove `leading_zeros: false`.";
   if (type.kind == Kind::date && read_time(text, *this)) return "Declare the column a timestamp.";
   if (type.kind == Kind::date || type.kind == Kind::timestamp) {
     return "Correct the value, or give the column the `format` that the file uses, such as "

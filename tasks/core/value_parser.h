@@ -14,6 +14,7 @@ struct ValueParser {
   ColumnType type;
   std::optional<DateFormat> format;  // dates and timestamps; ISO 8601 without it
   char decimal_mark = '.';
+  bool leading_zeros = true;  // whether a number may have them, and so lose them
 
   // Adds one cell to `batch` and returns true, or adds none if `text` does not fit the type.
   // Text is kept as it is. Other types ignore blanks around the value, and read none as NULL.

@@ -77,6 +77,7 @@ Date Date::local(std::int64_t seconds, std::int64_t nanosecond) {
 std::optional<Date> Date::parse_default(std::string_view text) {
   static const std::array formats{DateFormat("MM/DD/YYYY HH24:MI:SS.NS", DateFormat::Use::to_date),
                                   DateFormat("MM/DD/YYYY HH24:MI:SS", DateFormat::Use::to_date),
+                                  DateFormat("MM/DD/YYYY HH24:MI", DateFormat::Use::to_date),
                                   DateFormat("MM/DD/YYYY", DateFormat::Use::to_date)};
   for (const DateFormat& format : formats) {
     if (const auto time = format.parse(text)) return of(*time);

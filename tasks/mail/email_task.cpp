@@ -33,7 +33,8 @@ class EmailTask final : public Task {
 
     server_.ca_file = ca_file.path;
     for (const PathSetting& attachment : attachments) mail_.attachments.push_back(attachment.path);
-    for (const std::string& entry : recipients) {
+    for (std::string& entry : recipients) {
+      std::ranges::replace(entry, ';', ',');
       for (const std::string_view address : split(entry, ',')) mail_.to.emplace_back(trim(address));
     }
     settings.attempt("server", [&] { check_mail_url(server_.url); });

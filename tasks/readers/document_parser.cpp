@@ -68,11 +68,18 @@ void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
 }
 
 void DocumentParser::parse_json(const Document& document, DocumentEvents& events) const {
-  const JsonOptions options{settings_.json_root, [&] {
-                              if (document.unsealed != nullptr && !document.unsealed->settled()) {
-                                throw StillArriving();
-                              }
-                            }};
+  const Delivery* unsealed = document.unsealed;
+  const JsonOptions options{.root = settings_.json_root,
+                            .on_lines =
+                                [&] {
+                                  if (unsealed != nullptr && !unsealed->settled())
+                                    throw StillArriving();
+                                },
+                            .on_one_line =
+                                [&] {
+                                  if (unsealed != nullptr && unsealed->has_writer())
+                                    throw StillArriving();
+                                }};
   if (names_json_lines(document.name)) options.on_lines();
 
   MemoryStream whole = document.stream();

@@ -1,6 +1,7 @@
 #include "tasks/session/admission.h"
 
 #include <algorithm>
+#include <cerrno>
 
 #include "tasks/readers/input/content.h"
 #include "tasks/session/step.h"
@@ -18,6 +19,7 @@ Admission::Admission(const LoadJob& job, const TaskContext& context, Ledger& led
     const Source& source = delivery->source();
     if (!source_ids_.contains(source.path)) source_ids_[source.path] = ledger.source_id(source);
   }
+  knows_other_folders_ = ledger.source_count() > std::ssize(source_ids_);
 }
 
 // A load is this step's if it went to the same tables, and came either from this step or from one
@@ -37,6 +39,15 @@ bool Admission::is_ours(const Load& load) const {
          (job_.origin == LoadJob::Origin::pass || load.workflow == context_.workflow);
 }
 
+bool Admission::is_gone(const std::string& folder) const {
+  try {
+    return !context_.disk.stat(folder);
+  } catch (const DiskError& error) {
+    if (error.code != EACCES) throw;
+    return false;
+  }
+}
+
 bool Admission::extends(const Delivery& delivery, const Load& earlier) const {
   if (delivery.size() <= earlier.size) return false;
   std::vector<char> buffer;
@@ -47,11 +58,18 @@ Admission::Verdict Admission::judge(const Delivery& delivery, const std::string&
   const Ledger::Filter ours = [this](const Load& load) { return is_ours(load); };
   Verdict verdict{.source_id = source_ids_.at(delivery.source().path)};
   verdict.earlier = ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()), ours);
+  // A folder that was moved to another disk, or restored from a copy, looks like a new one.
+  if (!verdict.earlier && knows_other_folders_) {
+    verdict.earlier = ledger_.latest_stranded(
+        as_utf8(delivery.name()), hash, [this](const std::string& path) { return is_gone(path); },
+        ours);
+  }
   const std::optional<Load>& earlier = verdict.earlier;
 
   if (job_.origin == LoadJob::Origin::file) {
-    const bool read_in_this_run = earlier && earlier->hash == hash && earlier->pass == job_.token;
-    if (earlier) verdict.action = read_in_this_run ? Action::skip : Action::replace;
+    verdict.repeats = earlier && earlier->hash == hash && earlier->pass == job_.token;
+    if (earlier)
+      verdict.action = verdict.repeats && !job_.follows_sql ? Action::skip : Action::replace;
   } else if (earlier && earlier->hash == hash) {
     verdict.action = Action::skip;
   } else if (earlier &&

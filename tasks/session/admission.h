@@ -20,6 +20,7 @@ class Admission {
     enum class Action { load, replace, skip };
 
     Action action = Action::load;
+    bool repeats = false;  // a `file` that this job's token has loaded with the same bytes
     std::int64_t source_id = 0;
     std::optional<Load> earlier;  // the load that makes it a duplicate, or else the name's latest
   };
@@ -35,11 +36,13 @@ class Admission {
 
  private:
   bool is_ours(const Load& load) const;
+  bool is_gone(const std::string& folder) const;
   bool extends(const Delivery& delivery, const Load& earlier) const;
 
   const LoadJob& job_;
   const TaskContext& context_;
   Ledger& ledger_;
+  bool knows_other_folders_ = false;
   std::set<std::string> tables_;
   std::map<std::string, std::int64_t> source_ids_;
 };

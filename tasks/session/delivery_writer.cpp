@@ -128,7 +128,8 @@ void DeliveryWriter::write_rows(Chunk* chunk, const Admission::Verdict& verdict,
     chunk = &next_chunk();
   }
 
-  outcome.repeated_keys = rows_->end_file();
+  outcome.overwrites = rows_->end_file();
+  outcome.resumed = verdict.repeats;
   for (std::size_t table = 0; table < specs_.size(); ++table) {
     if (counts_[table] > 0) load.rows.add(specs_[table].name, counts_[table]);
   }

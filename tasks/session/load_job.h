@@ -23,6 +23,8 @@ struct LoadJob {
   bool strict = false;  // stop at the first delivery that is neither loaded nor a duplicate
   std::string token;    // of the pass, or else of the run
 
+  bool follows_sql = false;  // which may have removed the rows of a `file` that was read before
+
   std::vector<std::string> step_names;  // of the whole session
   std::size_t threads = 1;
 };

@@ -82,6 +82,9 @@ class Session final : public Task {
       LoadJob job = find_inputs(*step.chosen, context);
       for (const OneOf<Step>& each : steps_) job.step_names.push_back(each.chosen->name);
       job.threads = threads_.value > 0 ? static_cast<std::size_t>(threads_.value) : usual_threads();
+      job.follows_sql = pre_sql_ || post_sql_;
+      // The SQL must not run twice on one file because a later task failed.
+      if (job.follows_sql && job.origin == LoadJob::Origin::file) job.token = context.effort_token;
       if (!job.deliveries.empty()) jobs.push_back(std::move(job));
     }
     if (jobs.empty()) return;

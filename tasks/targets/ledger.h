@@ -44,6 +44,11 @@ class Ledger {
                                            const Filter& accept) = 0;
   virtual std::optional<Load> latest_hashed(std::int64_t source_id, const std::string& hash,
                                             const Filter& accept) = 0;
+  // The same among the loads of other folders, where the folder `is_gone`.
+  virtual std::optional<Load> latest_stranded(
+      const std::string& name, const std::string& hash,
+      const std::function<bool(const std::string& path)>& is_gone, const Filter& accept) = 0;
+  virtual std::int64_t source_count() = 0;
   // An id for a load that is about to start.
   virtual std::int64_t next_id() = 0;
   virtual void record(const Load& load) = 0;

@@ -28,9 +28,8 @@ class RowWriter {
   // `table` indexes the prepared tables, and `tag` is the rows' `_file`. A child row may come
   // before or after its parent. Throws Refused.
   virtual void write(std::size_t table, const RowBatch& rows, const std::string& tag) = 0;
-  // Replaces the children of the rows that were upserted. Returns, by table, how many rows
-  // overwrote one with the same key from this same file.
-  virtual RowCounts end_file() = 0;
+  // Replaces the children of the rows that were upserted.
+  virtual Overwrites end_file() = 0;
   // Removes an earlier load's rows, from the prepared tables and any others that it wrote.
   virtual void remove(const Load& load) = 0;
 };

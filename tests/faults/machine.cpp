@@ -27,7 +27,7 @@ std::string without_date_and_number(std::string name) {
 
 bool is_bookkeeping(const std::string& name) {
   return name.ends_with(".millrace/lock") || name.ends_with(".millrace/moves") ||
-         name.ends_with(".millrace/hold");
+         name.ends_with(".millrace/hold") || name.find(".millrace/outlet") != std::string::npos;
 }
 
 }  // namespace

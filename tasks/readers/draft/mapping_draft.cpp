@@ -112,11 +112,13 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
           path);
       continue;
     }
-    columns +=
-        fmt::format("{}      {}: {}\n", indent, yaml_text(entry.column),
-                    type.kind == Kind::text || is_container
-                        ? path
-                        : fmt::format("{{path: {}, type: {}}}", path, yaml_text(type.name())));
+    columns += fmt::format(
+        "{}      {}: {}\n", indent, yaml_text(entry.column),
+        type.kind == Kind::text || is_container
+            ? path
+            : fmt::format(
+                  "{{path: {}, type: {}{}}}", path, yaml_text(type.name()),
+                  type.kind == Kind::integer && !parser_.schema ? ", leading_zeros: false" : ""));
   }
   const std::string rows = rows_path(owner);
   return fmt::format("{0}  {1}:\n{0}    rows: {2}\n{5}{0}    columns:{3}\n{4}", indent,

@@ -15,8 +15,15 @@ bool all_digits(std::string_view text) {
 
 bool names_a_code(std::string_view name) {
   constexpr auto kWords = std::to_array<std::string_view>(
-      {"account", "acct", "cd", "code", "ean", "fax", "gtin", "iban", "isbn", "phone", "postal",
-       "postcode", "sku", "tel", "telephone", "version", "zip", "zipcode"});
+      {"account", "acct", "cd",    "code",      "ean",      "fax", "gtin",
+       "iban",    "isbn", "phone", "postal",    "postcode", "ref", "reference",
+       "zone",    "sku",  "tel",   "telephone", "version",  "zip", "zipcode"});
+  return std::ranges::find(kWords, name.substr(name.rfind('_') + 1)) != kWords.end();
+}
+
+bool names_an_amount(std::string_view name) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"amount", "amt", "balance", "cost", "percent", "percentage", "price", "rate", "weight"});
   return std::ranges::find(kWords, name.substr(name.rfind('_') + 1)) != kWords.end();
 }
 
@@ -48,7 +55,8 @@ ColumnType TypeGuess::type(std::string_view name) const {
   if (date_) return {Kind::date};
   if (timestamp_) return {Kind::timestamp};
   if (!number_ || names_a_code(name)) return {};
-  if (scale_ == 0) return {whole_digits_ <= 18 ? Kind::integer : Kind::text};
+  if (scale_ == 0 && !names_an_amount(name))
+    return {whole_digits_ <= 18 ? Kind::integer : Kind::text};
   // Amounts get room for cents, and for far larger sums than the samples have.
   const int scale = std::max(scale_, 2);
   return {Kind::decimal, std::max(kExactDigits, whole_digits_ + 3 + scale), scale};

@@ -216,6 +216,11 @@ class Translator {
     throw Malformed(fmt::format("the bytes at {} are not UTF-8", in_quotes(near)),
                     "Set `encoding:` (--encoding) to the one that the sender uses.", at);
   }
+  if (error == json::error::illegal_leading_surrogate ||
+      error == json::error::illegal_trailing_surrogate) {
+    throw Malformed("a \\u escape is only half of a character",
+                    "Have the sender write both halves.", at);
+  }
   throw Malformed(fmt::format("the JSON is not valid at {}: {}", in_quotes(near), error.message()),
                   "Correct the file there. JSON has no comments, trailing commas, single quotes "
                   "or NaN.",
@@ -264,6 +269,7 @@ void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOpti
               .at = cursor.position(),
               .ends_early = true});
   }
+  if (cursor.position().line == 2 && cursor.at_line_start()) options.on_one_line();
   parser.handler().rethrow_held_back();
   events.end_document();
 }

@@ -116,14 +116,15 @@ void check_allowed(const Layout& layout, int known, Drift drift) {
       throw BadData(
           fmt::format("{} now repeats, so its values would move to a new table, and drift is '{}'",
                       node.entry.path, names_of(drift)[static_cast<std::size_t>(drift)]),
-          "If the change is wanted, load this file once with `drift: evolve`.");
+          "If the change is wanted, load this file once with `drift: evolve` (--drift evolve).");
     }
     // The first file has no layout to drift from.
     const bool is_new =
         lacks_table(node) || lacks_column(node) || (index >= known && node.is_recurrence());
     if (drift == Drift::freeze && known > 0 && is_new) {
-      throw BadData(fmt::format("{} is new, and drift is 'freeze'", node.entry.path),
-                    "If the change is wanted, load this file once with `drift: add`.");
+      throw BadData(
+          fmt::format("{} is new, and drift is 'freeze'", node.entry.path),
+          "If the change is wanted, load this file once with `drift: add` (--drift add).");
     }
   }
 }

@@ -85,6 +85,10 @@ LayoutTables::LayoutTables(const Layout& layout)
     }
   }
 
+  assign_slots(columns);
+}
+
+void LayoutTables::assign_slots(const std::vector<std::vector<int>>& columns) {
   for (Group& group : groups) {
     for (const std::size_t table : group.tables) {
       for (const int node : columns[table]) {

@@ -67,6 +67,9 @@ struct LayoutTables {
   std::vector<TableSpec> specs;
   std::vector<Group> groups;       // by node
   std::vector<std::size_t> slots;  // by node: its index in its owner's Group::columns
+
+ private:
+  void assign_slots(const std::vector<std::vector<int>>& columns);
 };
 
 }  // namespace millrace

@@ -35,6 +35,7 @@ class MappedShredder final : public Shredder, private DocumentEvents {
   struct Capture {
     Slot* slot;
     bool as_xml;
+    bool typed;
   };
   // An open element, and where its share of each stack starts.
   struct Frame {
@@ -156,10 +157,11 @@ class MappedShredder final : public Shredder, private DocumentEvents {
     Slot& slot = scope.slots[wanted.slot];
     if (frames_.size() == 1 || !claim(slot)) return;
     slot.nil = tag.nil;
-    if (wanted.as_xml && tag.nil) return;
+    const bool as_xml = wanted.kind == Kind::xml;
+    if (as_xml && tag.nil) return;
     slot.open = true;
-    captures_.push_back({&slot, wanted.as_xml});
-    if (!wanted.as_xml) return;
+    captures_.push_back({&slot, as_xml, !as_xml && wanted.kind != Kind::text});
+    if (!as_xml) return;
     std::vector<NamespaceDeclaration> in_scope;
     in_scope.reserve(bindings_.size());
     for (const auto& [prefix, uri] : bindings_) in_scope.push_back({prefix, uri});
@@ -171,6 +173,12 @@ class MappedShredder final : public Shredder, private DocumentEvents {
       throw BadData(fmt::format("a column's path leads to {}, which is an object, not a value",
                                 current_path()),
                     "Extend the path to one of its keys.", facts_.position());
+    }
+    if (std::ranges::any_of(captures_, &Capture::typed)) {
+      throw BadData(
+          fmt::format("a typed column's path leads to {}, which holds elements, not one value",
+                      current_path()),
+          "Extend the path to one of them.", facts_.position());
     }
     if (!facts_.all_whitespace) {
       met_mixed_content_ = true;

@@ -106,7 +106,7 @@ void Mapping::add_column(const Named<ColumnSettings>& column) {
   if (path.attribute) {
     node->attributes.push_back({*path.attribute, scope.columns.size()});
   } else {
-    node->elements.push_back({scope.columns.size(), as_xml});
+    node->elements.push_back({scope.columns.size(), column.value.parser.type.kind});
   }
   scope.columns.push_back(tables_.back().columns.size() - 1);
   scope.known_at_start.push_back(path.attribute && path.steps.empty());

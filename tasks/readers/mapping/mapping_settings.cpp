@@ -27,6 +27,9 @@ void ColumnSettings::declare(Settings& settings) {
   settings.optional("format", format,
                     "How a date or timestamp is written, such as DD.MM.YYYY. Default: ISO 8601.");
   settings.optional("decimal_mark", mark, "The point or comma in a decimal or float.");
+  settings.optional(
+      "leading_zeros", parser.leading_zeros,
+      "With `false`, a number such as 007 is an error, since its zeros would be lost.");
   if (!settings.read_cleanly()) return;
 
   const Kind kind = parser.type.kind;
@@ -35,8 +38,12 @@ void ColumnSettings::declare(Settings& settings) {
   } else if (format) {
     settings.attempt("format", [&] { parser.format.emplace(*format); });
   }
+  if (!parser.leading_zeros && kind != Kind::integer && kind != Kind::decimal &&
+      kind != Kind::real) {
+    settings.reject("leading_zeros", "only a number can lose its leading zeros");
+  }
   if (mark != "." && mark != ",") {
-    settings.reject("decimal_mark", "the decimal mark is \".\" or \",\"");
+    settings.reject("decimal_mark", R"(the decimal mark is "." or ",")");
   } else if (mark == "," && kind != Kind::decimal && kind != Kind::real) {
     settings.reject("decimal_mark", "only a column of type decimal or float has a decimal mark");
   } else {

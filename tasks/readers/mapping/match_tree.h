@@ -4,6 +4,7 @@
 #include <deque>
 #include <vector>
 
+#include "tasks/core/rows.h"
 #include "tasks/readers/mapping/path.h"
 #include "tasks/readers/name_map.h"
 
@@ -22,7 +23,7 @@ struct MatchNode {
   };
   struct ElementCapture {
     std::size_t slot;
-    bool as_xml;
+    Kind kind;
   };
 
   NameMap<std::vector<Edge>> edges;

@@ -36,6 +36,7 @@ std::vector<std::size_t> parent_tables(std::size_t table,
   const Steps own = rows[table].steps;
   if (const auto& named = tables[table].value.parent) {
     std::vector<std::string> names;
+    names.reserve(tables.size() + 1);
     for (const auto& other : tables) names.push_back(other.name);
     names.emplace_back("none");
     const std::size_t parent = choose(named->text, names);

@@ -39,6 +39,10 @@ std::optional<Fault> fault_in_opening(std::string_view opening, bool encoding_fo
     return at_start("the file is compressed, but its name does not say so",
                     "Give it the extension .gz, .tar.gz or .zip that fits.");
   }
+  if (encoding_forced && opening.starts_with("\xC3\xAF\xC2\xBB\xC2\xBF")) {
+    return at_start("the byte order mark says UTF-8, but `encoding` (--encoding) says otherwise",
+                    "Leave that setting out for this file.");
+  }
   const std::string declared = lower(encoding_forced ? "" : declared_encoding(opening));
   if (declared.starts_with("utf-16") || declared.starts_with("utf-32") || declared == "utf16") {
     return at_start(fmt::format("the declaration says encoding {}, but the bytes are {}",

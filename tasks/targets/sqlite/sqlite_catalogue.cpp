@@ -1,6 +1,7 @@
 #include "tasks/targets/sqlite/sqlite_catalogue.h"
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <set>
 
@@ -79,16 +80,34 @@ void copy_values(Database& database, const Promotion& promotion, const TableSpec
       identifier(table.name), columns, values, identifier(promotion.owner), joins));
 }
 
+// While it lives, "name" is never read as a string. Otherwise a view of a dropped column would
+// pass SQLite's check, and from then on give the column's name as its value.
+class StrictQuotes {
+ public:
+  explicit StrictQuotes(Database& database) : database_(database) { allow_strings(0); }
+  StrictQuotes(const StrictQuotes&) = delete;
+  StrictQuotes& operator=(const StrictQuotes&) = delete;
+  ~StrictQuotes() { allow_strings(1); }
+
+ private:
+  void allow_strings(int allowed) {
+    sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_DQS_DML, allowed, nullptr);
+  }
+
+  Database& database_;
+};
+
 void drop_moved_column(Database& database, const Promotion::Move& move) {
+  const StrictQuotes strict(database);
   try {
     database.execute(fmt::format("ALTER TABLE {} DROP COLUMN {}", identifier(move.from_table),
                                  identifier(move.from_column)));
   } catch (const Failure& failure) {
     if (!failure.reason.starts_with("error in ")) throw;
     throw Error(fmt::format(
-        "{}.{} must move to table {}, because its element now repeats, but something in {} "
+        "{}.{} must move to table {}, because its element now repeats, but something "
         "depends on it ({}); drop that view, index or trigger, run again, and make it anew",
-        move.from_table, move.from_column, move.to_table, database.path(), failure.reason));
+        move.from_table, move.from_column, move.to_table, failure.reason));
   }
 }
 

@@ -13,10 +13,10 @@ std::string_view word_for(Load::Status status) {
   return kWords.at(static_cast<std::size_t>(status));
 }
 
-std::string newest_first(std::string_view column) {
+std::string newest_first(std::string_view condition) {
   return "SELECT id, source_id, name, workflow, session, step, pass, size, hash, row_counts, "
-         "status FROM _millrace_files WHERE status <> 'replaced' AND source_id = ? AND " +
-         std::string(column) + " = ? ORDER BY id DESC";
+         "status FROM _millrace_files WHERE status <> 'replaced' AND " +
+         std::string(condition) + " ORDER BY id DESC";
 }
 
 std::optional<Load> first_accepted(Statement& rows, const Ledger::Filter& accept) {
@@ -61,16 +61,31 @@ std::int64_t SqliteLedger::source_id(const Source& source) {
 
 std::optional<Load> SqliteLedger::latest_named(std::int64_t source_id, const std::string& name,
                                                const Filter& accept) {
-  static const std::string kQuery = newest_first("name");
+  static const std::string kQuery = newest_first("source_id = ? AND name = ?");
   return first_accepted(database_.query(kQuery, source_id, name), accept);
 }
 
 std::optional<Load> SqliteLedger::latest_hashed(std::int64_t source_id, const std::string& hash,
                                                 const Filter& accept) {
-  static const std::string kQuery = newest_first("hash");
+  static const std::string kQuery = newest_first("source_id = ? AND hash = ?");
   // Made on first use: an index of random keys would slow every feed that does not need it.
   database_.run("CREATE INDEX IF NOT EXISTS _millrace_files_by_hash ON _millrace_files (hash)");
   return first_accepted(database_.query(kQuery, source_id, hash), accept);
+}
+
+std::optional<Load> SqliteLedger::latest_stranded(
+    const std::string& name, const std::string& hash,
+    const std::function<bool(const std::string& path)>& is_gone, const Filter& accept) {
+  static const std::string kQuery = newest_first("name = ? AND +hash = ?");
+  return first_accepted(database_.query(kQuery, name, hash), [&](const Load& load) {
+    const auto paths =
+        database_.texts("SELECT path FROM _millrace_sources WHERE id = ?", load.source_id);
+    return accept(load) && !paths.empty() && is_gone(paths[0]);
+  });
+}
+
+std::int64_t SqliteLedger::source_count() {
+  return *database_.integer("SELECT count(*) FROM _millrace_sources");
 }
 
 void SqliteLedger::record(const Load& load) {

@@ -18,6 +18,10 @@ class SqliteLedger final : public Ledger {
                                    const Filter& accept) override;
   std::optional<Load> latest_hashed(std::int64_t source_id, const std::string& hash,
                                     const Filter& accept) override;
+  std::optional<Load> latest_stranded(const std::string& name, const std::string& hash,
+                                      const std::function<bool(const std::string& path)>& is_gone,
+                                      const Filter& accept) override;
+  std::int64_t source_count() override;
   std::int64_t next_id() override { return ++counters_.last_file_id; }
   void record(const Load& load) override;
   void set_status(std::int64_t id, Load::Status status) override;

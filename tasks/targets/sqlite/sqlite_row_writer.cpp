@@ -38,7 +38,7 @@ class SqliteRowWriter final : public RowWriter {
 
   void begin_file(std::int64_t file_id) override {
     file_ = {.file_id = file_id, .id_base = counters_.last_row_id};
-    repeated_keys_ = {};
+    overwrites_ = {};
   }
 
   void write(std::size_t table, const RowBatch& rows, const std::string& tag) override {
@@ -48,13 +48,12 @@ class SqliteRowWriter final : public RowWriter {
     }
     counters_.last_row_id = std::max(counters_.last_row_id, file_.id_base + highest);
     file_.name = tag;
-    const std::int64_t repeated = writers_[table].write(rows, file_);
-    if (repeated > 0) repeated_keys_.add(tables_[table].name, repeated);
+    writers_[table].write(rows, file_, overwrites_);
   }
 
-  RowCounts end_file() override {
+  Overwrites end_file() override {
     if (upserts_parents_) replace_children();
-    return std::move(repeated_keys_);
+    return std::move(overwrites_);
   }
 
   void remove(const Load& load) override {
@@ -120,7 +119,7 @@ class SqliteRowWriter final : public RowWriter {
   std::map<std::string, std::vector<std::string>> children_;
   bool upserts_parents_ = false;
   FileTag file_;
-  RowCounts repeated_keys_;
+  Overwrites overwrites_;
 };
 
 }  // namespace

@@ -141,12 +141,10 @@ void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t co
   }
 }
 
-bool TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file) {
+void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file,
+                         Overwrites& overwrites) {
   bind_key(*find_, 1, rows, row);
-  if (!find_->next()) {
-    insert(rows, row, 1, file);
-    return false;
-  }
+  if (!find_->next()) return insert(rows, row, 1, file);
   const std::int64_t kept_id = find_->integer(0);
   const bool same_file = find_->integer(1) == file.file_id;
   const std::int64_t parent_id = find_->integer(2);
@@ -164,7 +162,7 @@ bool TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& f
     database_.run("INSERT INTO temp._millrace_upserted VALUES (?, ?, ?)", file.id_base + links.id,
                   kept_id, table_.name);
   }
-  return same_file;
+  (same_file ? overwrites.of_same_file : overwrites.of_earlier_files).add(table_.name, 1);
 }
 
 void TableWriter::refuse_repeated_key(const RowBatch& rows, std::size_t row,
@@ -180,15 +178,10 @@ void TableWriter::refuse_repeated_key(const RowBatch& rows, std::size_t row,
                 "children are replaced as a set without one.");
 }
 
-std::int64_t TableWriter::write(const RowBatch& rows, const FileTag& file) {
+void TableWriter::write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites) {
   try {
-    if (table_.key.empty()) {
-      insert(rows, 0, rows.size(), file);
-      return 0;
-    }
-    std::int64_t repeated = 0;
-    for (std::size_t row = 0; row < rows.size(); ++row) repeated += upsert(rows, row, file) ? 1 : 0;
-    return repeated;
+    if (table_.key.empty()) return insert(rows, 0, rows.size(), file);
+    for (std::size_t row = 0; row < rows.size(); ++row) upsert(rows, row, file, overwrites);
   } catch (const Failure& failure) {
     if (!failure.blames_values()) throw;
     throw Refused(fmt::format("table '{}' refused a row: {}", table_.name, failure.reason),

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "tasks/core/row_counts.h"
 #include "tasks/core/rows.h"
 #include "tasks/targets/sqlite/database.h"
 
@@ -22,14 +23,14 @@ class TableWriter {
   // `has_children`: upserts are noted in temp._millrace_upserted, for their children's sake.
   TableWriter(Database& database, const TableSpec& table, bool has_children);
 
-  // Returns how many rows overwrote one from the same file. Throws Refused.
-  std::int64_t write(const RowBatch& rows, const FileTag& file);
+  // Throws Refused.
+  void write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites);
 
  private:
   static constexpr std::size_t kSizes = 7;  // statements of 1, 2, 4, ... 64 rows
 
   void insert(const RowBatch& rows, std::size_t first, std::size_t count, const FileTag& file);
-  bool upsert(const RowBatch& rows, std::size_t row, const FileTag& file);
+  void upsert(const RowBatch& rows, std::size_t row, const FileTag& file, Overwrites& overwrites);
   Statement& insert_statement(std::size_t size);
   int bind_row(Statement& statement, int parameter, const RowBatch& rows, std::size_t row,
                const FileTag& file) const;
