@@ -3,8 +3,6 @@ millrace_library(cli
   PRIVATE millrace_daemon millrace_expression millrace_pmcmd millrace_runner millrace_session
           CLI11::CLI11 Boost::json)
 set_property(SOURCE command_line.cpp PROPERTY COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
-# Parsing arguments takes no time, and optimising CLI11 takes most of a minute.
-set_property(SOURCE command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
 
 add_executable(millrace main.cpp)
 target_link_libraries(millrace PRIVATE millrace_cli)
