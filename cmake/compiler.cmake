@@ -2,7 +2,6 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -10,7 +9,7 @@ endif()
 option(MILLRACE_WERROR "Treat compiler warnings as errors" OFF)
 set(MILLRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
-# -fno-plt: the hot loops call SQLite and pugixml several times per value.
+# -fno-plt: the hot loops call the C and C++ libraries several times per value.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-plt)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 reports an overlap inside std::string for every "literal" + string.

@@ -43,22 +43,22 @@ bool apply_exponent(std::string_view text, Digits& digits, std::string& room) {
   return true;
 }
 
-std::optional<Digits> read_digits(std::string_view text, char mark, std::string& room) {
-  Digits digits{.negative = text.starts_with('-')};
+bool read_digits(std::string_view text, char mark, Digits& digits, std::string& room) {
+  digits.negative = text.starts_with('-');
   if (digits.negative || text.starts_with('+')) text.remove_prefix(1);
   digits.whole = take_digits(text);
   if (text.starts_with(mark)) {
     text.remove_prefix(1);
     digits.fraction = take_digits(text);
   }
-  if (digits.whole.empty() && digits.fraction.empty()) return std::nullopt;
+  if (digits.whole.empty() && digits.fraction.empty()) return false;
   if (!text.empty()) {
     const bool has_exponent = text[0] == 'e' || text[0] == 'E';
-    if (!has_exponent || !apply_exponent(text.substr(1), digits, room)) return std::nullopt;
+    if (!has_exponent || !apply_exponent(text.substr(1), digits, room)) return false;
   }
   while (digits.whole.starts_with('0')) digits.whole.remove_prefix(1);
   while (digits.fraction.ends_with('0')) digits.fraction.remove_suffix(1);
-  return digits;
+  return true;
 }
 
 bool add_integer(std::string_view text, RowBatch& batch) {
@@ -77,26 +77,27 @@ bool fits(const Digits& digits, const ColumnType& type) {
 
 bool add_decimal(std::string_view text, const ValueParser& parser, RowBatch& batch) {
   std::string room;
-  const auto digits = read_digits(text, parser.decimal_mark, room);
-  if (!digits || !fits(*digits, parser.type)) return false;
+  Digits digits;
+  if (!read_digits(text, parser.decimal_mark, digits, room) || !fits(digits, parser.type))
+    return false;
 
-  std::string_view significant = digits->fraction;
-  while (digits->whole.empty() && significant.starts_with('0')) significant.remove_prefix(1);
-  if (digits->whole.size() + significant.size() > kExactDigits ||
-      digits->fraction.size() > kMostExactScale) {
-    const auto width = std::max<std::ptrdiff_t>(std::ssize(digits->fraction), parser.type.scale);
-    batch.add_text(fmt::format("{}{:0>1}{}{:0<{}}", digits->negative ? "-" : "", digits->whole,
-                               width > 0 ? "." : "", digits->fraction, width));
+  std::string_view significant = digits.fraction;
+  while (digits.whole.empty() && significant.starts_with('0')) significant.remove_prefix(1);
+  if (digits.whole.size() + significant.size() > kExactDigits ||
+      digits.fraction.size() > kMostExactScale) {
+    const auto width = std::max<std::ptrdiff_t>(std::ssize(digits.fraction), parser.type.scale);
+    batch.add_text(fmt::format("{}{:0>1}{}{:0<{}}", digits.negative ? "-" : "", digits.whole,
+                               width > 0 ? "." : "", digits.fraction, width));
     return true;
   }
   std::int64_t value = 0;
-  for (const char digit : digits->whole) value = value * 10 + (digit - '0');
+  for (const char digit : digits.whole) value = value * 10 + (digit - '0');
   for (const char digit : significant) value = value * 10 + (digit - '0');
-  if (digits->negative) value = -value;
+  if (digits.negative) value = -value;
   if (parser.type.scale == 0) {
     batch.add_integer(value);
   } else {
-    batch.add_decimal(value, static_cast<int>(digits->fraction.size()));
+    batch.add_decimal(value, static_cast<int>(digits.fraction.size()));
   }
   return true;
 }
@@ -153,7 +154,8 @@ bool has_leading_zero(std::string_view text) {
 
 bool is_number(std::string_view text, char mark) {
   std::string room;
-  return read_digits(text, mark, room).has_value();
+  Digits digits;
+  return read_digits(text, mark, digits, room);
 }
 
 }  // namespace

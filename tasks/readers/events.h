@@ -74,6 +74,13 @@ class DocumentEvents {
   virtual void markup(std::string_view /*open*/, std::string_view /*body*/,
                       std::string_view /*close*/) {}
   virtual void end() = 0;
+  // Stands for start(), text() and end() of an XML element that holds nothing but text. Most
+  // elements do, so a consumer may have a shorter way for them.
+  virtual void leaf(const StartTag& tag, std::string_view value) {
+    start(tag);
+    if (!value.empty()) text(value);
+    end();
+  }
   virtual void end_document() = 0;
 };
 

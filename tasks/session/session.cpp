@@ -20,8 +20,9 @@ bool reads_pass(const OneOf<Step>& step) {
 }
 
 // One core is the writer's, and a few parsers are enough to keep it busy.
+// No core is kept for the writer, which often waits for the disk. It cannot keep up with more.
 std::size_t usual_threads() {
-  return std::clamp(std::thread::hardware_concurrency(), 2U, 4U) - 1;
+  return std::clamp(std::thread::hardware_concurrency(), 1U, 3U);
 }
 
 class Session final : public Task {
@@ -38,8 +39,7 @@ class Session final : public Task {
                       "file is loaded.");
     settings.optional("post_sql", post_sql_,
                       "Runs after the rows are written, in their transaction.");
-    settings.optional("threads", threads_,
-                      "Parsing threads. Default: one fewer than the cores, from 1 to 3.");
+    settings.optional("threads", threads_, "Parsing threads. Default: one per core, up to 3.");
     if (!settings.read_cleanly()) return;
 
     if (steps_.empty()) settings.reject("steps", "a session needs at least one step");

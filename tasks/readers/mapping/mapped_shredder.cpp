@@ -84,10 +84,40 @@ class MappedShredder final : public Shredder, private DocumentEvents {
     if (!tag.attributes.empty()) note_left_out_attributes(tag);
   }
 
+  void leaf(const StartTag& tag, std::string_view value) override {
+    Slot* slot = tag.attributes.empty() && captures_.empty() ? only_slot_for(tag.name) : nullptr;
+    if (slot == nullptr || slot->matches > 0) {
+      start(tag);
+      if (!value.empty()) text(value);
+      return end();
+    }
+    root_has_children_ = true;
+    claim(*slot);
+    slot->text.append(value);
+    check_size(*slot);
+  }
+
+  // The slot that a child of this name fills, unless the mapping may do anything else with it.
+  Slot* only_slot_for(const Name& name) const {
+    if (frames_.size() == 1) return nullptr;
+    Slot* slot = nullptr;
+    for (const State& state : std::span(states_).subspan(frames_.back().states)) {
+      if (state.node->is_deep || !state.node->wildcard_edges.empty()) return nullptr;
+      const auto* edges = state.node->edges.find(name.local);
+      if (edges == nullptr) continue;
+      const MatchNode::Edge& edge = edges->front();
+      if (slot != nullptr || edges->size() > 1 || !edge.step.predicates.empty() ||
+          !edge.to->only_takes_text() || !edge.step.name.allows_space(name.space)) {
+        return nullptr;
+      }
+      slot = &state.scope->slots[edge.to->elements[0].slot];
+    }
+    return slot;
+  }
+
   void follow(const std::vector<MatchNode::Edge>& edges, const State& from, const StartTag& tag) {
     for (const MatchNode::Edge& edge : edges) {
-      const auto& space = edge.step.name.space;
-      if ((!space || *space == tag.name.space) && passes(edge, from, tag)) {
+      if (edge.step.name.allows_space(tag.name.space) && passes(edge, from, tag)) {
         arrive(*edge.to, from.scope, tag);
       }
     }

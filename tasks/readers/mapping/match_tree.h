@@ -39,6 +39,11 @@ struct MatchNode {
   bool recognises = false;  // shows the document to be of the mapped kind
 
   bool leads_on() const { return is_deep || !edges.empty() || !wildcard_edges.empty(); }
+  // Arriving here does nothing but take the element's text for one column.
+  bool only_takes_text() const {
+    return elements.size() == 1 && elements[0].kind != Kind::xml && !leads_on() &&
+           deep == nullptr && scopes.empty() && !recognises;
+  }
 };
 
 // Owns nodes. They never move.

@@ -15,8 +15,9 @@ struct NameTest {
   std::optional<std::string> local;  // empty for `*`
   std::optional<std::string> space;  // empty: any namespace
 
+  bool allows_space(std::string_view uri) const { return !space || *space == uri; }
   bool matches(const Name& name) const {
-    return (!local || *local == name.local) && (!space || *space == name.space);
+    return (!local || *local == name.local) && allows_space(name.space);
   }
   bool operator==(const NameTest&) const = default;
 };

@@ -19,7 +19,7 @@ void require(bool condition) {
 }
 
 // pugixml has checked the ASCII characters of a name, but not the others, nor the colons.
-Name split_name(const char* text) {
+void split_name(const char* text, Name& name) {
   const char* end = text;
   const char* colon = nullptr;
   for (;; ++end) {
@@ -29,9 +29,9 @@ Name split_name(const char* text) {
     require(c > 0 && (c != ':' || colon == nullptr));
     if (c == ':') colon = end;
   }
-  if (colon == nullptr) return {.local = {text, end}};
-  require(colon != text && (is_letter(colon[1]) || colon[1] == '_'));
-  return {.local = {colon + 1, end}, .prefix = {text, colon}};
+  require(colon == nullptr || (colon != text && (is_letter(colon[1]) || colon[1] == '_')));
+  name.local = {colon == nullptr ? text : colon + 1, end};
+  name.prefix = {text, colon == nullptr ? text : colon};
 }
 
 // Reports a DOM as events, resolving namespaces on the way.
@@ -42,18 +42,33 @@ class Walk {
   void element(pugi::xml_node node, std::string_view default_space, std::size_t depth) {
     require(depth <= kMaxNesting);
     const std::size_t outer_bindings = bindings_.size();
-    StartTag tag{.name = split_name(node.name())};
+    split_name(node.name(), tag_.name);
+    tag_.attributes = {};
+    tag_.declarations = {};
+    tag_.nil = false;
     if (const pugi::xml_attribute first = node.first_attribute(); !first.empty()) {
-      read_attributes(first, tag, default_space);
+      read_attributes(first, default_space);
     }
-    tag.name.space = tag.name.prefix.empty() ? default_space : resolve(tag.name.prefix);
-    events_.start(tag);
+    tag_.name.space = tag_.name.prefix.empty() ? default_space : resolve(tag_.name.prefix);
 
-    if (const char* leading = node.value(); *leading != 0) events_.text(leading);
-    pugi::xml_node child = node.first_child();
+    const std::string_view leading = node.value();
+    const pugi::xml_node first_child = node.first_child();
+    if (first_child.empty()) {
+      events_.leaf(tag_, leading);
+    } else {
+      events_.start(tag_);
+      if (!leading.empty()) events_.text(leading);
+      children(first_child, default_space, depth + 1);
+      events_.end();
+    }
+    bindings_.resize(outer_bindings);
+  }
+
+ private:
+  void children(pugi::xml_node child, std::string_view default_space, std::size_t depth) {
     for (auto type = child.type(); type != pugi::node_null; type = child.type()) {
       if (type == pugi::node_element) {
-        element(child, default_space, depth + 1);
+        element(child, default_space, depth);
       } else if (type == pugi::node_comment) {
         events_.markup("<!--", child.value(), "-->");
       } else {
@@ -61,26 +76,24 @@ class Walk {
       }
       child = child.next_sibling();
     }
-    events_.end();
-    bindings_.resize(outer_bindings);
   }
 
- private:
-  void read_attributes(pugi::xml_attribute attribute, StartTag& tag,
-                       std::string_view& default_space) {
+  void read_attributes(pugi::xml_attribute attribute, std::string_view& default_space) {
     attributes_.clear();
     const std::size_t outer_bindings = bindings_.size();
     for (; !attribute.empty(); attribute = attribute.next_attribute()) {
-      const Attribute found{split_name(attribute.name()), attribute.value()};
+      Attribute& found = attributes_.emplace_back();
+      split_name(attribute.name(), found.name);
+      found.value = attribute.value();
       require(found.value.find('<') == std::string_view::npos);
       if (found.name.prefix == "xmlns") {
         require(!found.value.empty() && found.name.local != "xml" && found.name.local != "xmlns");
         bind({found.name.local, found.value}, outer_bindings);
+        attributes_.pop_back();
       } else if (found.name.prefix.empty() && found.name.local == "xmlns") {
         bind({"", found.value}, outer_bindings);
         default_space = found.value;
-      } else {
-        attributes_.push_back(found);
+        attributes_.pop_back();
       }
     }
     require(attributes_.size() <= kMostAttributes);
@@ -89,10 +102,10 @@ class Walk {
       require(std::none_of(attributes_.begin(), it, [&](const Attribute& earlier) {
         return earlier.name.local == it->name.local && earlier.name.space == it->name.space;
       }));
-      tag.nil |= it->says_nil();
+      tag_.nil |= it->says_nil();
     }
-    tag.attributes = attributes_;
-    tag.declarations = std::span(bindings_).subspan(outer_bindings);
+    tag_.attributes = attributes_;
+    tag_.declarations = std::span(bindings_).subspan(outer_bindings);
   }
 
   void bind(const NamespaceDeclaration& declaration, std::size_t outer_bindings) {
@@ -112,6 +125,7 @@ class Walk {
   }
 
   DocumentEvents& events_;
+  StartTag tag_;  // filled in place: building one per element shows in the profile
   std::vector<Attribute> attributes_;
   std::vector<NamespaceDeclaration> bindings_;
 };
