@@ -17,7 +17,11 @@ class Replacement : public ::testing::TestWithParam<std::tuple<bool, bool, bool>
     prepare(machine);
     bool replaced = false;
     const auto replace = [&] {
-      (machine.*(in_place_ ? &Machine::rewrite : &Machine::deliver))("staging/a.xml", newer_);
+      if (in_place_) {
+        machine.rewrite("staging/a.xml", newer_);
+      } else {
+        machine.deliver("staging/a.xml", newer_);
+      }
       replaced = true;
     };
     std::vector<Trap> traps{{Effect::act, n, is_staging_call, 0, replace}};
