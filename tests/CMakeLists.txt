@@ -18,5 +18,6 @@ target_compile_definitions(millrace_tests PRIVATE
 target_link_libraries(millrace_tests PRIVATE
   millrace_cli millrace_expression millrace_runner millrace_session
   GTest::gmock_main rapidcheck SQLite::SQLite3 LibArchive::LibArchive Boost::json)
+# Without TZ, glibc loads the zone anew in each mktime, under a lock that ThreadSanitizer cannot see.
 gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-  PROPERTIES TIMEOUT 600)
+  PROPERTIES TIMEOUT 600 ENVIRONMENT TZ=UTC)
