@@ -20,9 +20,15 @@ bool reads_pass(const OneOf<Step>& step) {
 }
 
 // One core is the writer's, and a few parsers are enough to keep it busy.
-// No core is kept for the writer, which often waits for the disk. It cannot keep up with more.
-std::size_t usual_threads() {
-  return std::clamp(std::thread::hardware_concurrency(), 1U, 3U);
+// The writer cannot keep up with more than three. Small files leave it a core of its own, since
+// their time goes to system calls; with large ones it often waits for the disk.
+std::size_t usual_threads(const LoadJob& job) {
+  constexpr std::uint64_t kSmallFile = std::uint64_t{64} * 1024;
+  std::uint64_t bytes = 0;
+  for (const auto& delivery : job.deliveries) bytes += delivery->size();
+  const unsigned cores = std::max(std::thread::hardware_concurrency(), 1U);
+  const bool small_files = bytes < kSmallFile * job.deliveries.size();
+  return std::clamp(small_files ? cores - 1 : cores, 1U, 3U);
 }
 
 class Session final : public Task {
@@ -39,7 +45,8 @@ class Session final : public Task {
                       "file is loaded.");
     settings.optional("post_sql", post_sql_,
                       "Runs after the rows are written, in their transaction.");
-    settings.optional("threads", threads_, "Parsing threads. Default: one per core, up to 3.");
+    settings.optional("threads", threads_,
+                      "Parsing threads. Default: 1 to 3, by the cores and the size of the files.");
     if (!settings.read_cleanly()) return;
 
     if (steps_.empty()) settings.reject("steps", "a session needs at least one step");
@@ -81,7 +88,8 @@ class Session final : public Task {
     for (const OneOf<Step>& step : steps_) {
       LoadJob job = find_inputs(*step.chosen, context);
       for (const OneOf<Step>& each : steps_) job.step_names.push_back(each.chosen->name);
-      job.threads = threads_.value > 0 ? static_cast<std::size_t>(threads_.value) : usual_threads();
+      job.threads =
+          threads_.value > 0 ? static_cast<std::size_t>(threads_.value) : usual_threads(job);
       job.follows_sql = pre_sql_ || post_sql_;
       // The SQL must not run twice on one file because a later task failed.
       if (job.follows_sql && job.origin == LoadJob::Origin::file) job.token = context.effort_token;
