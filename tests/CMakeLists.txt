@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 millrace_see_tree(tasks)
@@ -17,7 +16,7 @@ target_compile_definitions(millrace_tests PRIVATE
   MILLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MILLRACE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(millrace_tests PRIVATE
   millrace_cli millrace_expression millrace_runner millrace_session
-  GTest::gmock_main rapidcheck SQLite::SQLite3 LibArchive::LibArchive Boost::json)
+  GTest::gmock_main SQLite::SQLite3 LibArchive::LibArchive Boost::json)
 # Without TZ, glibc loads the zone anew in each mktime, under a lock that ThreadSanitizer cannot see.
 gtest_discover_tests(millrace_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
   PROPERTIES TIMEOUT 600 ENVIRONMENT TZ=UTC)

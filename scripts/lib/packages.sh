@@ -12,7 +12,7 @@ packages_for() {
       echo libpugixml-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libssl-dev
       echo libicu-dev libxml2-dev libxxhash-dev libyaml-cpp-dev zlib1g-dev
       # CMake looks for these even when only the binary is built.
-      echo libgmock-dev libgtest-dev librapidcheck-dev
+      echo libgmock-dev libgtest-dev
       ;;
     demo) echo sqlite3 ;;
     test) echo procps python3 python3-lxml sqlite3 time zip ;;

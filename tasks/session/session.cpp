@@ -19,7 +19,6 @@ bool reads_pass(const OneOf<Step>& step) {
   return step.chosen && !step.chosen->input.file && !step.chosen->input.list;
 }
 
-// One core is the writer's, and a few parsers are enough to keep it busy.
 // The writer cannot keep up with more than three. Small files leave it a core of its own, since
 // their time goes to system calls; with large ones it often waits for the disk.
 std::size_t usual_threads(const LoadJob& job) {
