@@ -191,7 +191,7 @@ ProcessEnd run_process(const ProcessRequest& request, const StopFlag& stop) {
   for (int pause = 0; child.running(); pause = relay.ended() ? std::min(pause + 1, 20) : 0) {
     if (!stopping && stop.requested()) {
       stopping.emplace();
-      group.signal(SIGTERM);
+      if (!stop.aborted()) group.signal(SIGTERM);
     }
     if (stopping && (stop.aborted() || stopping->elapsed() >= request.grace)) {
       group.signal(SIGKILL);
