@@ -20,7 +20,7 @@ class CommandLine {
     app_.set_version_flag("--version", "millrace " MILLRACE_VERSION);
     app_.footer(
         "Exit codes: 0 done; 1 failed, and running again carries on; 2 wrong usage;\n"
-        "3 done, but files were quarantined.");
+        "3 done, but files were quarantined or rows were rejected.");
     app_.require_subcommand(0, 1);
     add_shared_options(app_);
     add_load();
@@ -70,7 +70,13 @@ class CommandLine {
     command.add_option("--encoding", read.encoding, "The files' real encoding")->type_name("NAME");
     command.add_option("--schema", read.schema, "XSD that validates and types XML")
         ->type_name("FILE");
-    command.add_option("--root", read.root, "The top table for JSON (records)")->type_name("NAME");
+    command.add_option("--root", read.root, "The top table for JSON and CSV (records)")
+        ->type_name("NAME");
+    command.add_option("--delimiter", read.delimiter, "What separates the values in CSV")
+        ->type_name("CHAR");
+    command.add_option("--header-line", read.header_line, "The line of a CSV file's header")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1'000'000'000).description(""));
     add_list(command, "--members", read.members, "GLOB", "Members to read in an archive");
     command
         .add_option("--max-expansion", read.max_expansion, "Most unpacked size, as a ratio (200)")
@@ -78,7 +84,7 @@ class CommandLine {
   }
 
   void add_load() {
-    CLI::App& load = add("load", "Load a folder of XML or JSON into tables, with no mapping",
+    CLI::App& load = add("load", "Load a folder of XML, JSON or CSV into tables, with no mapping",
                          [this] { return load_command(load_, invocation_); });
     load.add_option("STAGING", load_.staging, "The folder that files arrive in")
         ->required()
@@ -113,15 +119,25 @@ class CommandLine {
 
   void add_workflow_commands() {
     CLI::App& run = add("run", "Run a workflow", [this] { return run_command(run_, invocation_); });
-    run.add_option("FILE", run_.files, "The workflow file")
+    CLI::App& preview = add("preview", "Show the first rows out of a step, and touch nothing",
+                            [this] { return preview_command(run_, invocation_); });
+    for (CLI::App* command : {&run, &preview}) {
+      command->add_option("FILE", run_.files, "The workflow file")
+          ->required()
+          ->expected(1)
+          ->type_name("")
+          ->allow_extra_args(false);
+    }
+    preview.add_option("--step", run_.step, "The step, or SESSION.STEP")
         ->required()
-        ->expected(1)
-        ->type_name("")
-        ->allow_extra_args(false);
+        ->type_name("NAME");
+    preview.add_option("-n,--limit", run_.rows, "How many rows of each stream (20)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1'000'000).description(""));
     CLI::App& validate = add("validate", "Check workflow files, and touch nothing",
                              [this] { return validate_command(run_, invocation_); });
     validate.add_option("FILE", run_.files, "Workflow files")->required()->type_name("");
-    for (CLI::App* command : {&run, &validate}) {
+    for (CLI::App* command : {&run, &preview, &validate}) {
       add_list(*command, "-p,--param", run_.parameters, "NAME=VALUE", "Set a parameter");
       command->add_option("--param-file", run_.parameter_file, "A PowerCenter parameter file")
           ->type_name("FILE");
@@ -130,7 +146,7 @@ class CommandLine {
 
     CLI::App& init = add("init", "Print a workflow with a mapping that fits sample files",
                          [this] { return init_command(init_, invocation_); });
-    init.add_option("SAMPLE", init_.samples, "XML or JSON files, or a folder of them")
+    init.add_option("SAMPLE", init_.samples, "XML, JSON or CSV files, or a folder of them")
         ->required()
         ->type_name("");
     add_read_options(init, init_.read);

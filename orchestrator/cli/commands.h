@@ -22,9 +22,12 @@ struct RunArguments {
   std::vector<std::string> parameters;  // NAME=VALUE
   std::string parameter_file;
   bool watch = false;
+  std::string step;  // to preview
+  std::int64_t rows = 20;
 };
 int run_command(const RunArguments& arguments, const Invocation& invocation);
 int validate_command(const RunArguments& arguments, const Invocation& invocation);
+int preview_command(const RunArguments& arguments, const Invocation& invocation);
 
 // How to read documents, for the commands that have no workflow to say so.
 struct ReadArguments {
@@ -33,6 +36,8 @@ struct ReadArguments {
   std::string root;
   std::vector<std::string> members;
   std::int64_t max_expansion = 0;
+  std::string delimiter;
+  std::int64_t header_line = 0;
 };
 
 struct LoadArguments {

@@ -4,10 +4,12 @@
 #include <ostream>
 #include <set>
 
+#include <array>
 #include "orchestrator/cli/read_arguments.h"
 #include "tasks/core/local_delivery.h"
 #include "tasks/core/paths.h"
 #include "tasks/core/text.h"
+#include "tasks/readers/draft/csv_draft.h"
 #include "tasks/readers/draft/mapping_draft.h"
 
 namespace millrace {
@@ -33,7 +35,7 @@ std::vector<std::string> sample_paths(const std::vector<std::string>& given, Dis
       }
     }
   }
-  if (paths.empty()) throw UsageError("error: the folder has no XML or JSON file to go by");
+  if (paths.empty()) throw UsageError("error: the folder has no XML, JSON or CSV file to go by");
   std::ranges::sort(paths);
   return paths;
 }
@@ -60,13 +62,15 @@ std::string reader_options(const ReadArguments& read) {
   option("encoding", read.encoding.empty() ? "" : yaml_text(read.encoding));
   option("schema", read.schema.empty() ? "" : yaml_text(read.schema));
   option("members", members.empty() ? "" : "[" + join(members, ", ") + "]");
+  option("delimiter", read.delimiter.empty() ? "" : yaml_text(read.delimiter));
+  option("header_line", read.header_line > 0 ? std::to_string(read.header_line) : "");
   option("max_expansion", read.max_expansion > 0 ? std::to_string(read.max_expansion) : "");
   return text;
 }
 
-MappingDraft::Result draft_from(const std::vector<std::string>& paths, const ParserSettings& parser,
-                                bool folds_recursion, const Invocation& invocation) {
-  MappingDraft draft(parser, folds_recursion);
+template <typename Draft>
+void add_samples(Draft& draft, const std::vector<std::string>& paths,
+                 const Invocation& invocation) {
   for (const std::string& path : paths) {
     const std::string name(file_name_of(path));
     const LocalDelivery sample(invocation.disk,
@@ -79,10 +83,30 @@ MappingDraft::Result draft_from(const std::vector<std::string>& paths, const Par
           fmt::format("{}: {}. {}", shown_path(path), bad.fault.summary(), bad.fault.remedy));
     }
   }
+}
+
+MappingDraft::Result draft_from(const std::vector<std::string>& paths, const ParserSettings& parser,
+                                bool folds_recursion, const Invocation& invocation) {
+  const auto csv_files = std::ranges::count(
+      paths, Format::csv, [](const std::string& path) { return format_of(unpacked_name(path)); });
+  if (csv_files == std::ssize(paths)) {
+    CsvDraft draft(parser);
+    add_samples(draft, paths, invocation);
+    return {parser.record_name, Format::csv, draft.finish("        ")};
+  }
+  if (csv_files > 0)
+    throw Error(
+        "the samples mix CSV with other formats, and a mapping is for one; give them apart");
+  MappingDraft draft(parser, folds_recursion);
+  add_samples(draft, paths, invocation);
   return draft.is_ambiguous() ? draft_from(paths, parser, false, invocation)
                               : draft.finish("        ");
 }
 
+constexpr auto kReaders = std::to_array<std::string_view>({"read_xml", "read_json", "read_csv"});
+constexpr std::string_view kRepeatRemark =
+    "        # An element that no sample repeats is a column, so a file that repeats it is "
+    "refused.\n";
 constexpr std::string_view kWorkflow =
     R"(# A workflow fitted to {count}. Save it, then: millrace run FILE
 # Relative paths start at this file's folder.
@@ -96,11 +120,10 @@ tasks:
     type: session
     into: warehouse.db
     steps:
-      - name: feed
+      - name: {step}
         type: {reader}
 {options}        # The types are those that every sample fits; a later value that does not is an error.
-        # An element that no sample repeats is a column, so a file that repeats it is refused.
-        # Add `key: [column]` to a table to upsert its rows.
+{remark}        # Add `key: [column]` {where} to upsert its rows.
 {mapping})";
 
 }  // namespace
@@ -114,6 +137,7 @@ int init_command(const InitArguments& arguments, const Invocation& invocation) {
     throw UsageError(fmt::format("error: {}", error.what()));
   }
   const MappingDraft::Result result = draft_from(paths, parser, true, invocation);
+  const bool is_csv = result.format == Format::csv;
   const bool is_folder =
       arguments.samples.size() == 1 && paths[0] != real_path(arguments.samples[0]);
   invocation.out << fmt::format(
@@ -121,7 +145,10 @@ int init_command(const InitArguments& arguments, const Invocation& invocation) {
       fmt::arg("name", result.name),
       fmt::arg("staging", yaml_text(is_folder ? arguments.samples[0] : "staging")),
       fmt::arg("match", patterns_for(paths)),
-      fmt::arg("reader", result.format == Format::xml ? "read_xml" : "read_json"),
+      fmt::arg("reader", kReaders.at(static_cast<std::size_t>(result.format))),
+      fmt::arg("step", is_csv ? yaml_text(result.name) : "feed"),
+      fmt::arg("where", is_csv ? "to the step" : "to a table"),
+      fmt::arg("remark", is_csv ? "" : kRepeatRemark),
       fmt::arg("options", reader_options(arguments.read)), fmt::arg("mapping", result.yaml));
   return 0;
 }

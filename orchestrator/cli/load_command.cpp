@@ -3,8 +3,8 @@
 #include "orchestrator/cli/foreground.h"
 #include "orchestrator/cli/read_arguments.h"
 #include "tasks/core/paths.h"
-#include "tasks/session/read_documents.h"
 #include "tasks/session/session.h"
+#include "tasks/session/sources/sources.h"
 
 namespace millrace {
 namespace {

@@ -1,7 +1,8 @@
 #include "orchestrator/cli/read_arguments.h"
 
+#include "tasks/core/column_settings.h"
 #include "tasks/core/paths.h"
-#include "tasks/session/read_documents.h"
+#include "tasks/session/sources/sources.h"
 
 namespace millrace {
 
@@ -13,8 +14,10 @@ ParserSettings parser_settings(const ReadArguments& arguments) {
   }
   if (!arguments.schema.empty())
     parser.schema = std::make_shared<Schema>(real_path(arguments.schema));
-  if (!arguments.root.empty()) parser.json_root = arguments.root;
+  if (!arguments.root.empty()) parser.record_name = arguments.root;
   if (arguments.max_expansion > 0) parser.max_expansion = arguments.max_expansion;
+  if (!arguments.delimiter.empty()) parser.csv.delimiter = delimiter_from(arguments.delimiter);
+  parser.csv.skipped_lines = arguments.header_line - 1;
   return parser;
 }
 

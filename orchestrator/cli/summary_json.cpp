@@ -1,3 +1,4 @@
+#include <boost/json/parse.hpp>
 #include "orchestrator/cli/summary_output.h"
 #include "orchestrator/state/record_json.h"
 
@@ -36,6 +37,12 @@ std::string summary_json(const RunSummary& summary, const Secrets& secrets) {
     tasks[as_utf8(task.name)] = std::move(ends);
   }
   result["tasks"] = std::move(tasks);
+  json::object& steps = result["steps"].emplace_object();
+  for (const auto& [session, counts] : summary.steps)
+    steps[as_utf8(session)] = json::parse(counts.to_json());
+  result["rejected"] = summary.rejected;
+  json::array& written = result["written"].emplace_array();
+  for (const std::string& path : summary.files_written) written.push_back(shown(path));
 
   json::array tables;
   for (const auto& [path, database] : summary.databases) {

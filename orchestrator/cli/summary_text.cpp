@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "orchestrator/cli/summary_output.h"
 #include "orchestrator/cli/text_table.h"
 #include "tasks/core/paths.h"
@@ -98,6 +99,7 @@ std::string headline(const RunSummary& summary) {
   mention(run.files.duplicates, counted(run.files.duplicates, "duplicate") + " skipped");
   mention(run.files.quarantined,
           grouped(run.files.quarantined) + (summary.moves_files ? " quarantined" : " refused"));
+  mention(summary.rejected, counted(summary.rejected, "row") + " rejected");
   mention(std::ssize(summary.waiting), grouped(std::ssize(summary.waiting)) + " waiting");
   mention(summary.held,
           fmt::format("{} held behind {}", grouped(summary.held), summary.held_behind));
@@ -124,15 +126,35 @@ std::string task_list(const std::vector<TaskTally>& tasks) {
   return "\nTasks:\n" + text_table(rows, "ll", "  ");
 }
 
+// Only for a session that does more than read. A column without any rows is left out.
+std::string step_table(const std::string& session, const StepCounts& steps) {
+  if (std::ranges::count(steps.entries(), StepCount::Role::source, &StepCount::role) ==
+      std::ssize(steps.entries()))
+    return "";
+  Rows rows{{"step"}};
+  for (const StepCount& count : steps.entries()) rows.push_back({count.step});
+  for (const StepCounter& counter : kStepCounters) {
+    if (steps.total().*counter.member == 0 && counter.name != "in" && counter.name != "out")
+      continue;
+    rows[0].emplace_back(counter.name);
+    for (std::size_t i = 1; i < rows.size(); ++i)
+      rows[i].push_back(grouped(steps.entries()[i - 1].*counter.member));
+  }
+  return fmt::format("\nRows in {}:\n{}", printable(session), text_table(rows, "lrrrrrr", "  "));
+}
+
 }  // namespace
 
 std::string summary_text(const RunSummary& summary, const Secrets& secrets) {
   std::string text = headline(summary) + task_list(summary.tasks);
+  for (const auto& [session, steps] : summary.steps) text += step_table(session, steps);
   for (const auto& [path, database] : summary.databases) {
     text += fmt::format("\n{}\n{}", printable(shown_path(path)), table_tree(database));
   }
 
   std::vector<std::string> lines;
+  std::ranges::transform(summary.files_written, std::back_inserter(lines), shown_path);
+  text += section("Written", std::exchange(lines, {}));
   for (const LayoutChange& move : summary.moves)
     lines.push_back(move.path + " " + move.description);
   text += section("Tables changed shape", lines);

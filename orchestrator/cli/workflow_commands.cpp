@@ -5,26 +5,10 @@
 #include "orchestrator/state/record_json.h"
 #include "orchestrator/workflow/reference.h"
 #include "orchestrator/workflow/workflow_file.h"
-#include "tasks/core/paths.h"
+
+#include "orchestrator/cli/start_values.h"
 
 namespace millrace {
-namespace {
-
-StartValues start_values(const RunArguments& arguments) {
-  StartValues values;
-  for (const std::string& parameter : arguments.parameters) {
-    const std::size_t equals = parameter.find('=');
-    if (equals == std::string::npos) throw UsageError("error: -p takes NAME=VALUE");
-    values.overrides[parameter.substr(0, equals)] = parameter.substr(equals + 1);
-  }
-  if (!arguments.parameter_file.empty()) {
-    values.parameter_path = real_path(arguments.parameter_file);
-    ParameterFile::read_text(*values.parameter_path);  // `validate` excuses only a workflow's own
-  }
-  return values;
-}
-
-}  // namespace
 
 int run_command(const RunArguments& arguments, const Invocation& invocation) {
   const WorkflowFile file(arguments.files[0]);

@@ -4,6 +4,8 @@
 
 #include <boost/json/value.hpp>
 
+#include <boost/json/serialize.hpp>
+#include "tasks/core/step_counts.h"
 #include "tasks/core/text.h"
 
 namespace millrace::pmcmd {
@@ -83,10 +85,8 @@ std::string run_lines(const Reply& reply) {
   return text + time_line("Next scheduled run", reply, "next_start");
 }
 
-std::int64_t sum_of(const json::object& counts) {
-  std::int64_t sum = 0;
-  for (const auto& entry : counts) sum += entry.value().as_int64();
-  return sum;
+StepCounts steps_of(const json::object& task) {
+  return StepCounts::from_json(json::serialize(task.at("steps")));
 }
 
 int error_code(const Reply& reply) {
@@ -96,12 +96,14 @@ int error_code(const Reply& reply) {
 
 std::string session_lines(const Reply& reply) {
   const json::object& task = part(reply, "task");
-  const std::int64_t rows = sum_of(part(task, "rows"));
+  const StepCounts steps = steps_of(task);
+  const StepCount read = steps.total(StepCount::Role::source);
   return line("Mapping", text_at(task, "name")) +
          line("Session log file", text_at(part(reply, "run"), "log")) +
-         line("Source success rows", rows) + line("Source failed rows", 0) +
-         line("Target success rows", rows) + line("Target failed rows", 0) +
-         line("Number of transformation errors", 0) +
+         line("Source success rows", read.out) + line("Source failed rows", read.rejected) +
+         line("Target success rows", steps.written()) +
+         line("Target failed rows", steps.total(StepCount::Role::target).rejected) +
+         line("Number of transformation errors", steps.total(StepCount::Role::transform).rejected) +
          line("Files loaded", number_at(part(task, "files"), "loaded")) +
          line("Files quarantined", number_at(part(task, "files"), "quarantined"));
 }
@@ -113,15 +115,17 @@ std::string first_error(const Reply& reply) {
               code != 0 ? failure_text(reply, true) : "No errors encountered.");
 }
 
-std::string transformation(const json::object& task, std::string_view name, std::int64_t rows) {
+std::string transformation(const json::object& task, const StepCount& count) {
   const std::string ended = text_at(task, "ended_at");
   const std::chrono::duration<double> time = (ended.empty() ? now() : parse_utc_timestamp(ended)) -
                                              parse_utc_timestamp(text_at(task, "started_at"));
   return "\n" + line("Partition", "Partition #1") +
-         line("Transformation instance", printable(name)) +
-         line("Transformation", printable(name)) + line("Applied rows", rows) +
-         line("Affected rows", rows) + line("Rejected rows", 0) +
-         line("Throughput(Rows/Sec)", static_cast<std::int64_t>(static_cast<double>(rows) /
+         line("Transformation instance", printable(count.step)) +
+         line("Transformation", printable(count.step)) + line("Applied rows", count.in) +
+         line("Affected rows", count.out) + line("Rejected rows", count.rejected) +
+         line("Filtered rows", count.filtered) + line("Merged rows", count.merged) +
+         line("Added rows", count.added) +
+         line("Throughput(Rows/Sec)", static_cast<std::int64_t>(static_cast<double>(count.out) /
                                                                 std::max(time.count(), 0.001))) +
          line("Throughput(Bytes/Sec)", 0) +
          "Last error code [0], message [No errors encountered.]\n" + times_of(task);
@@ -178,9 +182,14 @@ std::string session_statistics(const Reply& reply) {
   std::string text = identity(reply) + line("Instance", text_at(task, "name")) +
                      session_lines(reply) + first_error(reply) +
                      line("Task run status", task_status(reply)) + line("Task run mode", "Normal");
-  for (const std::string_view counts : {"steps", "rows"}) {
-    for (const auto& entry : part(task, counts))
-      text += transformation(task, entry.key(), entry.value().as_int64());
+  const StepCounts steps = steps_of(task);
+  for (const StepCount& count : steps.entries()) text += transformation(task, count);
+  if (std::ranges::count(steps.entries(), StepCount::Role::target, &StepCount::role) > 0)
+    return text;
+  for (const auto& table : part(task, "rows")) {
+    text += transformation(
+        task,
+        {.step = table.key(), .in = table.value().as_int64(), .out = table.value().as_int64()});
   }
   return text;
 }

@@ -38,13 +38,12 @@ void read_through(const Delivery& delivery, const StopFlag& stop) {
 }
 
 void examine(const Delivery& delivery, bool trust_settled, const StopFlag& stop, Outcome& outcome) {
-  const bool has_end_mark = packing_of(delivery.name()) != Packing::none ||
-                            (format_of(delivery.name()) && !names_json_lines(delivery.name()));
-  if ((trust_settled || !has_end_mark) && delivery.settled()) return;
+  const bool shows_its_end = has_end_mark(delivery.name());
+  if ((trust_settled || !shows_its_end) && delivery.settled()) return;
   try {
     read_through(delivery, stop);
   } catch (const BadData& bad) {
-    if (!has_end_mark) throw StillArriving();
+    if (!shows_its_end) throw StillArriving();
     if (!bad.fault.ends_early) return;
     outcome.fate = delivery.settled() ? Fate::bad : Fate::waiting;
     outcome.fault = bad.fault;

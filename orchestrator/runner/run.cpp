@@ -141,7 +141,9 @@ RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,
     }
     claim.admit(recorder->id());
     const std::unique_ptr<File> lock =
-        exclude_other_processes(workflow, environment.home, log, claim.run()->stop);
+        options.dry_run
+            ? nullptr
+            : exclude_other_processes(workflow, environment.home, log, claim.run()->stop);
     log.detail(fmt::format("run {} of {} started", run.id, workflow.name()));
     for (const std::string& warning : workflow.warnings) log.warn(warning);
 

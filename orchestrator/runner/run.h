@@ -32,7 +32,9 @@ struct RunOptions {
   Trigger trigger = Trigger::command_line;
   std::string user;
   TaskChoice choice;
-  bool dry_run = false;  // needs staging with `keep`
+  bool dry_run = false;        // needs staging with `keep`
+  Preview* preview = nullptr;  // needs a dry run of one session
+  bool full_load = false;
   Progress* progress = nullptr;
   std::optional<Duration> time_slice;  // after this, the loop ends with its present listing
   std::vector<std::string> callers;    // the files of the workflows that run this one as a task

@@ -23,23 +23,28 @@ std::string status_word(Status status) {
 }
 
 NamedValues fields_of(const TaskRecord& task) {
-  const std::string rows = std::to_string(task.rows.total());
+  using Role = StepCount::Role;
+  const auto rejected = [&](Role role) { return std::to_string(task.steps.total(role).rejected); };
+  // A workflow that ran as a task has rows, but no steps of its own.
+  const bool has_steps = !task.steps.entries().empty();
   const std::string code = std::to_string(task.error_code);
-  NamedValues fields{{"status", status_word(task.status)},
-                     {"prevtaskstatus", status_word(task.status)},
-                     {"starttime", local_text(parse_utc_timestamp(task.started_at))},
-                     {"endtime", local_text(parse_utc_timestamp(task.ended_at))},
-                     {"errorcode", code},
-                     {"firsterrorcode", code},
-                     {"errormsg", task.error},
-                     {"firsterrormsg", task.error},
-                     {"srcsuccessrows", rows},
-                     {"tgtsuccessrows", rows},
-                     {"srcfailedrows", "0"},
-                     {"tgtfailedrows", "0"},
-                     {"totaltranserrors", "0"},
-                     {"filesloaded", std::to_string(task.files.loaded)},
-                     {"filesquarantined", std::to_string(task.files.quarantined)}};
+  NamedValues fields{
+      {"status", status_word(task.status)},
+      {"prevtaskstatus", status_word(task.status)},
+      {"starttime", local_text(parse_utc_timestamp(task.started_at))},
+      {"endtime", local_text(parse_utc_timestamp(task.ended_at))},
+      {"errorcode", code},
+      {"firsterrorcode", code},
+      {"errormsg", task.error},
+      {"firsterrormsg", task.error},
+      {"srcsuccessrows",
+       std::to_string(has_steps ? task.steps.total(Role::source).out : task.rows.total())},
+      {"tgtsuccessrows", std::to_string(has_steps ? task.steps.written() : task.rows.total())},
+      {"srcfailedrows", rejected(Role::source)},
+      {"tgtfailedrows", rejected(Role::target)},
+      {"totaltranserrors", rejected(Role::transform)},
+      {"filesloaded", std::to_string(task.files.loaded)},
+      {"filesquarantined", std::to_string(task.files.quarantined)}};
   if (task.condition) fields["condition"] = *task.condition ? "1" : "0";
   return fields;
 }

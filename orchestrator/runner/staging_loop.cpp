@@ -38,7 +38,8 @@ StagingLoop::StagingLoop(RunContext& context)
       settings_(*context.workflow.staging),
       sessions_(static_cast<std::size_t>(
           std::ranges::count(context.workflow.tasks, PassUse::loads, &TaskEntry::pass_use))),
-      only_sessions_(sessions_ == context.workflow.tasks.size()) {
+      only_sessions_(sessions_ == context.workflow.tasks.size()),
+      together_(context.workflow.takes_files_together()) {
   // If only some tasks are run, the files must stay for the others.
   const bool all_tasks = std::ranges::all_of(context.workflow.tasks, [&](const TaskEntry& entry) {
     return context.chosen.contains(entry.name);
@@ -74,8 +75,10 @@ void StagingLoop::run_rounds() {
   check_min_files(std::ssize(ready));
   if (context_.summary.moves_files && resume(ready)) ready = ready_names();
 
+  const std::int64_t resumed = dealt_with_;
   for (int fruitless = 0; !ready.empty(); ready = ready_names()) {
     if (!run_round(ready) && (!met_change_ || ++fruitless == kMostFruitlessRounds)) break;
+    if (together_ && dealt_with_ > resumed) break;
     if (stopwatch.elapsed() > context_.options.time_slice.value_or(Duration::max())) break;
   }
   for (const auto& [name, reason] : passed_over_) {
@@ -140,7 +143,7 @@ bool StagingLoop::resume(const std::vector<std::string>& ready) {
   for (OpenPass& open : passes) {
     std::erase_if(open.names, [&](const std::string& name) { return !present.contains(name); });
     // With `strict`, nothing may overtake a file that now comes first; and `batch` may have shrunk.
-    if (open.names.empty() || std::ssize(open.names) > settings_.batch.value ||
+    if (open.names.empty() || (!together_ && std::ssize(open.names) > settings_.batch.value) ||
         (settings_.strict && open.names[0] != ready[0])) {
       context_.recorder.end_pass(open.token, context_.summary.run);
       continue;
@@ -181,7 +184,8 @@ void StagingLoop::expect_files(const std::vector<std::string>& ready) {
 bool StagingLoop::run_round(const std::vector<std::string>& ready) {
   expect_files(ready);
   // In strict order, no session may get ahead of a file that a later session could refuse.
-  const auto batch = settings_.strict && sessions_ > 1 ? 1 : settings_.batch.value;
+  auto batch = settings_.strict && sessions_ > 1 ? 1 : settings_.batch.value;
+  if (together_) batch = std::ssize(ready);
   const std::int64_t before = dealt_with_;
   met_change_ = met_obstacle_ = false;
   for (auto next = ready.begin(); next != ready.end();) {
@@ -262,7 +266,7 @@ bool StagingLoop::run_tasks(PassState& pass) {
 }
 
 std::string StagingLoop::write_list(const Pass& pass, int edition) {
-  if (context_.options.dry_run) return {};
+  if (context_.options.dry_run) return "/pass.list";
   std::string text;
   for (const auto& delivery : pass.files) {
     const std::string path = delivery->path();

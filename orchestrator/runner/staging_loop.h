@@ -45,6 +45,8 @@ class StagingLoop {
   const StagingSettings& settings_;
   std::size_t sessions_;  // that load each file
   bool only_sessions_;
+  bool
+      together_;  // all ready files go in one pass, and those that come later wait for the next run
   std::unique_ptr<Staging> staging_;
   std::unique_ptr<PassClosing> closing_;  // of the pass before
   std::int64_t carried_files_ = 0;

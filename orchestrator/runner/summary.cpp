@@ -15,9 +15,11 @@ RowCounts rows_of(const TaskReport& report) {
 FileTally tally_of(const TaskReport& report) {
   FileTally tally;
   for (const auto* outcomes : {&report.pass_files, &report.other_files}) {
-    tally.add({std::ranges::count(*outcomes, Fate::loaded, &Outcome::fate),
-               std::ranges::count(*outcomes, Fate::duplicate, &Outcome::fate),
-               std::ranges::count(*outcomes, Fate::bad, &Outcome::fate)});
+    const auto files = [&](Fate fate) {
+      return std::ranges::count_if(
+          *outcomes, [&](const Outcome& each) { return each.is_file && each.fate == fate; });
+    };
+    tally.add({files(Fate::loaded), files(Fate::duplicate), files(Fate::bad)});
   }
   return tally;
 }
@@ -33,6 +35,8 @@ void RunSummary::add(const RunSummary& child) {
   run.files.add(child.run.files);
   run.rows += child.run.rows;
   processed += child.processed;
+  rejected += child.rejected;
+  files_written.insert(files_written.end(), child.files_written.begin(), child.files_written.end());
   some_task_failed |= child.some_task_failed;
   quarantined.insert(quarantined.end(), child.quarantined.begin(), child.quarantined.end());
   for (const auto& [path, database] : child.databases) {
@@ -45,6 +49,10 @@ void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
   const auto known = std::ranges::find(tasks, task.name, &TaskTally::name);
   ++(known != tasks.end() ? *known : tasks.emplace_back(TaskTally{task.name})).ends[task.status];
   some_task_failed |= task.status == Status::failed;
+  if (!report.steps.entries().empty()) steps[task.name].add(report.steps);
+  rejected += report.steps.total().rejected;
+  files_written.insert(files_written.end(), report.files_written.begin(),
+                       report.files_written.end());
   if (report.tables.empty()) return;
   DatabaseSummary& database = databases[report.database];
   database.add(report.tables);
@@ -89,7 +97,7 @@ void RunSummary::count(const Outcome& outcome, const std::string& location) {
 
 int RunSummary::exit_code() const {
   if (run.status != Status::succeeded) return 1;
-  return run.files.quarantined > 0 || (held > 0 && held_by_quarantine) ? 3 : 0;
+  return run.files.quarantined > 0 || rejected > 0 || (held > 0 && held_by_quarantine) ? 3 : 0;
 }
 
 FileRecord file_record(const Outcome& outcome, const std::string& location, bool moved) {

@@ -62,6 +62,9 @@ struct RunSummary {
   std::vector<FileRemark> ignored;
 
   std::map<std::string, DatabaseSummary> databases;
+  std::map<std::string, StepCounts> steps;  // by session
+  std::int64_t rejected = 0;
+  std::vector<std::string> files_written;
   std::set<std::string> left_out;
   Overwrites overwrites;
   std::int64_t layout_changes = 0;

@@ -23,6 +23,7 @@ class TaskFlow final : public Flow {
   Time started_at() const override { return facts_.started; }
   void run_workflow(const std::string& path,
                     const std::map<std::string, std::string>& parameters) override;
+  void secure_history() override { context_.recorder.secure(); }
   void stop_run(bool abort) override;
 
   // Until this is called, names do not have the values of the task's own parameter file.

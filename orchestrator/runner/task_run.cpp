@@ -41,7 +41,8 @@ std::optional<std::string> attempt(RunContext& context, const TaskEntry& entry, 
     entry.instantiate(flow.scope())
         ->run({context.disk(), context.targets, context.log, stop, context.progress, flow,
                context.workflow.name(), entry.name, context.task_names, context.token,
-               context.effort_token, pass},
+               context.effort_token, pass, context.recorder.id(), context.options.full_load,
+               context.options.preview},
               result.report);
     return std::nullopt;
   } catch (const Stopped&) {
@@ -82,7 +83,7 @@ TaskResult run_task(RunContext& context, const TaskEntry& entry, const std::opti
   const TaskReport& report = result.report;
   record.ended_at = utc_timestamp(now());
   record.rows = rows_of(report);
-  record.rows_by_step = report.rows_by_step;
+  record.steps = report.steps;
   record.files = tally_of(report);
   for (const RunSummary& child : result.children) {
     record.files.add(child.run.files);

@@ -2,6 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 
+#include <boost/json/parse.hpp>
 #include "tasks/core/text.h"
 
 namespace millrace {
@@ -50,7 +51,7 @@ json::object to_json(const TaskRecord& task) {
           {"started_at", json_text(task.started_at)},
           {"ended_at", json_text(task.ended_at)},
           {"rows", to_json(task.rows)},
-          {"steps", to_json(task.rows_by_step)},
+          {"steps", json::parse(task.steps.to_json())},
           {"files", to_json(task.files)},
           {"past_tolerance", task.past_tolerance},
           {"error_code", task.error_code},

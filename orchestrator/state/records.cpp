@@ -33,7 +33,8 @@ void TaskRecord::add_later(const TaskRecord& later) {
   if (status != Status::skipped) sum.started_at = started_at;
   sum.rows = rows;
   sum.rows.add(later.rows);
-  sum.rows_by_step.add(rows_by_step);
+  sum.steps = steps;
+  sum.steps.add(later.steps);
   sum.files.add(files);
   *this = std::move(sum);
 }

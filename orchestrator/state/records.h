@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tasks/core/row_counts.h"
+#include "tasks/core/step_counts.h"
 
 namespace millrace {
 
@@ -66,7 +67,7 @@ struct TaskRecord {
   std::string started_at;
   std::string ended_at;
   RowCounts rows;
-  RowCounts rows_by_step;
+  StepCounts steps;
   FileTally files;
   std::string error;
   int error_code = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
 #include "orchestrator/state/task_rows.h"
 #include "tasks/core/text.h"
 #include "tasks/targets/sqlite/database.h"
@@ -90,7 +91,20 @@ std::string RunRecorder::effort_token() {
       "SELECT id || ' ' || ended_at FROM runs WHERE workflow = ? AND folder = ? AND status = "
       "'succeeded' ORDER BY id DESC LIMIT 1",
       workflow_, folder_);
-  return last.empty() ? "first" : "after run " + last[0];
+  if (!last.empty()) return "after run " + last[0];
+  const auto first = state_->texts(
+      "SELECT id || ' ' || started_at FROM runs WHERE workflow = ? AND folder = ? ORDER BY id "
+      "LIMIT 1",
+      workflow_, folder_);
+  return "from run " + first.at(0);
+}
+
+void RunRecorder::secure() {
+  const std::lock_guard lock(mutex_);
+  state_->execute("PRAGMA synchronous = FULL");
+  // Only a commit that changes a page syncs the log.
+  state_->execute(fmt::format("PRAGMA user_version = {}", *state_->integer("PRAGMA user_version")));
+  state_->execute("PRAGMA synchronous = NORMAL");
 }
 
 void RunRecorder::begin_pass(std::int64_t number, const OpenPass& pass) {
@@ -134,7 +148,7 @@ void RunRecorder::end_task(std::int64_t id, const TaskRecord& task,
       "?, "
       "files_duplicate = ?, files_quarantined = ?, error = ?, error_code = ?, condition = ? WHERE "
       "id = ?",
-      word_for(task.status), task.ended_at, task.rows.to_json(), task.rows_by_step.to_json(),
+      word_for(task.status), task.ended_at, task.rows.to_json(), task.steps.to_json(),
       task.files.loaded, task.files.duplicates, task.files.quarantined,
       unless_empty(shown(task.error)), task.error_code, task.condition, id);
   for (const auto& [name, value] : variables) {

@@ -31,6 +31,8 @@ class RunRecorder {
   std::vector<TaskRecord> tasks_since_success();
   // The same for all of the workflow's runs until one succeeds.
   std::string effort_token();
+  // Makes what has been recorded durable.
+  void secure();
 
   void begin_pass(std::int64_t number, const OpenPass& pass);
   void end_pass(const std::string& token, const RunRecord& totals);

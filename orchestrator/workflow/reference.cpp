@@ -64,6 +64,7 @@ json::object long_form_schema(const Shape& shape) {
 }
 
 json::object schema_of(const Shape& shape) {
+  if (shape.takes_any_form) return {};
   if (!shape.has_short_form) return long_form_schema(shape);
   return {{"anyOf", json::array{long_form_schema(shape), any_scalar()}}};
 }

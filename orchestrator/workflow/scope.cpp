@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "orchestrator/workflow/builtin_names.h"
+#include "tasks/expression/cells.h"
 
 namespace millrace {
 namespace {
@@ -80,6 +81,7 @@ std::optional<Binding> Scope::find(std::string_view name) {
     return Binding{Type::text, std::string(*word)};
   if (equal_ignoring_case(name, "WORKFLOWSTARTTIME") ||
       equal_ignoring_case(name, "SESSSTARTTIME")) {
+    used.insert(lower(name));
     return Binding{
         Type::date,
         expression::Value::local_time(facts_ != nullptr ? facts_->started : Time()).to_string()};
@@ -273,8 +275,15 @@ std::string Scope::substitute(std::string_view text, const SettingsContext::Spel
 }
 
 SettingsContext Scope::settings_context() {
-  return {definitions_.root, [this](std::string_view text, const SettingsContext::Spelling& spell) {
+  return {definitions_.root,
+          [this](std::string_view text, const SettingsContext::Spelling& spell) {
             return substitute(text, spell);
+          },
+          [this](std::string_view name) -> std::optional<NamedValue> {
+            auto binding = find(name);
+            if (!binding) return std::nullopt;
+            return NamedValue{expression::column_for(binding->type).kind, std::move(binding->text),
+                              name.starts_with("$$") && definitions_.variable(name) != nullptr};
           }};
 }
 

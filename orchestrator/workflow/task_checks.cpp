@@ -128,6 +128,12 @@ class Checker {
              "this session has no files to read; give its step a `file` or a `list`, or put it "
              "under `tasks` of a workflow with `staging`");
     }
+    if (entry.task->references().spans_run &&
+        (scope.used.contains("$pass.file") || scope.used.contains("$pass.name"))) {
+      reject(entry.node.at,
+             "a step has `scope: run`, so the session cannot take its files one by one; let its "
+             "reader take the pass's files, without `file`");
+    }
     check_expressions(entry, scope);
     workflow_.secrets.add(scope.secrets);
     if (!entry.task->rules.parameter_file) missing_.merge(scope.missing);
@@ -229,6 +235,11 @@ class Checker {
       reject(entry.node.at,
              fmt::format("{} is known only under `tasks` of a workflow with `staging`",
                          name.substr(1)));
+    } else if ((name == "$pass.file" || name == "$pass.name") && workflow_.takes_files_together()) {
+      reject(entry.node.at,
+             fmt::format(
+                 "a step has `scope: run`, so a pass has all ready files, and no {}; use pass.list",
+                 name.substr(1)));
     } else if ((name == "$pass.file" || name == "$pass.name") &&
                workflow_.staging->batch.value != 1) {
       reject(entry.node.at,

@@ -61,4 +61,11 @@ std::set<std::string> Workflow::own_files() const {
   return files;
 }
 
+bool Workflow::takes_files_together() const {
+  return std::ranges::any_of(tasks, [](const TaskEntry& entry) {
+    return entry.task && entry.task->references().spans_run &&
+           (entry.pass_use == PassUse::loads || entry.names_files);
+  });
+}
+
 }  // namespace millrace

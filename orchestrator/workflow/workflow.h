@@ -28,6 +28,8 @@ struct Workflow {
   std::vector<const TaskEntry*> all_tasks() const;
   // The files that the workflow itself reads or writes.
   std::set<std::string> own_files() const;
+  // True if a run has one pass of all the files that are ready when it starts.
+  bool takes_files_together() const;
   // True if the daemon starts it whenever files arrive.
   bool is_watched() const { return staging && staging->watch.value_or(!schedule); }
 

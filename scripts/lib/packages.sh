@@ -17,7 +17,7 @@ packages_for() {
     demo) echo sqlite3 ;;
     test) echo procps python3 python3-lxml sqlite3 time zip ;;
     lint) echo clang-format clang-tidy flake8 mypy shellcheck ;;
-    bench) echo python3 python3-lxml time ;;
+    bench) echo python3 python3-lxml sqlite3 time ;;
     *) echo "no packages are listed for '$1'" >&2 && return 2 ;;
   esac
 }

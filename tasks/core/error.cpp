@@ -5,11 +5,10 @@
 namespace millrace {
 
 std::string Fault::place() const {
-  std::string text = member;
-  if (at.line > 0) {
-    text += fmt::format("{}line {}, column {}", text.empty() ? "" : ", ", at.line, at.column);
-  }
-  return text;
+  std::string place = member;
+  if (at.line > 0) place += fmt::format("{}line {}", member.empty() ? "" : ", ", at.line);
+  if (at.line > 0 && at.column > 0) place += fmt::format(", column {}", at.column);
+  return place;
 }
 
 std::string Fault::summary() const {

@@ -20,6 +20,8 @@ class Flow {
   // The run's parameters, variables and pass, as environment variables.
   virtual std::map<std::string, std::string> environment() = 0;
   virtual Time started_at() const = 0;
+  // Makes the history so far outlast a power cut, and with it the effort token.
+  virtual void secure_history() = 0;
 
   // Runs another workflow to its end. Throws Stopped if this task is stopped.
   virtual void run_workflow(const std::string& path,

@@ -9,6 +9,7 @@
 #include "tasks/core/delivery.h"
 #include "tasks/core/error.h"
 #include "tasks/core/row_counts.h"
+#include "tasks/core/step_counts.h"
 
 namespace millrace {
 
@@ -42,7 +43,10 @@ struct Outcome {
   // The ledger row that has this name's rows; 0 for a duplicate of another name.
   std::int64_t file_id = 0;
   RowCounts rows;
-  bool resumed = false;      // an earlier run of the same pass committed it
+  bool resumed = false;  // an earlier run of the same pass committed it
+  std::string step;      // that read it
+  bool is_file = true;   // false for the result of a query
+  Effects effects;
   bool reused_name = false;  // the name was loaded before, with other bytes
   bool replaced = false;     // and those rows were removed
 

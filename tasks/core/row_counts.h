@@ -33,6 +33,11 @@ class RowCounts {
 struct Overwrites {
   RowCounts of_same_file;
   RowCounts of_earlier_files;
+
+  void add(const Overwrites& other) {
+    of_same_file.add(other.of_same_file);
+    of_earlier_files.add(other.of_earlier_files);
+  }
 };
 
 }  // namespace millrace

@@ -6,19 +6,41 @@
 #include <array>
 #include <charconv>
 
+#include "tasks/core/spool.h"
 #include "tasks/core/text.h"
 
 namespace millrace {
 namespace {
 
 // In the order of Kind.
-constexpr std::array<std::string_view, 8> kKindNames{"text",    "integer", "decimal",   "float",
-                                                     "boolean", "date",    "timestamp", "xml"};
+constexpr std::array<std::string_view, 9> kKindNames{
+    "text", "integer", "decimal", "float", "boolean", "date", "timestamp", "xml", "any"};
 
-bool read_count(std::string_view text, int& count) {
+bool read_count(std::string_view text, int& count, int most = 1000) {
   text = trim(text);
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  return error == std::errc() && end == text.end() && count >= 0 && count <= 1000;
+  return error == std::errc() && end == text.end() && count >= 0 && count <= most;
+}
+
+template <typename T>
+void pack_all(std::string& record, const std::vector<T>& items) {
+  pack(record, items.size());
+  record.append(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T));
+}
+
+template <typename T>
+void unpack_all(std::string_view& record, std::vector<T>& items) {
+  const std::size_t known = items.size();
+  const auto count = unpack<std::size_t>(record);
+  items.resize(known + count);
+  record.remove_prefix(
+      record.copy(reinterpret_cast<char*>(items.data() + known), count * sizeof(T)));
+}
+
+void move_text(std::span<Cell> cells, std::size_t distance) {
+  for (Cell& cell : cells) {
+    if (cell.holds == Cell::Holds::text) cell.integer += static_cast<std::int64_t>(distance);
+  }
 }
 
 }  // namespace
@@ -26,12 +48,17 @@ bool read_count(std::string_view text, int& count) {
 std::optional<ColumnType> ColumnType::parse(std::string_view text) {
   const std::size_t bracket = text.find('(');
   const auto* found = std::ranges::find(kKindNames, lower(trim(text.substr(0, bracket))));
-  if (found == kKindNames.end()) return std::nullopt;
+  if (found == kKindNames.end() || *found == "any") return std::nullopt;
   ColumnType type{static_cast<Kind>(found - kKindNames.begin())};
   if (bracket == std::string_view::npos) return type;
 
-  if (type.kind != Kind::decimal || !text.ends_with(')')) return std::nullopt;
+  if (!text.ends_with(')')) return std::nullopt;
   const auto bounds = split(text.substr(bracket + 1, text.size() - bracket - 2), ',');
+  if (type.kind == Kind::text && bounds.size() == 1 &&
+      read_count(bounds[0], type.precision, 1 << 28) && type.precision > 0) {
+    return type;
+  }
+  if (type.kind != Kind::decimal) return std::nullopt;
   type.scale = 0;
   const bool valid = bounds.size() <= 2 && read_count(bounds[0], type.precision) &&
                      (bounds.size() == 1 || read_count(bounds[1], type.scale)) &&
@@ -40,8 +67,61 @@ std::optional<ColumnType> ColumnType::parse(std::string_view text) {
 }
 
 std::string ColumnType::name() const {
+  if (precision > 0 && kind == Kind::text) return fmt::format("text({})", precision);
   if (precision > 0) return fmt::format("decimal({},{})", precision, scale);
   return std::string(kKindNames.at(static_cast<std::size_t>(kind)));
+}
+
+void RowBatch::append(const RowBatch& rows) {
+  links_.insert(links_.end(), rows.links_.begin(), rows.links_.end());
+  add_shared(rows.cells_);
+  if (!text_.empty()) move_text(std::span(cells_).last(rows.cells_.size()), text_.size());
+  text_ += rows.text_;
+}
+
+void RowBatch::pack(std::string& record) const {
+  pack_all(record, links_);
+  pack_all(record, cells_);
+  record += text_;
+}
+
+void RowBatch::unpack(std::string_view record) {
+  const std::size_t known = cells_.size();
+  unpack_all(record, links_);
+  unpack_all(record, cells_);
+  move_text(std::span(cells_).subspan(known), text_.size());
+  text_ += record;
+}
+
+void RowBatch::pack_row(std::size_t row, std::string& record) const {
+  millrace::pack(record, links_[row]);
+  for (const Cell& cell : this->row(row, width())) {
+    record += static_cast<char>(cell.holds);
+    if (cell.holds == Cell::Holds::text) {
+      millrace::pack(record, cell.size);
+      record += text(cell);
+    } else if (cell.holds != Cell::Holds::null) {
+      millrace::pack(record, cell.scale);
+      millrace::pack(record, cell.integer);
+    }
+  }
+}
+
+void RowBatch::unpack_row(std::string_view record) {
+  start_row(millrace::unpack<RowLinks>(record));
+  while (!record.empty()) {
+    const auto holds = millrace::unpack<Cell::Holds>(record);
+    if (holds == Cell::Holds::text) {
+      const auto size = millrace::unpack<std::uint32_t>(record);
+      add_text(record.substr(0, size));
+      record.remove_prefix(size);
+      continue;
+    }
+    Cell& cell = add(holds);
+    if (holds == Cell::Holds::null) continue;
+    cell.scale = millrace::unpack<std::uint8_t>(record);
+    cell.integer = millrace::unpack<std::int64_t>(record);
+  }
 }
 
 double decimal_as_real(const Cell& cell) {

@@ -10,16 +10,17 @@
 
 namespace millrace {
 
-enum class Kind : std::uint8_t { text, integer, decimal, real, boolean, date, timestamp, xml };
+// `any` is for sources whose values bring their own types. No workflow can declare it.
+enum class Kind : std::uint8_t { text, integer, decimal, real, boolean, date, timestamp, xml, any };
 
 struct ColumnType {
   static constexpr int kAnyScale = -1;
 
   Kind kind = Kind::text;
-  int precision = 0;      // decimal only; 0 sets no bound
+  int precision = 0;      // digits of a decimal, or characters of text; 0 sets no bound
   int scale = kAnyScale;  // decimal only
 
-  // Reads a type as workflows spell it: "integer", "decimal(12,2)".
+  // Reads a type as workflows spell it: "integer", "decimal(12,2)", "text(40)".
   static std::optional<ColumnType> parse(std::string_view text);
   std::string name() const;
   bool operator==(const ColumnType&) const = default;
@@ -39,6 +40,7 @@ struct TableSpec {
   std::vector<std::size_t> key;      // indexes into `columns`; empty for a table that only grows
   std::vector<std::string> parents;  // the tables that `_parent_id` can point into
   std::string continues;             // the table whose further columns this one holds, by `_id`
+  bool outlives_files = false;       // replacing a file leaves its rows here
 };
 
 // One value. Text is kept in the buffer of the cell's batch.
@@ -54,11 +56,21 @@ struct Cell {
   };
 };
 
+enum class RowAction : std::uint8_t {
+  write,  // an upsert if the table has a key
+  insert,
+  update,
+  remove,
+};
+
 // Where a row stands in its file. Ids count from 1 across all tables of one file.
 struct RowLinks {
   std::int64_t id = 0;
-  std::int64_t parent_id = 0;  // 0: none
-  std::int64_t position = 0;   // among its parent's rows in the same table, from 1
+  std::int64_t parent_id = 0;     // 0: none
+  std::int64_t position = 0;      // among its parent's rows in the same table, from 1
+  std::uint32_t line = 0;         // 0: not known
+  std::uint32_t origin : 24 = 0;  // tells files apart, where the rows of several meet
+  RowAction action : 8 = RowAction::write;
 };
 
 // Rows of one table. Fill it with start_row() and then one add per column.
@@ -80,8 +92,35 @@ class RowBatch {
     text_.append(text);
   }
 
+  void add(const RowBatch& from, const Cell& cell) {
+    cell.holds == Cell::Holds::text ? add_text(from.text(cell)) : cells_.push_back(cell);
+  }
+  // Empties this batch and copies the text of `from`, whose cells add_shared() then takes as they
+  // are.
+  void share_text(const RowBatch& from) {
+    clear();
+    text_ = from.text_;
+  }
+  void add_shared(std::span<const Cell> cells) {
+    cells_.insert(cells_.end(), cells.begin(), cells.end());
+  }
+  // Takes back the row that was started last, however many of its cells it has.
+  void drop_row(std::size_t width) {
+    links_.pop_back();
+    cells_.resize(links_.size() * width);
+  }
+  void append(const RowBatch& rows);
+
+  // Each unpack adds the rows that the matching pack appended to a record.
+  void pack(std::string& record) const;
+  void unpack(std::string_view record);
+  void pack_row(std::size_t row, std::string& record) const;
+  void unpack_row(std::string_view record);
+
   std::size_t size() const { return links_.size(); }
   const RowLinks& links(std::size_t row) const { return links_[row]; }
+  RowLinks& links(std::size_t row) { return links_[row]; }
+  std::size_t width() const { return links_.empty() ? 0 : cells_.size() / links_.size(); }
   std::span<const Cell> row(std::size_t row, std::size_t width) const {
     return {cells_.data() + row * width, width};
   }

@@ -59,4 +59,16 @@ std::size_t choose(const std::string& text, const std::vector<std::string>& name
   return static_cast<std::size_t>(found - names.begin());
 }
 
+ByteSize SettingType<ByteSize>::parse(const std::string& text, const SettingsContext& /*context*/) {
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::string unit = lower(trim(end));
+  const std::size_t power = std::string_view("kmg").find(unit.empty() ? ' ' : unit[0]);
+  if (error != std::errc() || number == 0 || power == std::string_view::npos ||
+      (unit.substr(1) != "ib" && unit.substr(1) != "b")) {
+    throw Error(in_quotes(text) + " is not a size; write a whole number and KiB, MiB or GiB");
+  }
+  return {std::uint64_t{number} << (10 * (power + 1))};
+}
+
 }  // namespace millrace

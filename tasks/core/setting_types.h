@@ -35,6 +35,17 @@ struct Verbatim {
   Position at;
 };
 
+// Text that is only understood together with other settings, and so keeps its place for errors.
+struct PlacedText {
+  std::string text;
+  Position at;
+};
+
+// A number of bytes, such as 256MiB.
+struct ByteSize {
+  std::uint64_t bytes = 0;
+};
+
 // One entry of a map whose keys the user chooses.
 template <typename T>
 struct Named {
@@ -109,6 +120,21 @@ struct SettingType<Verbatim> : ScalarSetting<Verbatim> {
   static void read(const SettingNode& node, Verbatim& field, SettingsContext& /*context*/) {
     field = {node.scalar(), node.at};
   }
+};
+
+template <>
+struct SettingType<PlacedText> : ScalarSetting<PlacedText> {
+  static constexpr std::string_view kLabel = "text";
+  static void read(const SettingNode& node, PlacedText& field, SettingsContext& context) {
+    field = {context.scalar(node), node.at};
+  }
+};
+
+template <>
+struct SettingType<ByteSize> : ScalarSetting<ByteSize> {
+  static constexpr std::string_view kLabel = "size";
+  static ByteSize parse(const std::string& text, const SettingsContext& context);
+  static std::string show(ByteSize size) { return std::to_string(size.bytes >> 20U) + "MiB"; }
 };
 
 template <>

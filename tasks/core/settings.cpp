@@ -16,6 +16,8 @@ const SettingNode* SettingNode::find(std::string_view name) const {
 void SettingsContext::attempt(Position at, const std::function<void()>& read) {
   try {
     read();
+  } catch (const SettingError& error) {
+    diagnostics.push_back({error.at.line > 0 ? error.at : at, error.what()});
   } catch (const Error& error) {
     diagnostics.push_back({at, error.what()});
   }

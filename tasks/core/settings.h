@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tasks/core/error.h"
+#include "tasks/core/rows.h"
 
 namespace millrace {
 
@@ -38,6 +39,20 @@ struct Diagnostic {
   std::string message;
 };
 
+// A fault that shows only when several settings are put together.
+class SettingError : public Error {
+ public:
+  SettingError(Position place, const std::string& message) : Error(message), at(place) {}
+  Position at;
+};
+
+// What a name such as $$region stands for in an expression.
+struct NamedValue {
+  Kind kind = Kind::text;
+  std::optional<std::string> text;  // empty for NULL
+  bool is_variable = false;
+};
+
 // What a name such as ${region} stands for.
 struct Substituted {
   std::optional<std::string> text;  // empty for NULL
@@ -51,6 +66,7 @@ struct SettingsContext {
   std::string folder;  // where relative paths start
   // Replaces each name in a text by its value's spelling. Throws Error for an unknown name.
   std::function<std::string(std::string_view, const Spelling&)> substitute_as;
+  std::function<std::optional<NamedValue>(std::string_view)> find_name;
   std::vector<Diagnostic> diagnostics;
 
   std::string substitute(std::string_view text) const;
@@ -69,6 +85,7 @@ struct Shape {
   std::vector<std::string> choices;  // a scalar's only values, if it has such
   std::vector<Shape> parts;          // the fields, the alternatives, or the one element shape
   bool has_short_form = false;       // a scalar may stand for this list or object
+  bool takes_any_form = false;       // its label says which
 
   // As a field or an alternative:
   std::string name;
@@ -105,6 +122,9 @@ class Settings {
   bool read_cleanly() const;
   bool given(std::string_view name) const;
   const std::string& folder() const { return context_->folder; }
+  std::optional<NamedValue> find_name(std::string_view name) const {
+    return context_->find_name(name);
+  }
   // Records an error at a setting, or at the map if the setting is not given.
   void reject(std::string_view name, std::string message);
   void reject(Position at, std::string message);

@@ -19,6 +19,7 @@
 namespace millrace {
 
 class TargetPool;
+struct Preview;
 
 // One turn of the staging loop, as a task sees it.
 struct Pass {
@@ -56,6 +57,9 @@ struct TaskContext {
   const std::string& run_token;
   const std::string& effort_token;  // the same for all runs until one succeeds
   const Pass* pass;                 // null outside the loop
+  std::int64_t run_id = 0;
+  bool full_load = false;      // delta loads are to read everything again
+  Preview* preview = nullptr;  // set: a session only fills this
 };
 
 struct TableNode {
@@ -69,7 +73,8 @@ struct TaskReport {
   std::vector<TableNode> tables;
   std::vector<Outcome> pass_files;
   std::vector<Outcome> other_files;  // from `file:` and `list:`
-  RowCounts rows_by_step;
+  StepCounts steps;
+  std::vector<std::string> files_written;
 
   int error_code = 0;             // a command's exit code
   std::optional<bool> condition;  // a decision's result
@@ -93,6 +98,8 @@ struct TaskReferences {
   std::vector<Expression> expressions;
   std::optional<std::string> workflow;
   std::optional<Verbatim> script;  // for a shell, which gets its values from the environment
+  std::vector<std::string> steps;
+  bool spans_run = false;  // some step has `scope: run`
 };
 
 class Task {

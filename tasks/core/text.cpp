@@ -136,4 +136,8 @@ bool glob_matches(const std::string& pattern, const std::string& name) {
   return fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
 }
 
+std::int64_t count_characters(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return !is_continuation_byte(c); });
+}
+
 }  // namespace millrace

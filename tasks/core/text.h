@@ -44,6 +44,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 bool is_utf8(std::string_view text);
+// The number of code points in UTF-8 text.
+std::int64_t count_characters(std::string_view text);
 // `text` with each byte that is not part of valid UTF-8 spelled \xNN.
 std::string as_utf8(std::string_view text);
 // as_utf8, and control characters spelled out too: safe on a terminal and on one log line.

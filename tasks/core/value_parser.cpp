@@ -152,6 +152,23 @@ bool has_leading_zero(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
 }
 
+// Marks that do not stand between groups of three stay, so that the number is refused.
+std::string_view without_thousands(std::string_view text, const std::string& mark,
+                                   std::string& room) {
+  std::string_view rest = text;
+  if (rest.starts_with('-') || rest.starts_with('+')) rest.remove_prefix(1);
+  const std::string_view first = take_digits(rest);
+  if (first.empty() || first.size() > 3 || first[0] == '0') return text;
+  room = text.substr(0, text.size() - rest.size());
+  while (rest.starts_with(mark)) {
+    rest.remove_prefix(mark.size());
+    const std::string_view group = take_digits(rest);
+    if (group.size() != 3) return text;
+    room += group;
+  }
+  return room += rest;
+}
+
 bool is_number(std::string_view text, char mark) {
   std::string room;
   Digits digits;
@@ -167,6 +184,10 @@ bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
     return true;
   }
   if (!leading_zeros && has_leading_zero(text)) return false;
+  if (!thousands_mark.empty()) {
+    thread_local std::string room;
+    text = without_thousands(text, thousands_mark, room);
+  }
   switch (type.kind) {
     case Kind::integer:
       return add_integer(text, batch);
@@ -183,6 +204,7 @@ bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
 
 std::string ValueParser::cause(std::string_view text) const {
   const std::string value = in_quotes(text);
+  if (type.kind == Kind::text) return fmt::format("{} is longer than {} holds", value, type.name());
   if (!leading_zeros && has_leading_zero(trim(text)))
     return value + " has leading zeros, which a number would lose";
   if (type.kind == Kind::decimal && is_number(trim(text), decimal_mark)) {
@@ -201,6 +223,7 @@ std::string ValueParser::cause(std::string_view text) const {
 }
 
 std::string ValueParser::remedy(std::string_view text) const {
+  if (type.kind == Kind::text) return "Correct the value, or declare a longer text(n).";
   text = trim(text);
   if (!leading_zeros && has_leading_zero(text))
     return "If the column is a code, declare it as text. If not, remove `leading_zeros: false`.";
@@ -216,7 +239,8 @@ std::string ValueParser::remedy(std::string_view text) const {
     return fmt::format("If '{0}' is the decimal mark, give the column `decimal_mark: \"{0}\"`.",
                        other_mark);
   }
-  return "Correct the value (no units, no thousands separators), or declare the column as text.";
+  return "Correct the value, or declare the column as text. If it has thousands separators, give "
+         "the column `thousands_mark`.";
 }
 
 }  // namespace millrace

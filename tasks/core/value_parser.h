@@ -6,6 +6,7 @@
 
 #include "tasks/core/dates.h"
 #include "tasks/core/rows.h"
+#include "tasks/core/text.h"
 
 namespace millrace {
 
@@ -14,12 +15,14 @@ struct ValueParser {
   ColumnType type;
   std::optional<DateFormat> format;  // dates and timestamps; ISO 8601 without it
   char decimal_mark = '.';
-  bool leading_zeros = true;  // whether a number may have them, and so lose them
+  bool leading_zeros = true;   // whether a number may have them, and so lose them
+  std::string thousands_mark;  // between groups of three digits; empty if there is none
 
   // Adds one cell to `batch` and returns true, or adds none if `text` does not fit the type.
   // Text is kept as it is. Other types ignore blanks around the value, and read none as NULL.
   bool add(std::string_view text, RowBatch& batch) const {
     if (type.kind != Kind::text && type.kind != Kind::xml) return add_typed(text, batch);
+    if (type.precision > 0 && count_characters(text) > type.precision) return false;
     batch.add_text(text);
     return true;
   }

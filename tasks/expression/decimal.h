@@ -23,6 +23,7 @@ class Decimal {
 
   Decimal() = default;
   explicit Decimal(std::int64_t number) : units_(number) {}
+  Decimal(std::int64_t units, int scale) : units_(units), scale_(scale) {}
   // `number` is a result of leading_number(). With `places`, digits beyond them are rounded off,
   // half away from zero or toward zero.
   static Decimal parse(std::string_view number, std::optional<int> places = {},
@@ -41,6 +42,10 @@ class Decimal {
   // Negative `places` are left of the point.
   Decimal round(int places, Rounding rounding) const;
 
+  // The same number, whose products may be rounded as a quotient's are.
+  Decimal as_quotient() const { return {units_, scale_, true}; }
+  Int128 units() const { return units_; }
+  int scale() const { return scale_; }
   // Nothing if it has a fraction or is too large.
   std::optional<std::int64_t> to_integer() const;
   double to_real() const;

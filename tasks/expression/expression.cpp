@@ -21,6 +21,7 @@ std::string shown(std::string_view text) {
 
 Expression::Expression(std::string_view source, const Names& names)
     : root_(std::make_unique<Node>(parse(source, names))) {}
+Expression::Expression(Node root) : root_(std::make_unique<Node>(std::move(root))) {}
 Expression::Expression(const Expression& other) : root_(std::make_unique<Node>(*other.root_)) {}
 Expression::Expression(Expression&& other) noexcept = default;
 Expression::~Expression() = default;

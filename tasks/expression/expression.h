@@ -25,6 +25,10 @@ struct Names {
   // `SUCCEEDED`, `SESSSTARTTIME`.
   std::function<std::optional<Symbol>(std::string_view name)> find;
   std::vector<std::string> known;  // for "did you mean"
+  // Gets each call first. Gives nothing for a function of the language, or takes the arguments.
+  std::function<std::optional<Node>(std::string_view name, std::vector<Node>& arguments,
+                                    std::size_t offset)>
+      call;
 };
 
 class CompileError : public Error {
@@ -49,6 +53,7 @@ class AbortCalled : public Error {
 class Expression {
  public:
   Expression(std::string_view source, const Names& names);  // throws CompileError
+  explicit Expression(Node root);
   Expression(const Expression& other);
   Expression(Expression&& other) noexcept;
   Expression& operator=(Expression other) noexcept;

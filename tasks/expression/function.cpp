@@ -18,7 +18,7 @@ struct Refusal {
   std::string_view name;
   std::string_view advice;
 };
-constexpr std::string_view kAssign = "set the variable with an assign task";
+constexpr std::string_view kAssign = "use it in a step of a session, or an assign task";
 constexpr std::string_view kIfNull = "write IIF(ISNULL(a), b, a)";
 constexpr auto kRefusals =
     std::to_array<Refusal>({{"SETVARIABLE", kAssign},
@@ -81,7 +81,7 @@ void check_arguments(Node& node) {
 
 Node folded(Node node) {
   const auto is_constant = [](const Node& n) { return n.kind == Node::Kind::constant; };
-  if (node.function->reads_clock || !std::ranges::all_of(node.arguments, is_constant)) return node;
+  if (node.function->varies || !std::ranges::all_of(node.arguments, is_constant)) return node;
   try {
     const Value value = node.evaluate({});
     if (value.type() != Type::text || value.as_text().size() <= kLongestFoldedText) {
@@ -127,9 +127,20 @@ const Function& find_function(std::string_view name, std::size_t offset) {
   }
   for (const Refusal& refusal : kRefusals) {
     if (equal_ignoring_case(refusal.name, name)) {
-      throw CompileError(fmt::format("{}() is not supported; {}", refusal.name, refusal.advice),
-                         offset);
+      throw CompileError(
+          fmt::format("{}() is not supported here; {}", refusal.name, refusal.advice), offset);
     }
+  }
+  if (name.starts_with(':')) {
+    throw CompileError(
+        "of the calls that start with a colon, there is only :LKP.name(), in the steps of a "
+        "session",
+        offset);
+  }
+  if (std::ranges::any_of(kAggregates,
+                          [&](std::string_view each) { return equal_ignoring_case(each, name); })) {
+    throw CompileError(fmt::format("{}() can only be used in the fields of an aggregator", name),
+                       offset);
   }
   std::ranges::sort(names);
   throw CompileError(
@@ -148,6 +159,24 @@ Node make_call(const Function& function, std::vector<Node> arguments, std::size_
   for (const Node& argument : node.arguments)
     node.height = std::max(node.height, argument.height + 1);
   return folded(std::move(node));
+}
+
+Node make_external(External external, Type result, std::vector<Node> arguments,
+                   std::size_t offset) {
+  static constexpr Function kExternal{
+      "",
+      "|a*",
+      Type::null,
+      [](const Call& call) {
+        return (*static_cast<const External*>(call.node.compiled.get()))(call.node.values);
+      },
+      nullptr,
+      Arguments::nullable,
+      true};
+  Node node = make_call(kExternal, std::move(arguments), offset);
+  node.type = result;
+  node.compiled = std::make_shared<const External>(std::move(external));
+  return node;
 }
 
 Type common_type(Type so_far, const Node& node) {

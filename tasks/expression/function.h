@@ -6,12 +6,17 @@
 #include <string_view>
 #include <vector>
 
+#include <array>
 #include "tasks/expression/expression.h"
 #include "tasks/expression/node.h"
 
 namespace millrace::expression {
 
 inline constexpr std::int64_t kLargestWhole = std::int64_t{1} << 62;
+
+// The functions that an aggregator adds to the language.
+inline constexpr auto kAggregates = std::to_array<std::string_view>(
+    {"SUM", "COUNT", "AVG", "MIN", "MAX", "FIRST", "LAST", "VARIANCE", "STDDEV"});
 
 // One call in one row.
 struct Call {
@@ -54,7 +59,7 @@ struct Function {
   // Whatever else is checked or prepared once. May set the node's type, and throws CompileError.
   void (*check)(Node&) = nullptr;
   Arguments arguments = Arguments::not_null;
-  bool reads_clock = false;
+  bool varies = false;  // even for the same arguments
 
   std::string_view name() const { return usage.substr(0, usage.find('(')); }
 };
@@ -72,6 +77,10 @@ std::span<const Function> text_functions();
 const Function& find_function(std::string_view name, std::size_t offset);
 // Checks the arguments. A call that always gives the same becomes a constant.
 Node make_call(const Function& function, std::vector<Node> arguments, std::size_t offset);
+
+// A call of something outside the language. Its arguments may be NULL.
+using External = std::function<Value(std::span<const Value> arguments)>;
+Node make_external(External external, Type result, std::vector<Node> arguments, std::size_t offset);
 
 // The type that covers both `so_far` and `node`. Throws CompileError if there is none.
 Type common_type(Type so_far, const Node& node);

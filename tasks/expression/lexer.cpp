@@ -28,9 +28,7 @@ constexpr auto kMistakes = std::to_array<Mistake>(
      {"’", kQuotes},
      {"“", kQuotes},
      {"${", "in an expression, a parameter is written $$name"},
-     {"/*", "a comment starts with -- or // and runs to the end of the line"},
-     {":",
-      "calls such as :LKP.name() are not supported; look the value up before the expression"}});
+     {"/*", "a comment starts with -- or // and runs to the end of the line"}});
 
 // How many bytes the name at the start of `text` takes. Dots join its parts.
 std::size_t name_length(std::string_view text) {
@@ -39,7 +37,7 @@ std::size_t name_length(std::string_view text) {
     std::string_view after = rest;
     const char32_t code = decode(take_first(after));
     const bool inside = rest.size() < text.size();
-    if (!is_part_of_word(code) && code != '_' && code != '$' &&
+    if (!is_part_of_word(code) && code != '_' && code != '$' && (inside || code != ':') &&
         !(inside && (code == '.' || code == '#' || code == '@')))
       break;
     rest = after;

@@ -46,6 +46,9 @@ constexpr auto kSqlHabits =
                              {"LIKE", "REG_MATCH(text, pattern)"},
                              {"BETWEEN", "value >= a AND value <= b"}});
 
+constexpr auto kRowActions =
+    std::to_array<std::string_view>({"DD_INSERT", "DD_UPDATE", "DD_DELETE", "DD_REJECT"});
+
 int level_of(const Token& token) {
   const auto* found =
       std::ranges::find_if(kInfixes, [&](const Infix& infix) { return token.is(infix.sign); });
@@ -177,16 +180,23 @@ class Parser {
   }
 
   Node call(const Token& token) {
-    const Function& function = find_function(token.spelling, token.offset);
     take();
     std::vector<Node> arguments;
     if (!take(")")) {
       do {
-        arguments.push_back(expression());
+        const bool every_row = token.is("COUNT") && arguments.empty() && take("*");
+        arguments.push_back(every_row
+                                ? Node::constant(Value::integer(1), Type::integer, token.offset)
+                                : expression());
       } while (take(","));
       if (!take(")")) expected("',' or ')'");
     }
-    return checked_call(function, std::move(arguments), token.offset);
+    if (auto own =
+            names_.call ? names_.call(token.spelling, arguments, token.offset) : std::nullopt) {
+      return std::move(*own);
+    }
+    return checked_call(find_function(token.spelling, token.offset), std::move(arguments),
+                        token.offset);
   }
 
   Node name(const Token& token) const {
@@ -198,6 +208,11 @@ class Parser {
               .type = symbol->type,
               .offset = token.offset,
               .slot = symbol->slot};
+    }
+    for (std::size_t code = 0; code < kRowActions.size(); ++code) {
+      if (token.is(kRowActions.at(code)))
+        return Node::constant(Value::integer(static_cast<std::int64_t>(code)), Type::integer,
+                              token.offset);
     }
     if (token.is("SYSDATE"))
       return make_call(find_function("SYSTIMESTAMP", token.offset), {}, token.offset);

@@ -15,10 +15,6 @@ UChar32 take_folded(std::string_view& text) {
 
 }  // namespace
 
-std::int64_t count_characters(std::string_view text) {
-  return std::ranges::count_if(text, [](char c) { return !is_continuation_byte(c); });
-}
-
 std::size_t count_columns(std::string_view text) {
   std::size_t columns = 0;
   while (!text.empty()) {

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include "tasks/core/text.h"
 
 namespace millrace::expression {
 
-std::int64_t count_characters(std::string_view text);
 // The width on a terminal: East Asian characters take two columns, and accents none.
 std::size_t count_columns(std::string_view text);
 // How many bytes the first `count` characters take: all of them, if there are fewer.

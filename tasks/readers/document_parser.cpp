@@ -1,10 +1,10 @@
 #include "tasks/readers/document_parser.h"
 
 #include <algorithm>
-#include <array>
 
 #include "tasks/core/paths.h"
 #include "tasks/core/text.h"
+#include "tasks/readers/csv/csv_events.h"
 #include "tasks/readers/input/decoding_stream.h"
 #include "tasks/readers/json/json_parser.h"
 #include "tasks/readers/xml/quick_xml_parser.h"
@@ -23,13 +23,17 @@ void DocumentParser::parse(Content& content, const std::function<DocumentEvents&
 
 void DocumentParser::parse_all(Content& content, DocumentEvents& events, RowSink* rows,
                                bool carefully) {
-  const auto read = [&](const Document& document) {
-    if (settings_.format.value_or(format_of(document.name).value_or(Format::xml)) == Format::xml) {
-      parse_xml(document, events, carefully);
-    } else {
-      parse_json(document, events);
-    }
-  };
+  visit(content, rows, [&](const Document& document) {
+    const Format format = settings_.format.value_or(format_of(document.name).value_or(Format::xml));
+    if (format == Format::xml) return parse_xml(document, events, carefully);
+    if (format == Format::json) return parse_json(document, events);
+    CsvDocument csv(document, settings_.encoding, settings_.csv, {});
+    report_csv(csv, settings_.record_name, events, rows);
+  });
+}
+
+void DocumentParser::visit(Content& content, RowSink* rows,
+                           const std::function<void(const Document&)>& read) {
   unpacker_.visit(content,
                   {.wants_member = [&](std::string_view name) { return wants_member(name); },
                    .begin_member =
@@ -69,7 +73,7 @@ void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
 
 void DocumentParser::parse_json(const Document& document, DocumentEvents& events) const {
   const Delivery* unsealed = document.unsealed;
-  const JsonOptions options{.root = settings_.json_root,
+  const JsonOptions options{.root = settings_.record_name,
                             .on_lines =
                                 [&] {
                                   if (unsealed != nullptr && !unsealed->settled())
@@ -82,15 +86,9 @@ void DocumentParser::parse_json(const Document& document, DocumentEvents& events
                                 }};
   if (names_json_lines(document.name)) options.on_lines();
 
-  MemoryStream whole = document.stream();
-  std::array<char, 2> opening{};
-  const std::string_view mark(opening.data(), whole.fill(opening));
-  MemoryStream bytes(mark, &whole);
-  // JSON has no declaration; a byte order mark is how Windows tools say UTF-16.
-  const bool utf16 = mark == "\xFF\xFE" || mark == "\xFE\xFF";
-  if (!settings_.encoding && !utf16) return parse_json_stream(bytes, events, options);
-  DecodingStream decoded(bytes, settings_.encoding.value_or("UTF-16"));
-  parse_json_stream(decoded, events, options);
+  MemoryStream bytes = document.stream();
+  TextStream text(bytes, settings_.encoding);
+  parse_json_stream(text, events, options);
 }
 
 }  // namespace millrace

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tasks/readers/csv/csv_dialect.h"
 #include "tasks/readers/events.h"
 #include "tasks/readers/input/file_kinds.h"
 #include "tasks/readers/input/unpacker.h"
@@ -18,7 +19,8 @@ struct ParserSettings {
   std::optional<Format> format;         // empty: by each document's extension, else XML
   std::optional<std::string> encoding;  // overrides what the documents declare
   std::shared_ptr<const Schema> schema;
-  std::string json_root = "records";
+  std::string record_name = "records";  // of the top table, for JSON and CSV
+  CsvDialect csv;
   std::vector<std::string> members;  // patterns; empty: by extension
   std::int64_t max_expansion = 200;
 };
@@ -32,6 +34,9 @@ class DocumentParser {
   // `restart` must forget all events so far and say where the next ones go; it is called at the
   // start, and once more if the quick parser gives up. `rows`, if given, hears of members.
   void parse(Content& content, const std::function<DocumentEvents&()>& restart, RowSink* rows);
+
+  // Only unpacks, and hands over each document that the settings ask for.
+  void visit(Content& content, RowSink* rows, const std::function<void(const Document&)>& read);
 
  private:
   void parse_all(Content& content, DocumentEvents& events, RowSink* rows, bool carefully);

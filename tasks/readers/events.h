@@ -54,11 +54,15 @@ class Locator {
 };
 
 struct DocumentFacts {
-  const Locator* locator = nullptr;  // null if the parser cannot tell where it is
-  bool all_whitespace = true;        // false: blanks beside child elements are left out
-  bool json = false;                 // the root's name is made up, and there may be many roots
+  const Locator* locator = nullptr;      // null if the parser cannot tell where it is
+  bool all_whitespace = true;            // false: blanks beside child elements are left out
+  bool json = false;                     // the root's name is made up, and there may be many roots
+  const Locator* line_finder = nullptr;  // without `locator`: gives the line of a start tag
 
   Position position() const { return locator != nullptr ? locator->position() : Position(); }
+  Position start_of_element() const {
+    return line_finder != nullptr ? line_finder->position() : position();
+  }
 };
 
 // Any call may throw BadData. After an exception, the next call is begin_document.
@@ -66,6 +70,7 @@ class DocumentEvents {
  public:
   virtual ~DocumentEvents() = default;
   virtual bool needs_all_whitespace() const = 0;
+  virtual bool needs_lines() const { return false; }
   virtual void begin_document(const DocumentFacts& facts) = 0;
   virtual void start(const StartTag& tag) = 0;
   // One run of text may come in several pieces.

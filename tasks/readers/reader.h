@@ -30,6 +30,8 @@ class ReadPlan {
  public:
   virtual ~ReadPlan() = default;
   virtual std::vector<TableSpec> tables() const = 0;
+  // How many batches its readers fill: one for each table, then any for steps on the writer's side.
+  virtual std::size_t channels() const { return tables().size(); }
   // The reader borrows this plan. Several may work at once.
   virtual std::unique_ptr<Reader> make_reader(Disk& disk) const = 0;
   // Changes the catalogue so that the next plan fits a delivery that outgrew this one. Throws

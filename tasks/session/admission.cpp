@@ -4,7 +4,6 @@
 #include <cerrno>
 
 #include "tasks/readers/input/content.h"
-#include "tasks/session/step.h"
 
 namespace millrace {
 
@@ -31,7 +30,7 @@ bool Admission::is_ours(const Load& load) const {
                            });
   if (!same_tables) return false;
   if (load.session == context_.task) {
-    return load.step == job_.step->name ||
+    return load.step == job_.step ||
            std::ranges::find(job_.step_names, load.step) == job_.step_names.end();
   }
   // Outside staging, another workflow may well read the same file for other rows.
@@ -66,7 +65,10 @@ Admission::Verdict Admission::judge(const Delivery& delivery, const std::string&
   }
   const std::optional<Load>& earlier = verdict.earlier;
 
-  if (job_.origin == LoadJob::Origin::file) {
+  if (job_.origin == LoadJob::Origin::query) {
+    if (earlier && earlier->hash == hash && earlier->pass == job_.token)
+      verdict.action = Action::skip;
+  } else if (job_.origin == LoadJob::Origin::file) {
     verdict.repeats = earlier && earlier->hash == hash && earlier->pass == job_.token;
     if (earlier)
       verdict.action = verdict.repeats && !job_.follows_sql ? Action::skip : Action::replace;
@@ -94,7 +96,7 @@ Load Admission::new_load(const Delivery& delivery, const std::string& hash,
           .name = as_utf8(delivery.name()),
           .workflow = context_.workflow,
           .session = context_.task,
-          .step = job_.step->name,
+          .step = job_.step,
           .pass = job_.token,
           .size = delivery.size(),
           .hash = hash};

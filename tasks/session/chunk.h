@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tasks/core/rows.h"
+#include "tasks/core/step_counts.h"
 
 namespace millrace {
 
@@ -23,6 +24,7 @@ struct Chunk {
   bool last = false;
   std::exception_ptr error;  // on the last: all of this delivery's chunks are void
   std::vector<std::string> left_out;
+  StepCounts steps;
 };
 
 // A bounded queue between one producer and one consumer. Each call trades the caller's chunk for

@@ -1,6 +1,5 @@
 #include "tasks/session/delivery_writer.h"
-
-#include "tasks/session/step.h"
+#include <utility>
 
 namespace millrace {
 namespace {
@@ -22,7 +21,9 @@ void throw_unless_final(const Chunk& chunk) {
 Outcome DeliveryWriter::write(std::size_t index) {
   index_ = index;
   bytes_reported_ = 0;
-  Outcome outcome{.delivery = job_.deliveries[index]};
+  Outcome outcome{.delivery = job_.deliveries[index],
+                  .step = job_.step,
+                  .is_file = job_.origin != LoadJob::Origin::query};
   try {
     note_failure(outcome, [&] { write_growing(outcome); });
   } catch (const Stopped&) {
@@ -100,10 +101,11 @@ void DeliveryWriter::skip(const Load& earlier, Outcome& outcome) {
   if (earlier.status == Load::Status::incomplete) {
     target_.ledger().set_status(earlier.id, Load::Status::loaded);
   }
-  if (job_.origin == LoadJob::Origin::pass && earlier.pass == job_.token) {
+  if ((job_.origin == LoadJob::Origin::pass || !outcome.is_file) && earlier.pass == job_.token) {
     outcome.fate = Fate::loaded;
     outcome.resumed = true;
     outcome.rows = earlier.rows;
+    outcome.effects = earlier.effects;
   }
 }
 
@@ -120,27 +122,28 @@ void DeliveryWriter::write_rows(Chunk* chunk, const Admission::Verdict& verdict,
         target_.ledger().set_status(verdict.earlier->id, Load::Status::replaced);
       }
       if (load.id == 0) load = admission_->new_load(delivery, outcome.hash, verdict);
-      rows_->begin_file(load.id);
-      counts_.assign(specs_.size(), 0);
+      rows_->begin_file(load.id, delivery.tag());
     }
     write_chunk(*chunk, delivery);
     if (chunk->last) break;
     chunk = &next_chunk();
   }
 
-  outcome.overwrites = rows_->end_file();
+  Written written = rows_->end_file();
+  outcome.overwrites = std::move(written.overwrites);
   outcome.resumed = verdict.repeats;
-  for (std::size_t table = 0; table < specs_.size(); ++table) {
-    if (counts_[table] > 0) load.rows.add(specs_[table].name, counts_[table]);
-  }
+  load.rows = std::move(written.rows);
+  load.effects.steps = std::move(chunk->steps);
+  load.effects.add(written.effects);
   target_.ledger().record(load);
   file_.keep();
   outcome.fate = Fate::loaded;
   outcome.file_id = load.id;
   outcome.rows = std::move(load.rows);
+  outcome.effects = std::move(load.effects);
   outcome.left_out = std::move(chunk->left_out);
   outcome.replaced = verdict.action == Action::replace && job_.origin != LoadJob::Origin::file;
-  outcome.reused_name = verdict.earlier && job_.origin != LoadJob::Origin::file;
+  outcome.reused_name = verdict.earlier && job_.origin != LoadJob::Origin::file && outcome.is_file;
 }
 
 void DeliveryWriter::write_chunk(const Chunk& chunk, const Delivery& delivery) {
@@ -149,7 +152,7 @@ void DeliveryWriter::write_chunk(const Chunk& chunk, const Delivery& delivery) {
     const auto rows = static_cast<std::int64_t>(chunk.batches[table].size());
     if (rows == 0) continue;
     rows_->write(table, chunk.batches[table], chunk.member.empty() ? delivery.tag() : member_tag);
-    counts_[table] += rows;
+
     context_.progress.rows += rows;
   }
   bytes_written_ += chunk.bytes;
@@ -159,9 +162,9 @@ void DeliveryWriter::write_chunk(const Chunk& chunk, const Delivery& delivery) {
 }
 
 void DeliveryWriter::make_plan() {
-  plan_ = job_.step->plan(target_.catalogue());
+  plan_ = job_.route->plan(target_.catalogue());
   specs_ = plan_->tables();
-  rows_ = target_.prepare(specs_);
+  rows_ = job_.route->prepare(target_, specs_);
   admission_.emplace(job_, context_, target_.ledger(), specs_);
 }
 

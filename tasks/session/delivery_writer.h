@@ -62,9 +62,9 @@ class DeliveryWriter {
   std::optional<ParsePipeline> pipeline_;
 
   std::size_t index_ = 0;
-  bool mid_delivery_ = false;         // the pipeline has more chunks of this delivery
-  std::vector<std::int64_t> counts_;  // of this delivery, by table
-  std::int64_t bytes_reported_ = 0;   // of this delivery, to the progress line
+  bool mid_delivery_ = false;  // the pipeline has more chunks of this delivery
+
+  std::int64_t bytes_reported_ = 0;  // of this delivery, to the progress line
   std::size_t bytes_written_ = 0;
 };
 

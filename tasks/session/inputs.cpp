@@ -84,10 +84,9 @@ bool adopt_from_pass(std::vector<std::shared_ptr<const Delivery>>& named, const 
 
 }  // namespace
 
-LoadJob find_inputs(const Step& step, const TaskContext& context) {
-  const InputSettings& input = step.input;
+LoadJob find_inputs(const InputSettings& input, const TaskContext& context) {
   const Pass* pass = context.pass;
-  LoadJob job{.step = &step, .token = context.run_token};
+  LoadJob job{.token = context.run_token};
   if (input.file) {
     const std::string& path = input.file->path;
     job.origin = LoadJob::Origin::file;

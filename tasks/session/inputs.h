@@ -2,12 +2,12 @@
 
 #include "tasks/core/task.h"
 #include "tasks/session/load_job.h"
-#include "tasks/session/step.h"
+#include "tasks/session/read_step.h"
 
 namespace millrace {
 
 // Finds what a step is to read: the pass's files, its `file`, or the entries of its `list`.
 // Throws Error if a named file is missing.
-LoadJob find_inputs(const Step& step, const TaskContext& context);
+LoadJob find_inputs(const InputSettings& input, const TaskContext& context);
 
 }  // namespace millrace

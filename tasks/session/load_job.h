@@ -6,16 +6,28 @@
 
 #include "tasks/core/delivery.h"
 #include "tasks/core/redelivery.h"
+#include "tasks/readers/reader.h"
+#include "tasks/targets/target.h"
 
 namespace millrace {
 
-class Step;
+// The way from a job's deliveries to the target. Calls come inside its transaction.
+class Route {
+ public:
+  virtual ~Route() = default;
+  virtual std::unique_ptr<ReadPlan> plan(Catalogue& catalogue) = 0;
+  // The writer takes all of the plan's channels.
+  virtual std::unique_ptr<RowWriter> prepare(Target& target, std::vector<TableSpec> tables) {
+    return target.prepare(std::move(tables));
+  }
+};
 
 // The deliveries of one step, and the rules that they are loaded by.
 struct LoadJob {
-  enum class Origin { pass, list, file };
+  enum class Origin { pass, list, file, query };
 
-  const Step* step = nullptr;
+  std::string step;
+  Route* route = nullptr;
   Origin origin = Origin::pass;
   std::vector<std::shared_ptr<const Delivery>> deliveries;
   Duplicates duplicates = Duplicates::name;

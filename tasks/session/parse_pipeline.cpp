@@ -83,6 +83,8 @@ class ParsePipeline::Worker final : private RowSink {
     if (left_out_.size() < kMostRemarks) left_out_.push_back(std::move(what));
   }
 
+  void count(const StepCounts& steps) override { chunk_.steps = steps; }
+
   void flush() override {
     std::swap(chunk_.batches, batches_);
     chunk_.bytes = std::exchange(bytes_, 0);
@@ -114,7 +116,7 @@ class ParsePipeline::Worker final : private RowSink {
 ParsePipeline::ParsePipeline(const ReadPlan& plan, Deliveries deliveries, std::size_t threads,
                              Disk& disk, const StopFlag& stop)
     : stop_(&stop) {
-  const std::size_t tables = plan.tables().size();
+  const std::size_t tables = plan.channels();
   threads = std::min(threads, deliveries.size());
   for (std::size_t i = 0; i < threads; ++i) {
     workers_.push_back(std::make_unique<Worker>(plan.make_reader(disk), tables, stop_));

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "tasks/core/task.h"
-#include "tasks/session/step.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 

@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 
+#include <map>
 #include "tasks/core/delivery.h"
 #include "tasks/core/row_counts.h"
+#include "tasks/core/step_counts.h"
 
 namespace millrace {
 
@@ -29,6 +31,7 @@ struct Load {
   std::string hash;
   RowCounts rows;
   Status status = Status::loaded;
+  Effects effects;
 };
 
 // Which delivery each session has loaded. Every call needs the target's transaction to be open.
@@ -52,7 +55,16 @@ class Ledger {
   // An id for a load that is about to start.
   virtual std::int64_t next_id() = 0;
   virtual void record(const Load& load) = 0;
+  // Changes what a recorded load wrote.
+  virtual void amend(std::int64_t id, const RowCounts& rows, const Effects& effects) = 0;
   virtual void set_status(std::int64_t id, Load::Status status) = 0;
+
+  // Marks are named values that commit with the rows, such as a sequence's last number.
+  virtual std::optional<std::string> mark(std::string_view kind, const std::string& name) = 0;
+  virtual std::map<std::string, std::string> marks(std::string_view kind) = 0;
+  // Without a value, the mark is removed.
+  virtual void set_mark(std::string_view kind, const std::string& name,
+                        const std::optional<std::string>& value) = 0;
 };
 
 }  // namespace millrace

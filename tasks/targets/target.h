@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+#include <set>
 #include "tasks/core/error.h"
 #include "tasks/core/rows.h"
 #include "tasks/core/stop.h"
@@ -20,26 +22,45 @@ class Refused : public BadData {
   using BadData::BadData;
 };
 
+// What one file's rows came to.
+struct Written {
+  RowCounts rows;
+  Overwrites overwrites;
+  Effects effects;
+};
+
+// A database that a user's query can be put to.
+class Queryable {
+ public:
+  struct Receiver {
+    std::function<void(const std::vector<std::string>& names)> columns;
+    std::function<void(const RowBatch& rows)> rows;
+  };
+
+  virtual ~Queryable() = default;
+  // Runs one statement that changes nothing. Returns the tables that it read, in lower case.
+  virtual std::set<std::string> query(const std::string& sql, const StopFlag& stop,
+                                      const Receiver& receiver) = 0;
+};
+
 // Writes one set of tables. Valid until the target's tables are changed or a change is undone.
 class RowWriter {
  public:
   virtual ~RowWriter() = default;
-  virtual void begin_file(std::int64_t file_id) = 0;
+  virtual void begin_file(std::int64_t file_id, const std::string& tag) = 0;
   // `table` indexes the prepared tables, and `tag` is the rows' `_file`. A child row may come
   // before or after its parent. Throws Refused.
   virtual void write(std::size_t table, const RowBatch& rows, const std::string& tag) = 0;
   // Replaces the children of the rows that were upserted.
-  virtual Overwrites end_file() = 0;
+  virtual Written end_file() = 0;
   // Removes an earlier load's rows, from the prepared tables and any others that it wrote.
   virtual void remove(const Load& load) = 0;
 };
 
 // Used by one thread at a time. Calls throw Error if the database fails, and then the only call
 // left to make is rollback().
-class Target {
+class Target : public Queryable {
  public:
-  virtual ~Target() = default;
-
   // Waits for the write lock. Returns true if someone else may have changed the database since
   // this target's last transaction.
   virtual bool begin(const StopFlag& stop) = 0;
@@ -55,6 +76,9 @@ class Target {
   // Creates the tables and adds the columns that are missing. Throws Error, with the remedy, if
   // an existing table does not fit.
   virtual std::unique_ptr<RowWriter> prepare(std::vector<TableSpec> tables) = 0;
+
+  // Removes every row of a table that exists.
+  virtual void empty(const std::string& table) = 0;
 
   // Runs a user's statements inside the transaction, which they cannot end. Returns the first
   // value of the last row that any of them gave. Throws Stopped soon after `stop` is requested.

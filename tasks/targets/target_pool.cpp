@@ -25,4 +25,9 @@ std::vector<std::string> TargetPool::files_of(const std::string& location) {
   return {location, location + "-wal", location + "-shm", location + "-journal"};
 }
 
+std::unique_ptr<Queryable> TargetPool::open_for_reading(const std::string& location,
+                                                        const StopFlag& stop) {
+  return open_sqlite_for_reading(location, stop);
+}
+
 }  // namespace millrace

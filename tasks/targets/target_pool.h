@@ -24,6 +24,10 @@ class TargetPool {
   // A connection for the caller alone. It returns to the pool, which must outlive it, on release.
   std::shared_ptr<Target> open(const std::string& location);
 
+  // Changes nothing in the database. Throws Error if it is not there.
+  static std::unique_ptr<Queryable> open_for_reading(const std::string& location,
+                                                     const StopFlag& stop);
+
   // The local files that the database at `location` consists of.
   static std::vector<std::string> files_of(const std::string& location);
 

@@ -17,9 +17,11 @@ std::string workflow(const std::string& staging, const std::string& sessions) {
   return "staging: {path: staging, " + staging + "}\ntasks:\n" + sessions;
 }
 
-std::string session(const std::string& name, const std::string& tables) {
+std::string session(const std::string& name, const std::string& tables,
+                    const std::string& steps = "") {
   return "  - {name: " + name + ", type: session, into: " + name +
-         ".db, threads: 2, steps: [{name: feed, type: read_xml, tables: {" + tables + "}}]}\n";
+         ".db, threads: 2, steps: [{name: feed, type: read_xml, tables: {" + tables + "}}, " +
+         steps + "]}\n";
 }
 
 std::string orders_table(const std::string& id_type) {
@@ -158,6 +160,34 @@ Feed strict_order() {
           .deliveries = {at("archive/a.xml", order("1")), at("quarantine/b.xml", kBroken),
                          "quarantine/b.xml.error.txt: note", at("staging/c.xml", order("2"))},
           .rows = {{kOrders, {"1|a.xml"}}}};
+}
+
+Feed sequence_and_replace() {
+  const std::string steps =
+      "{name: number, type: sequence, field: n}, {name: out, type: write_table, mode: replace}";
+  return {.name = "sequence_and_replace",
+          .before = {{"flow.yaml", workflow(nearby("batch: 1"),
+                                            session("warehouse", orders_table("integer"), steps))},
+                     {"staging/old.xml", order("7")}},
+          .files = {{"staging/a.xml", order("1")}, {"staging/b.xml", order("2")}},
+          .deliveries = {at("archive/a.xml", order("1")), at("archive/b.xml", order("2")),
+                         at("archive/old.xml", order("7"))},
+          .rows = {{"SELECT id, n FROM out ORDER BY _id", {"1|2", "2|3"}}}};
+}
+
+Feed run_totals() {
+  const std::string steps =
+      "{name: totals, type: aggregator, scope: run, keep: [], fields: {total: SUM(id)}}, {name: "
+      "out, type: write_table}, "
+      "{name: csv, type: write_csv, from: totals, scope: run, file: far/totals.csv}";
+  return {.name = "run_totals",
+          .files = {{"flow.yaml", workflow(nearby("batch: 1"),
+                                           session("warehouse", orders_table("integer"), steps))},
+                    {"staging/a.xml", order("1")},
+                    {"staging/b.xml", order("2")}},
+          .deliveries = {at("archive/a.xml", order("1")), at("archive/b.xml", order("2")),
+                         at("far/totals.csv", "total\r\n3\r\n")},
+          .rows = {{"SELECT total FROM out", {"3"}}}};
 }
 
 Feed second_session_refuses() {

@@ -40,6 +40,10 @@ Feed growing_layout();
 Feed other_file_system();
 Feed markers();
 Feed strict_order();
+// Numbers rows, and replaces a table, over several passes.
+Feed sequence_and_replace();
+// Totals over the whole run, in a table and in a CSV file.
+Feed run_totals();
 // The second of two sessions refuses a file, and a mended one follows. The first feed has the
 // fault in the run that refuses, the second in the run that mends.
 Feed second_session_refuses();

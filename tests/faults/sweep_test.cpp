@@ -30,7 +30,8 @@ INSTANTIATE_TEST_SUITE_P(
     Faults, FaultSweep,
     ::testing::Combine(Values(several_passes(), keyed_redelivery(), growing_layout(),
                               other_file_system(), markers(), strict_order(),
-                              second_session_refuses(), second_session_mended()),
+                              sequence_and_replace(), run_totals(), second_session_refuses(),
+                              second_session_mended()),
                        Values(one_failure(), lasting_failure(), full_disk(), stop_request(),
                               power_cut(), ragged_power_cut(), kill_then_power_cut())),
     [](const auto& test) {

@@ -129,10 +129,10 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
 
 MappingDraft::Result MappingDraft::finish(const std::string& indent) {
   const std::vector<int>& roots = layout_[kNoNode].children;
-  const auto json_roots = std::ranges::count_if(
+  const auto record_names = std::ranges::count_if(
       roots, [&](int root) { return layout_[root].entry.space == kJsonSpace; });
   if (roots.empty()) throw Error("the samples hold no record; give one that does");
-  if (json_roots > 0 && json_roots < std::ssize(roots)) {
+  if (record_names > 0 && record_names < std::ssize(roots)) {
     throw Error("the samples mix XML and JSON, and a mapping is for one; give them apart");
   }
   name_layout(layout_);

@@ -57,4 +57,11 @@ bool DecodingStream::decode_more() {
   return true;
 }
 
+TextStream::TextStream(ByteStream& bytes, const std::optional<std::string>& encoding)
+    : opening_(room_.data(), bytes.fill(room_)), bytes_(opening_, &bytes) {
+  const bool utf16 = opening_.starts_with("\xFF\xFE") || opening_.starts_with("\xFE\xFF");
+  if (opening_ != kUtf8Mark && (encoding || utf16))
+    decoded_.emplace(bytes_, encoding.value_or("UTF-16"));
+}
+
 }  // namespace millrace

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <array>
+#include <optional>
 #include "tasks/core/byte_stream.h"
 
 namespace millrace {
@@ -25,6 +27,22 @@ class DecodingStream final : public ByteStream {
   std::string decoded_;
   std::size_t handed_over_ = 0;
   std::uint64_t consumed_ = 0;
+};
+
+// The text of a format that has no declaration, as UTF-8. A byte order mark is how Windows tools
+// say UTF-8 or UTF-16. Borrows `bytes`.
+class TextStream final : public ByteStream {
+ public:
+  TextStream(ByteStream& bytes, const std::optional<std::string>& encoding);
+  std::size_t read(std::span<char> buffer) override {
+    return decoded_ ? decoded_->read(buffer) : bytes_.read(buffer);
+  }
+
+ private:
+  std::array<char, 3> room_{};
+  std::string_view opening_;
+  MemoryStream bytes_;
+  std::optional<DecodingStream> decoded_;
 };
 
 }  // namespace millrace

@@ -19,6 +19,8 @@ std::string_view unpacked_name(std::string_view name) {
 std::optional<Format> format_of(std::string_view name) {
   if (ends_with_ignoring_case(name, ".xml")) return Format::xml;
   if (ends_with_ignoring_case(name, ".json") || names_json_lines(name)) return Format::json;
+  if (ends_with_ignoring_case(name, ".csv") || ends_with_ignoring_case(name, ".tsv"))
+    return Format::csv;
   return std::nullopt;
 }
 
@@ -26,9 +28,15 @@ bool names_json_lines(std::string_view name) {
   return ends_with_ignoring_case(name, ".jsonl") || ends_with_ignoring_case(name, ".ndjson");
 }
 
+bool has_end_mark(std::string_view name) {
+  const auto format = format_of(name);
+  return packing_of(name) != Packing::none ||
+         (format && format != Format::csv && !names_json_lines(name));
+}
+
 std::vector<std::string> known_file_patterns() {
   std::vector<std::string> patterns{"*.zip", "*.tar.gz", "*.tgz"};
-  for (const std::string plain : {"*.xml", "*.json", "*.jsonl", "*.ndjson"}) {
+  for (const std::string plain : {"*.xml", "*.json", "*.jsonl", "*.ndjson", "*.csv", "*.tsv"}) {
     patterns.insert(patterns.end(), {plain, plain + ".gz"});
   }
   return patterns;

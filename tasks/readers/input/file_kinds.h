@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-enum class Format { xml, json };
+enum class Format { xml, json, csv };
 enum class Packing { none, gzip, zip, tar_gzip };
 
 Packing packing_of(std::string_view name);
@@ -17,6 +17,8 @@ std::string_view unpacked_name(std::string_view name);
 // Empty for an extension that we do not know.
 std::optional<Format> format_of(std::string_view name);
 bool names_json_lines(std::string_view name);
+// True if a document of this name shows whether it is complete.
+bool has_end_mark(std::string_view name);
 
 // Patterns for every name that the functions above know.
 std::vector<std::string> known_file_patterns();

@@ -49,6 +49,7 @@ class MappedShredder final : public Shredder, private DocumentEvents {
   };
 
   bool needs_all_whitespace() const override { return met_mixed_content_; }
+  bool needs_lines() const override { return rows_->needs_lines(); }
 
   void begin_document(const DocumentFacts& facts) override {
     facts_ = facts;
@@ -150,7 +151,9 @@ class MappedShredder final : public Shredder, private DocumentEvents {
     for (const std::size_t index : node.scopes) {
       // Like `"lines": []`, JSON's `"lines": null` means that there are none.
       if (facts_.json && tag.nil && tag.form == StartTag::Form::single) break;
-      OpenScope& opened = assembler_.open(index, frames_.size() - 1, facts_.position());
+      OpenScope& opened =
+          assembler_.open(index, frames_.size() - 1,
+                          frames_.size() > 1 ? facts_.start_of_element() : facts_.position());
       arrive(*opened.scope->columns_root, &opened, tag);
     }
     for (const auto& wanted : node.attributes) capture_attribute(wanted, *scope, tag);

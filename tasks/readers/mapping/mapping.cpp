@@ -12,20 +12,6 @@ namespace {
 
 const PathStep kAnyElement;
 
-template <typename Spec>
-void check_name(const std::string& name, const std::vector<Spec>& earlier) {
-  if (name.empty() || name.starts_with('_') || lower(name).starts_with("sqlite_") ||
-      name.find('\0') != std::string::npos) {
-    throw Error(fmt::format("{} cannot be used: names that start with _ or sqlite_ are reserved",
-                            in_quotes(name)));
-  }
-  for (const Spec& other : earlier) {
-    if (!equal_ignoring_case(other.name, name)) continue;
-    throw Error(fmt::format("{} and {} are one name to the database; rename one", in_quotes(name),
-                            in_quotes(other.name)));
-  }
-}
-
 }  // namespace
 
 Mapping::Mapping(const MappingSettings& settings, Format format, Settings& errors)

@@ -5,31 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "tasks/core/setting_types.h"
-#include "tasks/core/value_parser.h"
+#include "tasks/core/column_settings.h"
 
 namespace millrace {
-
-// Text that is only understood together with other settings, and so keeps its place for errors.
-struct PlacedText {
-  std::string text;
-  Position at;
-};
-
-template <>
-struct SettingType<PlacedText> : ScalarSetting<PlacedText> {
-  static constexpr std::string_view kLabel = "text";
-  static void read(const SettingNode& node, PlacedText& field, SettingsContext& context) {
-    field = {context.scalar(node), node.at};
-  }
-};
-
-template <>
-struct SettingType<ColumnType> : ScalarSetting<ColumnType> {
-  static constexpr std::string_view kLabel = "type";
-  static ColumnType parse(const std::string& text, const SettingsContext& context);
-  static std::string show(const ColumnType& type) { return type.name(); }
-};
 
 struct ColumnSettings {
   static constexpr std::string_view kTitle = "column";

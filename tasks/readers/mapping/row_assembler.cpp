@@ -61,7 +61,7 @@ void RowAssembler::link(OpenScope& row) {
       parent = outer;
     }
   }
-  row.links = {.id = rows_->next_id()};
+  row.links = {.id = rows_->next_id(), .line = static_cast<std::uint32_t>(row.at.line)};
   row.child_rows.clear();
   if (parent == nullptr) return;
   if (parent->child_rows.size() <= table) parent->child_rows.resize(table + 1);
@@ -162,16 +162,32 @@ void RowAssembler::emit(std::size_t table, const RowLinks& links) {
     const Mapping::Column& column = columns[i];
     const Value& value = values_[i];
     if (column.in_key && (value.null || is_blank(value.text))) {
-      refuse(table, i, fmt::format("a row has no value at {}, which is in the key", column.path),
-             "Supply the value, or take the column out of `key`.", value.at);
+      return reject(
+          table, links, batch,
+          fault_of(table, i,
+                   fmt::format("a row has no value at {}, which is in the key", column.path),
+                   "Supply the value, or take the column out of `key`.", value.at));
     }
     if (value.null) {
       batch.add_null();
     } else if (!column.parser.add(value.text, batch)) {
-      refuse(table, i, column.parser.cause(value.text), column.parser.remedy(value.text), value.at);
+      return reject(table, links, batch,
+                    fault_of(table, i, column.parser.cause(value.text),
+                             column.parser.remedy(value.text), value.at));
     }
   }
   rows_->finish_row(batch);
+}
+
+void RowAssembler::reject(std::size_t table, const RowLinks& links, RowBatch& batch, Fault fault) {
+  const std::vector<ColumnSpec>& columns = mapping_.specs()[table].columns;
+  rows_->drop_row(batch, columns.size());
+  std::vector<RawValue> raw;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    raw.push_back(
+        {columns[i].name, values_[i].null ? std::nullopt : std::optional(values_[i].text)});
+  }
+  rows_->reject(links, std::move(fault), raw);
 }
 
 void RowAssembler::refuse_repeats(const OpenScope& scope) const {
@@ -179,20 +195,20 @@ void RowAssembler::refuse_repeats(const OpenScope& scope) const {
     if (scope.slots[i].matches <= 1) continue;
     const std::size_t table = scope.scope->table;
     const std::size_t column = scope.scope->columns[i];
-    refuse(
+    throw BadData(fault_of(
         table, column,
         fmt::format("the path {} matches more than once for one row",
                     mapping_.tables()[table].columns[column].path),
         "Give the repeating element a table of its own, or pick one with [1] or [@name='value'].",
-        scope.slots[i].at);
+        scope.slots[i].at));
   }
 }
 
-void RowAssembler::refuse(std::size_t table, std::size_t column, const std::string& cause,
-                          std::string remedy, Position at) const {
+Fault RowAssembler::fault_of(std::size_t table, std::size_t column, const std::string& cause,
+                             std::string remedy, Position at) const {
   const TableSpec& spec = mapping_.specs()[table];
-  throw BadData(fmt::format("column {}.{}: {}", spec.name, spec.columns[column].name, cause),
-                std::move(remedy), at);
+  return {fmt::format("column {}.{}: {}", spec.name, spec.columns[column].name, cause),
+          std::move(remedy), at};
 }
 
 }  // namespace millrace

@@ -67,8 +67,9 @@ class RowAssembler {
   void resume(OpenScope& from, std::string_view record);
   void emit(std::size_t table, const RowLinks& links);
   void refuse_repeats(const OpenScope& scope) const;
-  [[noreturn]] void refuse(std::size_t table, std::size_t column, const std::string& cause,
-                           std::string remedy, Position at) const;
+  void reject(std::size_t table, const RowLinks& links, RowBatch& batch, Fault fault);
+  Fault fault_of(std::size_t table, std::size_t column, const std::string& cause,
+                 std::string remedy, Position at) const;
 
   const Mapping& mapping_;
   Disk& disk_;

@@ -35,9 +35,20 @@ void split_name(const char* text, Name& name) {
 }
 
 // Reports a DOM as events, resolving namespaces on the way.
-class Walk {
+class Walk final : public Locator {
  public:
-  explicit Walk(DocumentEvents& events) : events_(events) {}
+  // `original` is a copy of `bytes` from before pugixml overwrote them, if lines are needed.
+  Walk(DocumentEvents& events, const char* bytes, std::string_view original)
+      : events_(events), counted_(bytes), uncounted_(original) {}
+
+  Position position() const override {
+    const std::string_view passed =
+        uncounted_.substr(0, static_cast<std::size_t>(tag_.name.local.data() - counted_));
+    line_ += std::ranges::count(passed, '\n');
+    counted_ += passed.size();
+    uncounted_.remove_prefix(passed.size());
+    return {line_};
+  }
 
   void element(pugi::xml_node node, std::string_view default_space, std::size_t depth) {
     require(depth <= kMaxNesting);
@@ -128,6 +139,9 @@ class Walk {
   StartTag tag_;  // filled in place: building one per element shows in the profile
   std::vector<Attribute> attributes_;
   std::vector<NamespaceDeclaration> bindings_;
+  mutable const char* counted_;
+  mutable std::string_view uncounted_;
+  mutable std::int64_t line_ = 1;
 };
 
 pugi::xml_node only_root(const pugi::xml_document& document, const PlainXml& plain) {
@@ -156,6 +170,8 @@ bool parse_xml_quickly(std::span<char> bytes, DocumentEvents& events) {
   const unsigned options = pugi::parse_default | pugi::parse_comments | pugi::parse_fragment |
                            pugi::parse_embed_pcdata |
                            (all_whitespace ? pugi::parse_ws_pcdata : pugi::parse_ws_pcdata_single);
+  thread_local std::string original;
+  original.assign(bytes.data(), events.needs_lines() ? bytes.size() : 0);
   pugi::xml_document document;
   const pugi::xml_parse_result result = document.load_buffer_inplace(
       &bytes[plain->begin], plain->end - plain->begin, options, pugi::encoding_utf8);
@@ -163,8 +179,10 @@ bool parse_xml_quickly(std::span<char> bytes, DocumentEvents& events) {
   require(result.status == pugi::status_ok);
   const pugi::xml_node root = only_root(document, *plain);
   try {
-    events.begin_document({.all_whitespace = all_whitespace});
-    Walk(events).element(root, {}, 1);
+    Walk walk(events, bytes.data(), original);
+    events.begin_document(
+        {.all_whitespace = all_whitespace, .line_finder = original.empty() ? nullptr : &walk});
+    walk.element(root, {}, 1);
     events.end_document();
   } catch (const BadData&) {
     throw ReadCarefully();

@@ -83,10 +83,22 @@ void Statement::bind(int index, std::string_view text) {
   if (result != SQLITE_OK) database_->fail(result);
 }
 
+void Statement::bind(int index, Blob blob) {
+  const int result =
+      sqlite3_bind_blob64(handle(), index, blob.bytes.empty() ? "" : blob.bytes.data(),
+                          blob.bytes.size(), SQLITE_STATIC);
+  if (result != SQLITE_OK) database_->fail(result);
+}
+
 void Statement::bind(int index, std::int64_t number) {
   sqlite3_bind_int64(handle(), index, number);
 }
 // NOLINTEND(readability-make-member-function-const)
+
+std::string_view Statement::blob(int column) const {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle(), column));
+  return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(handle(), column))};
+}
 
 bool Statement::is_null(int column) const {
   return sqlite3_column_type(handle(), column) == SQLITE_NULL;

@@ -33,6 +33,11 @@ class Failure : public Error {
 // A name in quotes, so that it is never read as SQL.
 std::string identifier(std::string_view name);
 
+// Bytes that a statement borrows until it is started afresh.
+struct Blob {
+  std::string_view bytes;
+};
+
 class Database;
 
 class Statement {
@@ -55,10 +60,13 @@ class Statement {
   bool is_null(int column) const;
   std::int64_t integer(int column) const;
   std::string text(int column) const;
+  // Valid until the next row.
+  std::string_view blob(int column) const;
   sqlite3_stmt* handle() const { return handle_.get(); }
 
   void bind(int index, std::nullptr_t);
   void bind(int index, std::string_view text);
+  void bind(int index, Blob blob);
   void bind(int index, std::int64_t number);
   void bind(int index, std::integral auto number) {
     bind(index, static_cast<std::int64_t>(number));

@@ -17,8 +17,10 @@ CREATE TABLE IF NOT EXISTS _millrace_files (
   id INTEGER PRIMARY KEY, name TEXT NOT NULL, source_id INTEGER NOT NULL,
   workflow TEXT NOT NULL, session TEXT NOT NULL, step TEXT NOT NULL, pass TEXT NOT NULL,
   size INTEGER NOT NULL, hash TEXT NOT NULL, row_counts TEXT NOT NULL, status TEXT NOT NULL,
-  loaded_at TEXT NOT NULL);
+  loaded_at TEXT NOT NULL, effects TEXT);
 CREATE INDEX IF NOT EXISTS _millrace_files_by_name ON _millrace_files (name, source_id);
+CREATE TABLE IF NOT EXISTS _millrace_marks (
+  kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name));
 CREATE TABLE IF NOT EXISTS _millrace_paths (
   id INTEGER PRIMARY KEY, path TEXT NOT NULL, rows_table TEXT, table_name TEXT, column_name TEXT,
   type TEXT NOT NULL, parent_id INTEGER, name TEXT NOT NULL, namespace TEXT NOT NULL,

@@ -15,7 +15,7 @@ std::string_view word_for(Load::Status status) {
 
 std::string newest_first(std::string_view condition) {
   return "SELECT id, source_id, name, workflow, session, step, pass, size, hash, row_counts, "
-         "status FROM _millrace_files WHERE status <> 'replaced' AND " +
+         "status, effects FROM _millrace_files WHERE status <> 'replaced' AND " +
          std::string(condition) + " ORDER BY id DESC";
 }
 
@@ -32,7 +32,8 @@ std::optional<Load> first_accepted(Statement& rows, const Ledger::Filter& accept
               .size = static_cast<std::uint64_t>(rows.integer(7)),
               .hash = rows.text(8),
               .rows = RowCounts::from_json(rows.text(9)),
-              .status = incomplete ? Load::Status::incomplete : Load::Status::loaded};
+              .status = incomplete ? Load::Status::incomplete : Load::Status::loaded,
+              .effects = Effects::from_json(rows.text(11))};
     if (accept(load)) {
       rows.reset();
       return load;
@@ -89,14 +90,42 @@ std::int64_t SqliteLedger::source_count() {
 }
 
 void SqliteLedger::record(const Load& load) {
-  database_.run("INSERT INTO _millrace_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", load.id,
-                load.name, load.source_id, load.workflow, load.session, load.step, load.pass,
-                load.size, load.hash, load.rows.to_json(), word_for(load.status),
-                utc_timestamp(now()));
+  database_.run("INSERT INTO _millrace_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                load.id, load.name, load.source_id, load.workflow, load.session, load.step,
+                load.pass, load.size, load.hash, load.rows.to_json(), word_for(load.status),
+                utc_timestamp(now()), unless_empty(load.effects.to_json()));
 }
 
 void SqliteLedger::set_status(std::int64_t id, Load::Status status) {
   database_.run("UPDATE _millrace_files SET status = ? WHERE id = ?", word_for(status), id);
+}
+
+void SqliteLedger::amend(std::int64_t id, const RowCounts& rows, const Effects& effects) {
+  database_.run("UPDATE _millrace_files SET row_counts = ?, effects = ? WHERE id = ?",
+                rows.to_json(), unless_empty(effects.to_json()), id);
+}
+
+std::optional<std::string> SqliteLedger::mark(std::string_view kind, const std::string& name) {
+  auto values =
+      database_.texts("SELECT value FROM _millrace_marks WHERE kind = ? AND name = ?", kind, name);
+  return values.empty() ? std::nullopt : std::optional(std::move(values[0]));
+}
+
+std::map<std::string, std::string> SqliteLedger::marks(std::string_view kind) {
+  std::map<std::string, std::string> found;
+  for (Statement& rows =
+           database_.query("SELECT name, value FROM _millrace_marks WHERE kind = ?", kind);
+       rows.next();) {
+    found[rows.text(0)] = rows.text(1);
+  }
+  return found;
+}
+
+void SqliteLedger::set_mark(std::string_view kind, const std::string& name,
+                            const std::optional<std::string>& value) {
+  if (!value)
+    return database_.run("DELETE FROM _millrace_marks WHERE kind = ? AND name = ?", kind, name);
+  database_.run("REPLACE INTO _millrace_marks VALUES (?, ?, ?)", kind, name, *value);
 }
 
 }  // namespace millrace::sqlite

@@ -24,6 +24,11 @@ class SqliteLedger final : public Ledger {
   std::int64_t source_count() override;
   std::int64_t next_id() override { return ++counters_.last_file_id; }
   void record(const Load& load) override;
+  void amend(std::int64_t id, const RowCounts& rows, const Effects& effects) override;
+  std::optional<std::string> mark(std::string_view kind, const std::string& name) override;
+  std::map<std::string, std::string> marks(std::string_view kind) override;
+  void set_mark(std::string_view kind, const std::string& name,
+                const std::optional<std::string>& value) override;
   void set_status(std::int64_t id, Load::Status status) override;
 
  private:

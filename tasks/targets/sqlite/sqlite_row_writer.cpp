@@ -32,13 +32,14 @@ class SqliteRowWriter final : public RowWriter {
     if (upserts_parents_) {
       database_.execute(
           "CREATE TEMP TABLE IF NOT EXISTS _millrace_upserted "
-          "(offered_id INTEGER PRIMARY KEY, kept_id INTEGER, table_name TEXT)");
+          "(offered_id INTEGER PRIMARY KEY, kept_id INTEGER, table_name TEXT, removed INTEGER)");
     }
   }
 
-  void begin_file(std::int64_t file_id) override {
+  void begin_file(std::int64_t file_id, const std::string& /*tag*/) override {
     file_ = {.file_id = file_id, .id_base = counters_.last_row_id};
-    overwrites_ = {};
+    written_ = {};
+    counts_.assign(tables_.size(), 0);
   }
 
   void write(std::size_t table, const RowBatch& rows, const std::string& tag) override {
@@ -48,12 +49,18 @@ class SqliteRowWriter final : public RowWriter {
     }
     counters_.last_row_id = std::max(counters_.last_row_id, file_.id_base + highest);
     file_.name = tag;
-    writers_[table].write(rows, file_, overwrites_);
+    Overwrites overwrites;
+    writers_[table].write(rows, file_, overwrites);
+    written_.overwrites.add(overwrites);
+    counts_[table] += static_cast<std::int64_t>(rows.size());
   }
 
-  Overwrites end_file() override {
+  Written end_file() override {
     if (upserts_parents_) replace_children();
-    return std::move(overwrites_);
+    for (std::size_t table = 0; table < tables_.size(); ++table) {
+      if (counts_[table] > 0) written_.rows.add(tables_[table].name, counts_[table]);
+    }
+    return std::move(written_);
   }
 
   void remove(const Load& load) override {
@@ -61,6 +68,9 @@ class SqliteRowWriter final : public RowWriter {
     for (const TableSpec& table : tables_) names.insert(table.name);
     for (const auto& entry : load.rows.entries()) {
       if (database_.has_table(entry.table)) names.insert(entry.table);
+    }
+    for (const TableSpec& table : tables_) {
+      if (table.outlives_files) names.erase(table.name);
     }
     for (const std::string& name : names) {
       ensure_index(database_, name, "_file_id");
@@ -80,7 +90,7 @@ class SqliteRowWriter final : public RowWriter {
     }
     for (Statement& upserts =
              database_.query("SELECT offered_id, kept_id, table_name, "
-                             "offered_id = max(offered_id) OVER (PARTITION BY kept_id) "
+                             "offered_id = max(offered_id) OVER (PARTITION BY kept_id), removed "
                              "FROM temp._millrace_upserted ORDER BY offered_id DESC");
          upserts.next();) {
       const std::int64_t offered_id = upserts.integer(0);
@@ -88,6 +98,7 @@ class SqliteRowWriter final : public RowWriter {
       const std::string table = upserts.text(2);
       const bool is_last = upserts.integer(3) != 0;
       remove_descendants(table, is_last ? kept_id : offered_id);
+      if (upserts.integer(4) != 0) remove_descendants(table, offered_id);
       if (!is_last) continue;
       for (const std::string& child : children_of(table)) {
         database_.run(
@@ -119,7 +130,8 @@ class SqliteRowWriter final : public RowWriter {
   std::map<std::string, std::vector<std::string>> children_;
   bool upserts_parents_ = false;
   FileTag file_;
-  Overwrites overwrites_;
+  Written written_;
+  std::vector<std::int64_t> counts_;  // by table
 };
 
 }  // namespace

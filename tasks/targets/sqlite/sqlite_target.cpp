@@ -64,6 +64,15 @@ class SqliteTarget final : public Target {
     return sqlite::run_user_sql(*database_, sql, stop);
   }
 
+  std::set<std::string> query(const std::string& sql, const StopFlag& stop,
+                              const Receiver& receiver) override {
+    return sqlite::run_user_query(*database_, sql, stop, receiver);
+  }
+
+  void empty(const std::string& table) override {
+    database_->execute("DELETE FROM " + sqlite::identifier(table));
+  }
+
   Ledger& ledger() override { return ledger_; }
   Catalogue& catalogue() override { return catalogue_; }
 
@@ -74,6 +83,19 @@ class SqliteTarget final : public Target {
   sqlite::SqliteLedger ledger_;
   sqlite::SqliteCatalogue catalogue_;
   std::optional<std::int64_t> data_version_;
+};
+
+class SqliteReading final : public Queryable {
+ public:
+  SqliteReading(const std::string& path, const StopFlag& stop) : database_(path, &stop) {}
+
+  std::set<std::string> query(const std::string& sql, const StopFlag& stop,
+                              const Receiver& receiver) override {
+    return sqlite::run_user_query(database_, sql, stop, receiver);
+  }
+
+ private:
+  Database database_;
 };
 
 void copy_layout_and_ledger(Database& scratch, const std::string& path) {
@@ -105,6 +127,12 @@ std::unique_ptr<Target> rehearse_sqlite_target(const std::string& path, const St
   auto scratch = std::make_unique<Database>("", &stop);
   if (system_disk().stat(path)) copy_layout_and_ledger(*scratch, path);
   return std::make_unique<SqliteTarget>(std::move(scratch), path);
+}
+
+std::unique_ptr<Queryable> open_sqlite_for_reading(const std::string& path, const StopFlag& stop) {
+  if (!system_disk().stat(path))
+    throw Error(fmt::format("there is no database {}; correct its path", path));
+  return std::make_unique<SqliteReading>(path, stop);
 }
 
 }  // namespace millrace

@@ -15,4 +15,6 @@ std::unique_ptr<Target> open_sqlite_target(const std::string& path, const StopFl
 // rows. The real one is only read, and is not created.
 std::unique_ptr<Target> rehearse_sqlite_target(const std::string& path, const StopFlag& stop);
 
+std::unique_ptr<Queryable> open_sqlite_for_reading(const std::string& path, const StopFlag& stop);
+
 }  // namespace millrace

@@ -24,13 +24,14 @@ Affinity affinity_of(const std::string& declared, bool strict_table) {
   return has("real") || has("floa") || has("doub") ? Affinity::real : Affinity::numeric;
 }
 
-bool is_wide_decimal(const ColumnType& type) {
-  return type.kind == Kind::decimal && (type.precision == 0 || type.precision > kExactDigits);
+// A wide decimal is a number or text, value by value. Any affinity would convert one of them.
+bool varies_by_value(const ColumnType& type) {
+  return type.kind == Kind::any ||
+         (type.kind == Kind::decimal && (type.precision == 0 || type.precision > kExactDigits));
 }
 
 std::string_view declared_type(const ColumnType& type) {
-  // A wide decimal is a number or text, value by value. Any affinity would convert one of them.
-  if (is_wide_decimal(type)) return "";
+  if (varies_by_value(type)) return "";
   switch (type.kind) {
     case Kind::integer:
     case Kind::boolean:
@@ -47,7 +48,7 @@ std::string_view declared_type(const ColumnType& type) {
 // True if a column of this affinity stores every value of the type unchanged.
 bool keeps_values(Affinity affinity, const ColumnType& type) {
   if (affinity == Affinity::none) return true;
-  if (is_wide_decimal(type)) return false;
+  if (varies_by_value(type)) return false;
   switch (type.kind) {
     case Kind::text:
     case Kind::xml:

@@ -143,49 +143,77 @@ void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t co
 
 void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file,
                          Overwrites& overwrites) {
+  const RowLinks& links = rows.links(row);
+  const Position at{links.line};
   bind_key(*find_, 1, rows, row);
-  if (!find_->next()) return insert(rows, row, 1, file);
+  if (!find_->next()) {
+    if (links.action == RowAction::update) {
+      throw Refused(
+          fmt::format("table '{}' has no row with {} to update", table_.name, key_text(rows, row)),
+          "Deliver that row first, or leave out `action` to upsert.", at);
+    }
+    if (links.action != RowAction::remove) return insert(rows, row, 1, file);
+    return note_for_children(file.id_base + links.id, file.id_base + links.id, true);
+  }
   const std::int64_t kept_id = find_->integer(0);
   const bool same_file = find_->integer(1) == file.file_id;
   const std::int64_t parent_id = find_->integer(2);
   const std::int64_t position = find_->integer(3);
   find_->reset();
 
-  const RowLinks& links = rows.links(row);
-  if (same_file && links.parent_id != 0 && parent_id == file.id_base + links.parent_id) {
-    refuse_repeated_key(rows, row, position);
+  if (links.action == RowAction::insert) {
+    throw Refused(
+        fmt::format("table '{}' already has a row with {}", table_.name, key_text(rows, row)),
+        "Give the row the action DD_UPDATE, or leave out `action` to upsert.", at);
   }
+  if (links.action == RowAction::write && same_file && links.parent_id != 0 &&
+      parent_id == file.id_base + links.parent_id) {
+    throw Refused(fmt::format("rows {} and {} of one parent in table '{}' share the key {}",
+                              position, links.position, table_.name, key_text(rows, row)),
+                  "Add a column to the key that tells them apart, or remove the key: a parent's "
+                  "children are replaced as a set without one.",
+                  at);
+  }
+  note_for_children(file.id_base + links.id, kept_id, links.action == RowAction::remove);
+  if (links.action == RowAction::remove) return remove(rows, row);
   bind_file(*update_, file);
   bind_key(*update_, bind_row(*update_, kFirstRowParameter, rows, row, file), rows, row);
   update_->run();
-  if (has_children_ && kept_id != 0) {
-    database_.run("INSERT INTO temp._millrace_upserted VALUES (?, ?, ?)", file.id_base + links.id,
-                  kept_id, table_.name);
-  }
   (same_file ? overwrites.of_same_file : overwrites.of_earlier_files).add(table_.name, 1);
 }
 
-void TableWriter::refuse_repeated_key(const RowBatch& rows, std::size_t row,
-                                      std::int64_t other_position) const {
+void TableWriter::remove(const RowBatch& rows, std::size_t row) {
+  Statement& statement = database_.query(
+      fmt::format("DELETE FROM {} WHERE {}", identifier(table_.name), key_condition()));
+  bind_key(statement, 1, rows, row);
+  statement.run();
+}
+
+void TableWriter::note_for_children(std::int64_t offered_id, std::int64_t kept_id, bool removed) {
+  if (!has_children_ || kept_id == 0) return;
+  database_.run("INSERT INTO temp._millrace_upserted VALUES (?, ?, ?, ?)", offered_id, kept_id,
+                table_.name, removed);
+}
+
+std::string TableWriter::key_text(const RowBatch& rows, std::size_t row) const {
   std::vector<std::string> key;
   for (const std::size_t column : table_.key) {
     key.push_back(table_.columns[column].name + " = " +
                   in_quotes(cell_text(rows, rows.row(row, table_.columns.size())[column])));
   }
-  throw Refused(fmt::format("rows {} and {} of one parent in table '{}' share the key {}",
-                            other_position, rows.links(row).position, table_.name, join(key, ", ")),
-                "Add a column to the key that tells them apart, or remove the key: a parent's "
-                "children are replaced as a set without one.");
+  return join(key, ", ");
 }
 
 void TableWriter::write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites) {
+  std::size_t row = 0;
   try {
     if (table_.key.empty()) return insert(rows, 0, rows.size(), file);
-    for (std::size_t row = 0; row < rows.size(); ++row) upsert(rows, row, file, overwrites);
+    for (; row < rows.size(); ++row) upsert(rows, row, file, overwrites);
   } catch (const Failure& failure) {
     if (!failure.blames_values()) throw;
     throw Refused(fmt::format("table '{}' refused a row: {}", table_.name, failure.reason),
-                  "Correct the file, or change that rule of the table.");
+                  "Correct the file, or change that rule of the table.",
+                  {table_.key.empty() && rows.size() > 1 ? 0 : rows.links(row).line});
   }
 }
 

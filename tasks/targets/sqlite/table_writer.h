@@ -17,7 +17,7 @@ struct FileTag {
   std::string_view name;
 };
 
-// Inserts or upserts the rows of one table, which must exist.
+// Writes the rows of one table, which must exist. With a key, each is written as its action says.
 class TableWriter {
  public:
   // `has_children`: upserts are noted in temp._millrace_upserted, for their children's sake.
@@ -35,8 +35,9 @@ class TableWriter {
   int bind_row(Statement& statement, int parameter, const RowBatch& rows, std::size_t row,
                const FileTag& file) const;
   void bind_key(Statement& statement, int parameter, const RowBatch& rows, std::size_t row) const;
-  [[noreturn]] void refuse_repeated_key(const RowBatch& rows, std::size_t row,
-                                        std::int64_t other_position) const;
+  void remove(const RowBatch& rows, std::size_t row);
+  void note_for_children(std::int64_t offered_id, std::int64_t kept_id, bool removed);
+  std::string key_text(const RowBatch& rows, std::size_t row) const;
   std::vector<std::string> row_columns() const;
   std::string key_condition() const;
 

@@ -44,8 +44,8 @@ TEST(ColumnTypes, ReadBackAsTheyAreNamed) {
     EXPECT_EQ(ColumnType::parse(name).value_or(ColumnType{Kind::decimal, 1, 1}).name(), name);
   }
   EXPECT_EQ(ColumnType::parse("DECIMAL( 5 )"), (ColumnType{Kind::decimal, 5, 0}));
-  for (const char* name : {"", "int", "text(5)", "decimal(", "decimal()", "decimal(0)",
-                           "decimal(2,3)", "decimal(5,-1)", "decimal(5,2,1)"}) {
+  for (const char* name : {"", "int", "text(0)", "integer(5)", "any", "decimal(", "decimal()",
+                           "decimal(0)", "decimal(2,3)", "decimal(5,-1)", "decimal(5,2,1)"}) {
     EXPECT_FALSE(ColumnType::parse(name)) << name;
   }
 }

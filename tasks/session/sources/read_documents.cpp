@@ -1,18 +1,23 @@
-#include "tasks/session/read_documents.h"
+
 
 #include "tasks/readers/document_plans.h"
-#include "tasks/readers/input/decoding_stream.h"
 #include "tasks/readers/mapping/mapping.h"
+#include "tasks/session/sources/sources.h"
 
 namespace millrace {
 namespace {
 
-class ReadDocuments final : public Step {
+class ReadDocuments final : public ReadStep {
  public:
   explicit ReadDocuments(ParserSettings parser, Drift drift = Drift::evolve)
       : parser_(std::move(parser)), drift_(drift) {}
 
-  std::unique_ptr<ReadPlan> plan(Catalogue& catalogue) const override {
+  std::vector<TableSpec> tables(const OtherColumnNames& /*others*/) const override {
+    return mapping_ ? mapping_->specs() : std::vector<TableSpec>();
+  }
+
+  std::unique_ptr<ReadPlan> plan(Catalogue& catalogue,
+                                 const OtherColumnNames& /*others*/) const override {
     return mapping_ ? plan_mapped(parser_, *mapping_) : plan_automatic(parser_, drift_, catalogue);
   }
 
@@ -24,7 +29,7 @@ class ReadDocuments final : public Step {
   void declare_own(Settings& settings) override {
     MappingSettings mapping;
     std::optional<PathSetting> schema;
-    Count max_expansion{parser_.max_expansion};
+    input.declare(settings);
     settings.optional("tables", mapping.tables,
                       "The mapping, by table name. Without it, tables are laid out automatically.");
     if (parser_.format == Format::xml) {
@@ -34,21 +39,14 @@ class ReadDocuments final : public Step {
                         "An XSD to validate each file against. Without `tables`, it also gives "
                         "repetition and types.");
     } else {
-      settings.optional("root", parser_.json_root, "Without `tables`: the top table's name.");
+      settings.optional("root", parser_.record_name, "Without `tables`: the top table's name.");
     }
     settings.optional("drift", drift_,
                       "Without `tables`: `add` quarantines a file that would move a column, and "
                       "`freeze` one that would change anything.");
-    settings.optional("encoding", parser_.encoding,
-                      "The files' real encoding, whatever they declare.");
-    settings.optional("members", parser_.members,
-                      "Patterns for the members to read in an archive. Default: by extension.");
-    settings.optional("max_expansion", max_expansion,
-                      "How many times its own size a compressed file may unpack to.");
+    declare_packing(parser_, settings);
     if (!settings.reading()) return;
 
-    parser_.max_expansion = max_expansion.value;
-    if (parser_.encoding) settings.attempt("encoding", [&] { check_encoding(*parser_.encoding); });
     if (schema) {
       settings.attempt("schema", [&] { parser_.schema = std::make_shared<Schema>(schema->path); });
     }
@@ -85,11 +83,6 @@ std::unique_ptr<Step> make_read_anything(ParserSettings parser, Drift drift) {
   auto step = std::make_unique<ReadDocuments>(std::move(parser), drift);
   step->name = "read";
   return step;
-}
-
-void check_encoding(const std::string& encoding) {
-  MemoryStream nothing({});
-  const DecodingStream probe(nothing, encoding);
 }
 
 }  // namespace millrace

@@ -1,21 +1,19 @@
-// The steps read_xml and read_json.
+// The steps that read.
 #pragma once
 
 #include <memory>
 
-#include "tasks/readers/document_parser.h"
 #include "tasks/readers/layout/growth.h"
-#include "tasks/session/step.h"
+#include "tasks/session/read_step.h"
 
 namespace millrace {
 
 std::unique_ptr<Step> make_read_xml();
 std::unique_ptr<Step> make_read_json();
+std::unique_ptr<Step> make_read_csv();
+std::unique_ptr<Step> make_read_sql();
 
 // The step of `millrace load`: no mapping, and each document's extension gives its format.
 std::unique_ptr<Step> make_read_anything(ParserSettings parser, Drift drift);
-
-// Throws Error if iconv does not know the encoding.
-void check_encoding(const std::string& encoding);
 
 }  // namespace millrace

@@ -1,0 +1,104 @@
+"""What steps cost: expressions beside a plain load, CSV beside `.import`, and a join that spills."""
+
+import os
+import random
+import shutil
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from .feed import CITIES, GOODS, make_feed
+from .harness import HERE, Options, Usage, expect, timed
+
+NAMES: tuple[str, ...] = ("expressions", "csv", "csv-load", "spill")
+HEADINGS: tuple[str, ...] = ("Benchmark", "Rows", "Millrace s", "Beside", "Its s", "Time ratio",
+                             "Millrace peak MiB")
+
+EXPRESSIONS = """\
+      - name: priced
+        type: expression
+        from: order_lines
+        fields:
+          amount: {value: "ROUND(quantity * price * 1.19, 2)", type: "decimal(14,2)"}
+          description: UPPER(LTRIM(RTRIM(description)))
+          size: IIF(quantity > 20, 'bulk', 'unit')
+          sku: SUBSTR(sku, 1, 4) || '-' || SUBSTR(sku, 5)
+          currency: DECODE(currency, 'EUR', 'E', 'USD', 'U', currency)
+      - {name: lines, type: filter, condition: quantity > 0 AND price > 0}
+"""
+CSV_COLUMNS = '{id: integer, day: date, city: text, item: text, amount: "decimal(12,2)"}'
+CSV_SESSION = f"""\
+tasks:
+  - name: s
+    type: session
+    into: warehouse.db
+    steps:
+      - {{name: records, type: read_csv, file: staging/a.csv, columns: {CSV_COLUMNS}}}
+"""
+JOIN_AND_SORT = """\
+      - {name: master, type: read_csv, file: staging/b.csv, columns: {id: integer, city: text}}
+      - {name: joined, type: joiner, from: records, master: master, match: id}
+      - {name: sorted, type: sorter, by: [amount desc, id]}
+"""
+SQL_JOIN_AND_SORT = ("CREATE TABLE sorted AS SELECT records.*, master.city AS master_city "
+                     "FROM records JOIN master USING (id) ORDER BY amount DESC, id")
+SQL_TABLES = ("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+              "CREATE TABLE records (id INTEGER, day TEXT, city TEXT, item TEXT, amount REAL);"
+              "CREATE TABLE master (id INTEGER, day TEXT, city TEXT, item TEXT, amount REAL)")
+
+
+def write_csv(path: Path, rows: int, stride: int) -> None:
+    """Has every id below `rows` once, in an order that `stride`, a large prime, scatters."""
+    rng = random.Random(stride)
+    tails = [f"2026-{rng.randint(1, 12):02d}-{rng.randint(1, 28):02d},{rng.choice(CITIES)},"
+             f'"{rng.choice(GOODS)}",{rng.randrange(10**6) / 100:.2f}\n' for _ in range(99_991)]
+    with path.open("w", encoding="utf-8") as out:
+        out.write("id,day,city,item,amount\n")
+        out.writelines(f"{n * stride % rows},{tails[n % len(tails)]}" for n in range(rows))
+    os.utime(path, (0, 0))  # so that it has settled
+
+
+def run(command: Sequence[str], workflow: str, feed: Path, table: str, rows: int) -> Usage:
+    with TemporaryDirectory() as folder:
+        site = Path(folder)
+        shutil.copytree(feed, site / "staging", copy_function=os.link)
+        (site / "wf.yaml").write_text(workflow)
+        usage = timed(command, site)
+        with closing(sqlite3.connect(site / "warehouse.db")) as database:
+            expect(table, database.execute(f"SELECT count(*) FROM {table}").fetchone(), (rows,))
+        return usage
+
+
+def measure(name: str, options: Options) -> list[str]:
+    millrace = [options.binary, "run", "wf.yaml"]
+    shell = ["sqlite3", "warehouse.db", SQL_TABLES, ".import --csv --skip 1 staging/a.csv records"]
+    with TemporaryDirectory() as folder:
+        feed = Path(folder)
+        if name == "expressions":
+            rows = make_feed(feed, options.scaled(200), 1000).lines
+            plain = (HERE / "orders.yaml").read_text()
+            beside = "the plain load"
+            sides = [(millrace, plain + EXPRESSIONS, "lines"), (millrace, plain, "order_lines")]
+        elif name == "spill":
+            rows = options.scaled(10_000_000)
+            write_csv(feed / "a.csv", rows, 15_485_863)
+            write_csv(feed / "b.csv", rows, 32_452_843)
+            shell += [".import --csv --skip 1 staging/b.csv master", SQL_JOIN_AND_SORT]
+            beside = "the same in SQL"
+            sides = [(millrace, CSV_SESSION + JOIN_AND_SORT, "sorted"), (shell, "", "sorted")]
+        else:
+            rows = options.scaled(2_000_000)
+            write_csv(feed / "a.csv", rows, 15_485_863)
+            if name == "csv-load":
+                millrace = [options.binary, "load", "staging", "--into", "warehouse.db"]
+            beside = "`.import`"
+            sides = [(millrace, CSV_SESSION, "records"), (shell, "", "records")]
+        pairs = [[run(command, workflow, feed, table, rows) for command, workflow, table in sides]
+                 for _ in range(options.pairs)]
+    return [name, f"{rows:,}", f"{median(ours.seconds for ours, _ in pairs):.2f}", beside,
+            f"{median(theirs.seconds for _, theirs in pairs):.2f}",
+            f"{median(ours.seconds / theirs.seconds for ours, theirs in pairs):.2f}",
+            f"{max(ours.peak_mib for ours, _ in pairs):.0f}"]

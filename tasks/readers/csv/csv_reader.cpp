@@ -1,0 +1,174 @@
+#include "tasks/readers/csv/csv_reader.h"
+
+#include <fmt/core.h>
+
+#include "tasks/readers/csv/csv_document.h"
+#include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/csv/csv_trailer.h"
+
+namespace millrace {
+namespace {
+
+std::vector<std::string> wanted_headers(const CsvSettings& settings) {
+  std::vector<std::string> wanted;
+  for (const Named<CsvColumn>& column : settings.columns) {
+    if (column.value.required || !settings.parser.csv.has_header)
+      wanted.push_back(column.value.header.value_or(column.name));
+  }
+  return wanted;
+}
+
+// Which of a document's columns are the declared ones.
+struct Placement {
+  Placement(const CsvSettings& settings, const CsvDocument& csv)
+      : other_names(column_names(csv.headers())) {
+    for (const Named<CsvColumn>& column : settings.columns) {
+      const std::string wanted = column.value.header.value_or(column.name);
+      const int place = settings.parser.csv.has_header ? find_header(csv.headers(), wanted)
+                                                       : static_cast<int>(places.size());
+      if (place == -2) {
+        throw BadData(
+            fmt::format("the header has {} more than once", in_quotes(wanted)),
+            "Have the sender rename one, or set `header: false` and list the columns in order.",
+            {csv.header_line()});
+      }
+      if (place < 0 && column.value.required) {
+        throw BadData(fmt::format("the header has no column {}; {}", in_quotes(wanted),
+                                  suggestion(wanted, csv.headers())),
+                      "Give the column the `header` that the file uses, or `required: false`. If "
+                      "this line is not the header, set `header_line`.",
+                      {csv.header_line()});
+      }
+      places.push_back(place);
+      if (place >= 0) other_names[static_cast<std::size_t>(place)].clear();
+    }
+    for (std::string& name : other_names) {
+      const auto is_taken = [&](const Named<CsvColumn>& column) {
+        return equal_ignoring_case(column.name, name);
+      };
+      while (std::ranges::any_of(settings.columns, is_taken) || name.starts_with("sqlite_"))
+        name.insert(0, "other_");
+    }
+  }
+
+  std::vector<int> places;               // by declared column; -1 if it is absent
+  std::vector<std::string> other_names;  // by header; empty for a declared one
+};
+
+class CsvReader final : public Reader {
+ public:
+  CsvReader(const CsvSettings& settings, const std::vector<ColumnSpec>& columns)
+      : settings_(settings),
+        columns_(columns),
+        wanted_(wanted_headers(settings)),
+        parser_(settings.parser),
+        parsers_(columns.size()),
+        in_key_(columns.size()) {
+    for (std::size_t i = 0; i < settings.columns.size(); ++i)
+      parsers_[i] = settings.columns[i].value.parser;
+    for (const std::size_t column : settings.key) in_key_[column] = 1;
+  }
+
+  void read(Content& content, RowSink& rows) override {
+    parser_.visit(content, &rows, [&](const Document& document) {
+      CsvDocument csv(document, settings_.parser.encoding, settings_.parser.csv, wanted_);
+      csv.report_titles(rows);
+      place_columns(csv, rows);
+      std::optional<CsvTrailer> trailer;
+      if (settings_.expect) trailer.emplace(settings_, places_);
+      while (csv.next()) {
+        if (!trailer || !trailer->take(csv.cells(), csv.line())) add_row(csv, rows);
+      }
+      if (trailer) trailer->finish();
+    });
+  }
+
+ private:
+  void place_columns(const CsvDocument& csv, RowSink& rows) {
+    const Placement placement(settings_, csv);
+    places_ = placement.places;
+    places_.resize(columns_.size(), -1);
+    for (std::size_t place = 0; place < placement.other_names.size(); ++place) {
+      const std::string& name = placement.other_names[place];
+      if (name.empty()) continue;
+      if (settings_.others == OtherColumns::error) {
+        throw BadData(fmt::format("the column {} is not declared", in_quotes(csv.headers()[place])),
+                      "Add it to `columns`, or change `other_columns`.", {csv.header_line()});
+      }
+      if (settings_.others == OtherColumns::ignore) {
+        rows.left_out("column " + csv.headers()[place]);
+        continue;
+      }
+      const auto kept = std::ranges::find(columns_, name, &ColumnSpec::name);
+      if (kept == columns_.end()) throw DeliveryChanged();  // since its header was looked at
+      places_[static_cast<std::size_t>(kept - columns_.begin())] = static_cast<int>(place);
+    }
+  }
+
+  void add_row(const CsvDocument& csv, RowSink& rows) const {
+    const RowLinks links{.id = rows.next_id(), .line = static_cast<std::uint32_t>(csv.line())};
+    if (!csv.fits()) return reject(csv, links, csv.misfit(), rows);
+    const auto cells = csv.cells();
+    RowBatch& batch = rows.start_row(0, links);
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      const int place = places_[column];
+      const std::string_view text =
+          place >= 0 && place < std::ssize(cells) ? cells[static_cast<std::size_t>(place)] : "";
+      const bool is_null = place < 0 || (!settings_.nulls.empty() &&
+                                         std::ranges::count(settings_.nulls, trim(text)) > 0);
+      const bool lacks_key = in_key_[column] != 0 && (is_null || is_blank(text));
+      if (is_null) batch.add_null();
+      if (!lacks_key && (is_null || parsers_[column].add(text, batch))) continue;
+      rows.drop_row(batch, columns_.size());
+      const std::string cause =
+          lacks_key ? "it has no value, and is in the key" : parsers_[column].cause(text);
+      return reject(csv, links,
+                    {fmt::format("column {}: {}", columns_[column].name, cause),
+                     lacks_key ? "Supply the value, or take the column out of `key`."
+                               : parsers_[column].remedy(text),
+                     {csv.line()}},
+                    rows);
+    }
+    rows.finish_row(batch);
+  }
+
+  static void reject(const CsvDocument& csv, const RowLinks& links, Fault fault, RowSink& rows) {
+    std::vector<std::string> headers = csv.headers();
+    headers.resize(csv.cells().size());
+    const std::vector<std::string> names = column_names(headers);
+    std::vector<RawValue> values;
+    for (std::size_t i = 0; i < names.size(); ++i) values.push_back({names[i], csv.cells()[i]});
+    rows.reject(links, std::move(fault), values);
+  }
+
+  const CsvSettings& settings_;
+  const std::vector<ColumnSpec>& columns_;
+  std::vector<std::string> wanted_;
+  DocumentParser parser_;
+  // By column:
+  std::vector<ValueParser> parsers_;
+  std::vector<char> in_key_;
+  std::vector<int> places_;  // among the present document's cells
+};
+
+}  // namespace
+
+std::vector<std::string> other_csv_columns(const CsvSettings& settings, Content& content) {
+  std::vector<std::string> names;
+  DocumentParser(settings.parser).visit(content, nullptr, [&](const Document& document) {
+    const CsvDocument csv(document, settings.parser.encoding, settings.parser.csv,
+                          wanted_headers(settings));
+    const Placement placement(settings, csv);
+    for (const std::string& name : placement.other_names) {
+      if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  });
+  return names;
+}
+
+std::unique_ptr<Reader> make_csv_reader(const CsvSettings& settings,
+                                        const std::vector<ColumnSpec>& columns) {
+  return std::make_unique<CsvReader>(settings, columns);
+}
+
+}  // namespace millrace

@@ -1,0 +1,20 @@
+// Turns CSV documents into the rows of one table.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tasks/readers/csv/csv_settings.h"
+#include "tasks/readers/reader.h"
+
+namespace millrace {
+
+// The names of the columns that a delivery has besides the declared ones. Throws as a Reader does.
+std::vector<std::string> other_csv_columns(const CsvSettings& settings, Content& content);
+
+// `columns` are the declared ones, then the others to keep. The reader borrows both arguments.
+std::unique_ptr<Reader> make_csv_reader(const CsvSettings& settings,
+                                        const std::vector<ColumnSpec>& columns);
+
+}  // namespace millrace

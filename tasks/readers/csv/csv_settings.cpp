@@ -1,0 +1,131 @@
+#include "tasks/readers/csv/csv_settings.h"
+
+namespace millrace {
+namespace {
+
+enum class ShortRows { error, pad };
+std::vector<std::string> names_of(ShortRows /*tag*/) {
+  return {"error", "pad"};
+}
+
+// What the step says for all its columns.
+struct Spelling {
+  void declare(Settings& settings) {
+    settings.optional("decimal_mark", decimal_mark,
+                      "For the columns that have no mark of their own.");
+    settings.optional("thousands_mark", thousands_mark, "Likewise.");
+    settings.optional("date_format", date_format, "For the date columns that have no `format`.");
+  }
+
+  void apply(std::vector<Named<CsvColumn>>& columns, Settings& settings) const {
+    char mark = '.';
+    std::optional<DateFormat> format;
+    settings.attempt("decimal_mark", [&] { mark = decimal_mark_from(decimal_mark); });
+    if (date_format) settings.attempt("date_format", [&] { format.emplace(*date_format); });
+    if (thousands_mark)
+      settings.attempt("thousands_mark", [&] { check_thousands_mark(*thousands_mark); });
+    if (thousands_mark == decimal_mark)
+      settings.reject("thousands_mark",
+                      "this is the decimal mark too; give `decimal_mark` beside it");
+    for (Named<CsvColumn>& column : columns) {
+      ValueParser& parser = column.value.parser;
+      if (parser.type.kind == Kind::date && !parser.format) parser.format = format;
+      if (column.value.has_own_marks || parser.type.kind == Kind::date ||
+          parser.type.kind == Kind::timestamp)
+        continue;
+      parser.decimal_mark = mark;
+      parser.thousands_mark = thousands_mark.value_or("");
+    }
+  }
+
+  std::string decimal_mark = ".";
+  std::optional<std::string> thousands_mark;
+  std::optional<std::string> date_format;
+};
+
+void declare_dialect(CsvDialect& dialect, Settings& settings) {
+  std::optional<std::string> delimiter;
+  Count header_line;
+  ShortRows short_rows = ShortRows::error;
+  settings.optional("delimiter", delimiter,
+                    "One character, or `tab`. Default: each file's comma, semicolon, tab or bar.");
+  settings.optional("header", dialect.has_header,
+                    "With `false`, the values are those of `columns`, in order.");
+  settings.optional(
+      "header_line", header_line,
+      "The line of the header, or without one of the first row. Default: found in each file.");
+  settings.optional("short_rows", short_rows,
+                    "`pad` reads the values that a row lacks at its end as empty.");
+  if (delimiter)
+    settings.attempt("delimiter", [&] { dialect.delimiter = delimiter_from(*delimiter); });
+  dialect.skipped_lines = header_line.value - 1;
+  dialect.pads_short_rows = short_rows == ShortRows::pad;
+}
+
+}  // namespace
+
+void CsvColumn::declare(Settings& settings) {
+  settings.optional("header", header, "What the file calls it. Default: the column's name.");
+  settings.optional("required", required, "With `false`, a file may lack it, and gives NULL.");
+  declare_value_parser(parser, settings);
+  has_own_marks = settings.given("decimal_mark") || settings.given("thousands_mark");
+}
+
+void CsvTrailerSettings::declare(Settings& settings) {
+  settings.required("trailer", label, "The first value of the file's last row, such as TOTAL.");
+  settings.optional("rows", rows,
+                    "Which of that row's values, from 1, is the number of data rows.");
+  settings.optional("extra_rows", extra_rows,
+                    "How many more it counts: 2 if the header and the trailer.");
+  settings.optional("totals", totals, "By column: which of that row's values is its sum.");
+}
+
+void CsvSettings::declare(Settings& settings) {
+  std::optional<OtherColumns> other_columns;
+  std::vector<PlacedText> key_names;
+  Spelling spelling;
+  settings.optional("columns", columns,
+                    "Each column's type, or its settings. Steps can use only these.");
+  settings.optional(
+      "other_columns", other_columns,
+      "What becomes of the rest. Default: `ignore` with `columns`, else `keep`, as text.");
+  settings.optional("key", key_names,
+                    "Columns that identify a row. With a key, rows are upserted.");
+  declare_dialect(parser.csv, settings);
+  spelling.declare(settings);
+  settings.optional("nulls", nulls,
+                    "Values that stand for NULL, such as N/A, or \"\" for empty text.");
+  settings.optional("expect", expect,
+                    "A last row that the file must have, with a count or totals to check.");
+  if (!settings.read_cleanly()) return;
+
+  others = other_columns.value_or(columns.empty() ? OtherColumns::keep : OtherColumns::ignore);
+  if (columns.empty() && (!parser.csv.has_header || others != OtherColumns::keep)) {
+    settings.reject("columns", "nothing would be read; list the `columns`");
+  }
+  spelling.apply(columns, settings);
+  std::vector<ColumnSpec> earlier;
+  std::vector<std::string> names;
+  for (const Named<CsvColumn>& column : columns) {
+    settings.attempt(column.at, [&] { check_name(column.name, earlier); });
+    earlier.push_back({column.name});
+    names.push_back(column.name);
+    parser.csv.has_decimal_commas |= column.value.parser.decimal_mark == ',';
+  }
+  const auto declared = [&](const std::string& name) {
+    if (names.empty()) throw Error("declare this column under `columns`");
+    return choose(name, names);
+  };
+  for (const PlacedText& name : key_names)
+    settings.attempt(name.at, [&] { key.push_back(declared(name.text)); });
+  if (!expect) return;
+  for (const Named<Count>& total : expect->totals) {
+    settings.attempt(total.at, [&] {
+      const Kind kind = columns[declared(total.name)].value.parser.type.kind;
+      if (kind != Kind::integer && kind != Kind::decimal)
+        throw Error("only an integer or decimal column has an exact total");
+    });
+  }
+}
+
+}  // namespace millrace

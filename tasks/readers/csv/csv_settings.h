@@ -1,0 +1,52 @@
+// The settings of read_csv, as a workflow spells them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tasks/core/column_settings.h"
+#include "tasks/readers/document_parser.h"
+
+namespace millrace {
+
+struct CsvColumn {
+  static constexpr std::string_view kTitle = "csv_column";
+  static constexpr std::string_view kShortForm = "type";
+  void declare(Settings& settings);
+
+  std::optional<std::string> header;
+  bool required = true;
+  ValueParser parser;
+  bool has_own_marks = false;
+};
+
+// What a file's last row says about the rest. Cells count from 1.
+struct CsvTrailerSettings {
+  static constexpr std::string_view kTitle = "trailer";
+  void declare(Settings& settings);
+
+  std::string label;
+  Count rows;
+  Quantity extra_rows;
+  std::vector<Named<Count>> totals;
+};
+
+enum class OtherColumns { keep, ignore, error };
+inline std::vector<std::string> names_of(OtherColumns /*tag*/) {
+  return {"keep", "ignore", "error"};
+}
+
+struct CsvSettings {
+  // Also fills `parser`'s dialect.
+  void declare(Settings& settings);
+
+  ParserSettings parser{.format = Format::csv};
+  std::vector<Named<CsvColumn>> columns;
+  OtherColumns others = OtherColumns::keep;
+  std::vector<std::size_t> key;
+  std::vector<std::string> nulls;
+  std::optional<CsvTrailerSettings> expect;
+};
+
+}  // namespace millrace

@@ -1,0 +1,50 @@
+#include "tasks/readers/draft/csv_draft.h"
+
+#include <fmt/core.h>
+
+#include "tasks/readers/csv/csv_document.h"
+#include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/draft/mapping_draft.h"
+
+namespace millrace {
+
+void CsvDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
+  std::vector<char> buffer;
+  Content content(sample, buffer, stop);
+  DocumentParser(parser_).visit(content, nullptr,
+                                [&](const Document& document) { add_document(document); });
+}
+
+void CsvDraft::add_document(const Document& document) {
+  CsvDocument csv(document, parser_.encoding, parser_.csv, {});
+  std::vector<std::size_t> places;
+  for (const std::string& name : column_names(csv.headers())) {
+    const std::string& header = csv.headers()[places.size()];
+    places.push_back(static_cast<std::size_t>(std::ranges::find(columns_, name, &Column::name) -
+                                              columns_.begin()));
+    if (places.back() == columns_.size())
+      columns_.push_back({name, header_key(header) == header_key(name) ? "" : header});
+    ++columns_[places.back()].documents;
+  }
+  ++documents_;
+  while (csv.next()) {
+    if (!csv.fits()) throw BadData(csv.misfit());
+    for (std::size_t i = 0; i < places.size(); ++i) columns_[places[i]].guess.add(csv.cells()[i]);
+  }
+}
+
+std::string CsvDraft::finish(const std::string& indent) const {
+  std::string yaml = indent + "columns:\n";
+  for (const Column& column : columns_) {
+    const ColumnType type = column.guess.type(column.name);
+    std::string more = type.kind == Kind::integer ? ", leading_zeros: false" : "";
+    if (!column.header.empty()) more += ", header: " + yaml_text(column.header);
+    if (column.documents < documents_) more += ", required: false";
+    const std::string spelled = yaml_text(type.name());
+    yaml += fmt::format("{}  {}: {}\n", indent, yaml_text(column.name),
+                        more.empty() ? spelled : fmt::format("{{type: {}{}}}", spelled, more));
+  }
+  return yaml;
+}
+
+}  // namespace millrace

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tasks/readers/document_parser.h"
+#include "tasks/readers/draft/type_guess.h"
+
+namespace millrace {
+
+// Writes out the `columns` of a read_csv step that fit sample files.
+class CsvDraft {
+ public:
+  explicit CsvDraft(const ParserSettings& parser) : parser_(parser) {}
+
+  // Throws BadData.
+  void add_sample(const Delivery& sample, const StopFlag& stop);
+  std::string finish(const std::string& indent) const;
+
+ private:
+  struct Column {
+    std::string name;
+    std::string header;  // if the name would not find it
+    TypeGuess guess;
+    int documents = 0;
+  };
+
+  void add_document(const Document& document);
+
+  const ParserSettings& parser_;
+  std::vector<Column> columns_;
+  int documents_ = 0;
+};
+
+}  // namespace millrace

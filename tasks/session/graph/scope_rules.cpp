@@ -1,0 +1,79 @@
+#include "tasks/session/graph/scope_rules.h"
+
+#include <fmt/core.h>
+
+namespace millrace {
+namespace {
+
+const WiredStep& producer_of(const Wiring& wiring, std::size_t stream) {
+  return wiring.steps[*wiring.streams[stream].producer];
+}
+
+bool changes_something(const Wiring& wiring, const WiredStep& step) {
+  return step.traits.is_serial ||
+         std::ranges::any_of(step.flowing_inputs(), [&](std::size_t input) {
+           return changes_something(wiring, producer_of(wiring, input));
+         });
+}
+
+void check_run_scope(const Wiring& wiring, const WiredStep& step) {
+  const auto rereads = [&](std::size_t reader) {
+    return wiring.steps[reader].reader->input.file.has_value();
+  };
+  if (!step.traits.mixes_files || std::ranges::all_of(step.readers, rereads) ||
+      std::ranges::none_of(step.readers, rereads))
+    return;
+  throw SettingError(
+      step.at,
+      "this step mixes a `file`, which each run reads anew, with rows that are loaded once; make "
+      "that file the `master` or `source`, or load it in a session before");
+}
+
+}  // namespace
+
+bool side_can_be_read_first(const Wiring& wiring, const WiredStep& step) {
+  const WiredStep& side = producer_of(wiring, step.inputs.back());
+  const bool has_own_rows = step.inputs.size() > 1;
+  const bool apart =
+      !changes_something(wiring, side) && std::ranges::all_of(side.readers, [&](std::size_t index) {
+        const ReadStep& reader = *wiring.steps[index].reader;
+        return (reader.is_query() || reader.input.file) &&
+               !(has_own_rows && producer_of(wiring, step.inputs[0]).readers.contains(index));
+      });
+  if (!apart && !has_own_rows)
+    throw SettingError(step.at,
+                       "an unconnected lookup needs a `source` that comes from a `file` or a "
+                       "query, and not through a sequence");
+  return apart;
+}
+
+bool sees_many_files(const Wiring& wiring, const WiredStep& step) {
+  return step.readers.size() > 1 || std::ranges::any_of(step.readers, [&](std::size_t reader) {
+           return !wiring.steps[reader].reader->reads_one_document();
+         });
+}
+
+void check_scope(const Wiring& wiring, const WiredStep& step) {
+  if (step.traits.state.empty()) return;
+  const std::optional<StateScope>& scope = step.step().scope;
+  if (scope == StateScope::run) return check_run_scope(wiring, step);
+  const auto refuse = [&](std::string_view why) {
+    throw SettingError(step.at,
+                       fmt::format("step {} {}, and {}", step.step().name, step.traits.state, why));
+  };
+  if (step.phase == Phase::run)
+    refuse("its rows come from a step with `scope: run`; give it `scope: run` too");
+  if (!sees_many_files(wiring, step)) return;
+  if (step.traits.sets_variables) refuse("the session reads many files; give it `scope: run`");
+  const auto inputs = step.flowing_inputs();
+  if (inputs.size() > 1 &&
+      producer_of(wiring, inputs[0]).readers != producer_of(wiring, inputs[1]).readers) {
+    refuse("they come from different files; give it `scope: run`");
+  }
+  if (!scope)
+    refuse(
+        "the session reads many files; give it `scope: file` to take each file apart, or `scope: "
+        "run` to take all of a run together");
+}
+
+}  // namespace millrace

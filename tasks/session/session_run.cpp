@@ -1,0 +1,269 @@
+#include "tasks/session/session_run.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include "tasks/core/paths.h"
+#include "tasks/session/graph/graph_load.h"
+#include "tasks/session/loader.h"
+#include "tasks/session/session_inputs.h"
+#include "tasks/targets/target_pool.h"
+#include "tasks/transforms/pending_files.h"
+
+namespace millrace {
+namespace {
+
+class DirectRoute final : public Route {
+ public:
+  DirectRoute(const ReadStep& step, OtherColumnNames others)
+      : step_(step), others_(std::move(others)) {}
+  std::unique_ptr<ReadPlan> plan(Catalogue& catalogue) override {
+    return step_.plan(catalogue, others_);
+  }
+
+ private:
+  const ReadStep& step_;
+  OtherColumnNames others_;
+};
+
+template <typename Report, typename Action>
+void each_outcome(Report& report, const Action& action) {
+  for (auto* outcomes : {&report.pass_files, &report.other_files})
+    std::ranges::for_each(*outcomes, action);
+}
+
+class SessionRun {
+ public:
+  SessionRun(const SessionSettings& settings, SessionState& state, TaskReport& report)
+      : settings_(settings),
+        state_(state),
+        context_(*state.context),
+        report_(report),
+        declared_(settings, state, {}),
+        inputs_(declared_, context_) {}
+
+  void run() {
+    if (!inputs_.has_work()) return;
+    find_output_folders();
+    const auto target = context_.targets.open(settings_.into.path);
+    state_.target = target.get();
+    state_.memory = memory_share(declared_, inputs_.jobs());
+    publish_files(context_.stop);
+    try {
+      needs_one_transaction() ? load_as_one() : load_as_they_come();
+    } catch (...) {
+      target->rollback();
+      count_steps();
+      throw;
+    }
+    count_steps();
+    publish_files(StopFlag());
+    each_outcome(report_, [&](const Outcome& outcome) {
+      for (const auto& [name, value] : outcome.effects.variables) context_.flow.set(name, value);
+    });
+  }
+
+ private:
+  bool queries_own_database() const {
+    return std::ranges::any_of(declared_.steps, [&](const WiredStep& step) {
+      return step.reader != nullptr && step.reader->queries(settings_.into.path);
+    });
+  }
+
+  bool needs_one_transaction() const {
+    return settings_.pre_sql || settings_.post_sql || spans_whole_run(settings_) ||
+           !declared_.replaced_tables.empty() || !output_folders_.empty() || queries_own_database();
+  }
+
+  void load_as_they_come() {
+    inputs_.ask(nullptr, false);
+    load_portions(load_deliveries, report_);
+  }
+
+  void load_as_one() {
+    for (;;) {
+      TaskReport uncommitted = report_;
+      try {
+        load_between_sql(uncommitted);
+        report_ = std::move(uncommitted);
+        return;
+      } catch (const FileBlamed& blamed) {
+        state_.target->rollback();
+        state_.variables.clear();
+        each_outcome(uncommitted, [&](const Outcome& outcome) {
+          if (outcome.file_id == blamed.file_id) blamed_[outcome.delivery.get()] = blamed.fault;
+          if (outcome.file_id == blamed.file_id && !outcome.is_file)
+            require_read({outcome.delivery, Fate::bad, blamed.fault});
+        });
+      }
+    }
+  }
+
+  // One transaction holds the SQL, the rows and the ledger, so the SQL is exactly-once too.
+  void load_between_sql(TaskReport& uncommitted) {
+    Target& target = *state_.target;
+    target.begin(context_.stop);
+    // On the very first run, a table that the SQL empties or reads must be there already.
+    if (settings_.pre_sql || settings_.post_sql || queries_own_database()) create_tables();
+    run_sql("pre_sql", settings_.pre_sql);
+    inputs_.ask(&target, false);
+    load_portions(write_deliveries, uncommitted);
+
+    std::vector<std::int64_t> known_loads;
+    bool wrote = false;
+    each_outcome(uncommitted, [&](const Outcome& outcome) {
+      wrote |= outcome.fate == Fate::loaded && !outcome.resumed;
+      if (outcome.file_id != 0) known_loads.push_back(outcome.file_id);
+    });
+    if (wrote) {
+      run_sql("post_sql", settings_.post_sql);
+    } else {
+      target.rollback();
+      target.begin(context_.stop);
+      for (const std::int64_t id : known_loads)
+        target.ledger().set_status(id, Load::Status::loaded);
+    }
+    target.commit();
+  }
+
+  void create_tables() {
+    const Wiring wiring(settings_, state_, inputs_.others());
+    std::vector<TableSpec> known = wiring.tables;
+    // Those of a query that declares no columns get theirs when it has run.
+    std::erase_if(known, [](const TableSpec& table) {
+      return table.columns.empty() && table.parents.empty();
+    });
+    state_.target->prepare(settings_.pre_sql ? wiring.tables : known);
+    for (std::size_t step = 0; step < wiring.steps.size(); ++step) {
+      const ReadStep* reader = wiring.steps[step].reader;
+      if (reader == nullptr || !wiring.is_direct(step) ||
+          (reader->is_query() && !settings_.pre_sql))
+        continue;
+      state_.target->prepare(
+          reader->plan(state_.target->catalogue(), wiring.others.at(reader->name))->tables());
+    }
+  }
+
+  void run_sql(std::string_view setting, const std::optional<SqlSetting>& sql) const {
+    try {
+      if (sql) state_.target->execute(sql->text, context_.stop);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}: {}", setting, error.what()));
+    }
+  }
+
+  void load_portions(decltype(load_deliveries)* loader, TaskReport& report) {
+    std::set<std::size_t> held;  // by `strict`
+    bool first = true;
+    for (SessionInputs::Portion& portion : inputs_.portions(spans_whole_run(settings_))) {
+      if (!std::exchange(first, false)) inputs_.ask(state_.target, true);
+      const Wiring wiring(settings_, state_, portion.others);
+      report.steps.add(read_references(wiring, inputs_.jobs(), state_));
+      GraphLoad graph(wiring, state_, blamed_);
+      for (auto& [step, job] : portion.jobs) {
+        if (held.contains(step)) continue;
+        const std::unique_ptr<Route> route =
+            wiring.is_direct(step) ? std::make_unique<DirectRoute>(*wiring.steps[step].reader,
+                                                                   wiring.others.at(job.step))
+                                   : graph.route(step, job);
+        job.route = route.get();
+        if (!load(loader, job, report)) held.insert(step);
+      }
+      add_run_phase(graph.end_run(), report);
+    }
+  }
+
+  // Returns false if later files are to wait.
+  bool load(decltype(load_deliveries)* loader, const LoadJob& job, TaskReport& report) const {
+    const bool staged = job.origin == LoadJob::Origin::pass;
+    if (!staged) context_.progress.files_expected += std::ssize(job.deliveries);
+    context_.progress.files_begun += std::ssize(job.deliveries);
+    for (const auto& delivery : job.deliveries)
+      context_.progress.bytes_begun += static_cast<std::int64_t>(delivery->size());
+    std::vector<Outcome>& outcomes = staged ? report.pass_files : report.other_files;
+    const std::size_t first = outcomes.size();
+    loader(job, context_, *state_.target, outcomes, report.tables);
+    for (const Outcome& outcome : std::span(outcomes).subspan(first)) {
+      // Outside staging nothing would try a file again, and later tasks may rely on its rows.
+      if (!staged && (outcome.fate != Fate::bad || job.origin != LoadJob::Origin::list))
+        require_read(outcome);
+    }
+    return !job.strict || outcomes.back().fate == Fate::loaded ||
+           outcomes.back().fate == Fate::duplicate;
+  }
+
+  void add_run_phase(const std::map<std::int64_t, Written>& by_file, TaskReport& report) const {
+    if (by_file.empty()) return;
+    each_outcome(report, [&](Outcome& outcome) {
+      const auto more = by_file.find(outcome.file_id);
+      if (more == by_file.end() || outcome.fate != Fate::loaded) return;
+      outcome.rows.add(more->second.rows);
+      outcome.overwrites.add(more->second.overwrites);
+      outcome.effects.add(more->second.effects);
+      state_.target->ledger().amend(outcome.file_id, outcome.rows, outcome.effects);
+    });
+  }
+
+  // In the order of the workflow file.
+  void count_steps() {
+    StepCounts all = report_.steps;
+    each_outcome(report_, [&](const Outcome& outcome) {
+      all.add(outcome.effects.steps);
+      if (!outcome.effects.steps.entries().empty()) return;
+      all.add({.step = outcome.step,
+               .role = StepCount::Role::source,
+               .in = outcome.rows.total(),
+               .out = outcome.rows.total()});
+    });
+    report_.steps = {};
+    for (const WiredStep& step : declared_.steps) {
+      const auto count = std::ranges::find(all.entries(), step.step().name, &StepCount::step);
+      if (count != all.entries().end()) report_.steps.add(*count);
+    }
+  }
+
+  void find_output_folders() {
+    for (const WiredStep& step : declared_.steps) {
+      if (!step.traits.writes_files) continue;
+      const std::string& folder =
+          output_folders_.emplace_back(parent_of(step.step().own_files()[0]));
+      if (context_.pass == nullptr || context_.pass->files.empty() ||
+          context_.pass->files[0]->source().path != folder)
+        continue;
+      throw Error(
+          fmt::format("step {} writes into the staging folder, where its files would be taken for "
+                      "deliveries; name another folder",
+                      step.step().name));
+    }
+  }
+
+  void publish_files(const StopFlag& stop) {
+    if (output_folders_.empty()) return;
+    std::ranges::copy(publish_pending_files(context_.disk, state_.database, *state_.target,
+                                            output_folders_, stop),
+                      std::back_inserter(report_.files_written));
+  }
+
+  const SessionSettings& settings_;
+  SessionState& state_;
+  const TaskContext& context_;
+  TaskReport& report_;
+  const Wiring declared_;
+  SessionInputs inputs_;
+  std::vector<std::string> output_folders_;
+  BlamedFiles blamed_;
+};
+
+}  // namespace
+
+void run_session(const SessionSettings& settings, SessionState& state, TaskReport& report) {
+  SessionRun(settings, state, report).run();
+}
+
+bool spans_whole_run(const SessionSettings& settings) {
+  return std::ranges::any_of(settings.steps, [](const OneOf<Step>& step) {
+    return step.chosen && step.chosen->scope == StateScope::run;
+  });
+}
+
+}  // namespace millrace

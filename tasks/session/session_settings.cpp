@@ -1,0 +1,53 @@
+#include "tasks/session/session_settings.h"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <utility>
+
+#include "tasks/core/column_settings.h"
+#include "tasks/session/read_step.h"
+
+namespace millrace {
+
+void SessionSettings::declare(Settings& settings) {
+  settings.required("into", into, "The SQLite file to load into. It is created if absent.");
+  settings.required("steps", steps, "What to read, and what to do with its rows.");
+  settings.optional("pre_sql", pre_sql,
+                    "Runs before the rows are written, in their transaction. Never runs unless a "
+                    "file is loaded.");
+  settings.optional("post_sql", post_sql, "Runs after the rows are written, in their transaction.");
+  settings.optional("on_error", on_error,
+                    "What a row error does. `reject` puts the row into the table of rejects.");
+  settings.optional("max_rejects", max_rejects,
+                    "A file with more rejected rows than this fails whole.");
+  settings.optional("rejects_table", rejects_table, "Where rejected rows go.");
+  settings.optional("memory", memory,
+                    "For the rows that sorts, joins and groups hold. More go to disk.");
+  settings.optional("threads", threads,
+                    "Parsing threads. Default: 1 to 3, by the cores and the size of the files.");
+  if (!settings.read_cleanly()) return;
+
+  if (steps.empty()) settings.reject("steps", "a session needs at least one step");
+  if (threads.value > 64) settings.reject("threads", "a session has at most 64 threads");
+  settings.attempt("rejects_table", [&] { check_name(rejects_table); });
+  for (const std::string_view name : {"max_rejects", "rejects_table"}) {
+    if (settings.given(name) && on_error != OnRowError::reject)
+      settings.reject(name, "this has no effect without `on_error: reject`");
+  }
+  std::set<std::string> names;
+  bool pass_is_read = false;
+  for (const OneOf<Step>& step : steps) {
+    if (!names.insert(lower(step.chosen->name)).second) {
+      settings.reject(step.at, fmt::format("two steps are named '{}'", step.chosen->name));
+    }
+    const auto* reader = dynamic_cast<const ReadStep*>(step.chosen.get());
+    if (reader != nullptr && reader->reads_pass() && std::exchange(pass_is_read, true)) {
+      settings.reject(step.at,
+                      "only one step of a session can read the pass's files; give that step all "
+                      "the tables, give this one a `file`, or add a session");
+    }
+  }
+}
+
+}  // namespace millrace

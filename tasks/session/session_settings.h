@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tasks/core/limits.h"
+#include "tasks/core/sql_setting.h"
+#include "tasks/transforms/engine/step.h"
+
+namespace millrace {
+
+enum class OnRowError { fail_file, reject };
+inline std::vector<std::string> names_of(OnRowError /*tag*/) {
+  return {"fail_file", "reject"};
+}
+
+struct SessionSettings {
+  void declare(Settings& settings);
+
+  PathSetting into;
+  std::vector<OneOf<Step>> steps;
+  std::optional<SqlSetting> pre_sql;
+  std::optional<SqlSetting> post_sql;
+  OnRowError on_error = OnRowError::fail_file;
+  Count max_rejects{1000};
+  std::string rejects_table = "rejects";
+  ByteSize memory{256 * kMiB};
+  Count threads;
+};
+
+}  // namespace millrace

@@ -1,0 +1,202 @@
+#include <fmt/core.h>
+
+#include "tasks/core/column_settings.h"
+#include "tasks/core/spool.h"
+#include "tasks/core/sql_setting.h"
+#include "tasks/readers/csv/csv_names.h"
+#include "tasks/session/sources/one_table_plan.h"
+#include "tasks/session/sources/sources.h"
+#include "tasks/session/sources/spooled_delivery.h"
+#include "tasks/targets/target_pool.h"
+
+namespace millrace {
+namespace {
+
+struct QueryColumn {
+  static constexpr std::string_view kTitle = "query_column";
+  static constexpr std::string_view kShortForm = "type";
+  void declare(Settings& settings) { declare_value_parser(parser, settings); }
+
+  ValueParser parser;
+};
+using QueryColumns = std::vector<Named<QueryColumn>>;
+
+// An answer's first record has the names of its columns, and each further one some rows.
+std::vector<std::string> names_in(SpooledRecords& records) {
+  std::vector<std::string> names;
+  for (const std::string_view name : split(*records.next(), '\0')) names.emplace_back(name);
+  return names;
+}
+
+class AnswerReader final : public Reader {
+ public:
+  AnswerReader(const QueryColumns& declared, const std::vector<ColumnSpec>& columns)
+      : declared_(declared), columns_(columns) {}
+
+  void read(Content& content, RowSink& rows) override {
+    SpooledRecords records(content);
+    names_ = names_in(records);
+    place_columns(rows);
+    std::uint32_t number = 0;
+    while (auto record = records.next()) {
+      answer_.clear();
+      while (!record->empty()) {
+        const auto size = unpack<std::size_t>(*record);
+        answer_.unpack_row(record->substr(0, size));
+        record->remove_prefix(size);
+      }
+      for (std::size_t row = 0; row < answer_.size(); ++row)
+        add_row(row, {.id = rows.next_id(), .line = ++number}, rows);
+    }
+  }
+
+ private:
+  void place_columns(RowSink& rows) {
+    places_.clear();
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      const std::string& wanted = columns_[column].name;
+      const int place = declared_.empty() ? static_cast<int>(column) : find_header(names_, wanted);
+      if (place == -2)
+        throw BadData(fmt::format("the query gives {} more than once", in_quotes(wanted)),
+                      "Rename one with AS.");
+      if (place < 0)
+        throw BadData(fmt::format("the query gives no column {}; {}", in_quotes(wanted),
+                                  suggestion(wanted, names_)),
+                      "Correct `columns`, or name it with AS.");
+      places_.push_back(static_cast<std::size_t>(place));
+    }
+    for (std::size_t place = 0; place < names_.size(); ++place) {
+      if (std::ranges::count(places_, place) == 0) rows.left_out("column " + names_[place]);
+    }
+  }
+
+  // A double stands for the decimal of 15 digits that was stored as it.
+  std::string text_of(const Cell& cell, Kind kind) const {
+    if (cell.holds != Cell::Holds::real || kind != Kind::decimal) return cell_text(answer_, cell);
+    return fmt::format("{:.{}g}", cell.real, kExactDigits);
+  }
+
+  void add_row(std::size_t row, const RowLinks& links, RowSink& rows) const {
+    const auto cells = answer_.row(row, names_.size());
+    RowBatch& batch = rows.start_row(0, links);
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      const Cell& cell = cells[places_[column]];
+      if (declared_.empty() || cell.holds == Cell::Holds::null) {
+        batch.add(answer_, cell);
+        continue;
+      }
+      const ValueParser& parser = declared_[column].value.parser;
+      const std::string text = text_of(cell, parser.type.kind);
+      if (parser.add(text, batch)) continue;
+      rows.drop_row(batch, columns_.size());
+      const RowValues values(names_, answer_, row);
+      return rows.reject(links,
+                         {fmt::format("column {}: {}", columns_[column].name, parser.cause(text)),
+                          parser.remedy(text),
+                          {links.line}},
+                         values.all());
+    }
+    rows.finish_row(batch);
+  }
+
+  const QueryColumns& declared_;
+  const std::vector<ColumnSpec>& columns_;
+  std::vector<std::string> names_;
+  std::vector<std::size_t> places_;  // by column
+  RowBatch answer_;
+};
+
+class ReadSql final : public ReadStep {
+ public:
+  std::vector<TableSpec> tables(const OtherColumnNames& others) const override {
+    TableSpec table{.name = name};
+    for (const Named<QueryColumn>& column : columns_)
+      table.columns.push_back({column.name, column.value.parser.type});
+    for (const std::string& other : others) table.columns.push_back({other, {Kind::any}});
+    return {table};
+  }
+
+  std::unique_ptr<ReadPlan> plan(Catalogue& /*catalogue*/,
+                                 const OtherColumnNames& others) const override {
+    return std::make_unique<OneTablePlan>(
+        tables(others)[0], [this](const std::vector<ColumnSpec>& columns) {
+          return std::make_unique<AnswerReader>(columns_, columns);
+        });
+  }
+
+  bool keeps_other_columns() const override { return columns_.empty(); }
+  OtherColumnNames other_columns(Content& content) const override {
+    SpooledRecords records(content);
+    std::vector<std::string> names = names_in(records);
+    // As SELECT * from one of our tables has them.
+    for (std::string& each : names) each.insert(0, each.starts_with('_') ? "source" : "");
+    return column_names(names);
+  }
+
+  std::vector<std::string> own_files() const override {
+    return database_ ? TargetPool::files_of(database_->path) : std::vector<std::string>();
+  }
+  bool is_query() const override { return true; }
+  bool queries(const std::string& into) const override {
+    return !database_ || database_->path == into;
+  }
+
+  Answer ask(const TaskContext& context, const std::string& into, Queryable* own) const override {
+    const std::string& location = database_ ? database_->path : into;
+    const auto other = own != nullptr && queries(into)
+                           ? nullptr
+                           : TargetPool::open_for_reading(location, context.stop);
+    auto delivery = std::make_shared<SpooledDelivery>(context.disk, Source{location}, name);
+    std::string record;
+    std::string packed;
+    const auto add_rows = [&](const RowBatch& rows) {
+      record.clear();
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        packed.clear();
+        rows.pack_row(row, packed);
+        pack(record, packed.size());
+        record += packed;
+      }
+      delivery->add(record);
+    };
+    std::set<std::string> read = (other ? *other : *own)
+                                     .query(sql_.text, context.stop,
+                                            {[&](const std::vector<std::string>& names) {
+                                               delivery->add(join(names, {"\0", 1}));
+                                             },
+                                             add_rows});
+    if (!queries(into)) read.clear();
+    return {std::move(delivery), std::move(read)};
+  }
+
+ private:
+  void declare_own(Settings& settings) override {
+    settings.required("sql", sql_, "One SELECT.");
+    settings.optional("database", database_, "The SQLite file. Default: the session's.");
+    settings.optional("columns", columns_,
+                      "Each column's type, or its settings. Steps can use only these. Default: "
+                      "all, as they are.");
+    settings.optional("scope", scope,
+                      "For a lookup in a table that the session writes: whether it is read for "
+                      "each file, or once for the run.");
+    if (!settings.read_cleanly()) return;
+    settings.attempt("name", [&] { check_name(name); });
+    QueryColumns earlier;
+    for (const Named<QueryColumn>& column : columns_) {
+      settings.attempt(column.at, [&] { check_name(column.name, earlier); });
+      earlier.push_back(column);
+    }
+  }
+
+  SqlSetting sql_;
+  std::optional<PathSetting> database_;
+  QueryColumns columns_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_read_sql() {
+  return std::make_unique<ReadSql>();
+}
+
+}  // namespace millrace

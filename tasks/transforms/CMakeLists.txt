@@ -1,0 +1,1 @@
+millrace_library(transforms PUBLIC millrace_core millrace_expression millrace_targets)

@@ -1,0 +1,43 @@
+// SUM, COUNT and their kin. They skip NULL, and give NULL for no values, except that COUNT gives 0.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tasks/expression/value.h"
+
+namespace millrace {
+
+// In the order of expression::kAggregates.
+enum class Aggregate { sum, count, average, least, greatest, first, last, variance, deviation };
+
+std::optional<Aggregate> find_aggregate(std::string_view name);
+// Empty if the function does not take such values.
+std::optional<expression::Type> result_type(Aggregate function, expression::Type values);
+
+// One function's state for one group. Nothing is lost by the order of the values, and overflow
+// shows only in result(), so that it is the group's error and no single row's.
+class Accumulator {
+ public:
+  void add(Aggregate function, const expression::Value& value);
+  // Borrows this object's text. Throws Error.
+  expression::Value result(Aggregate function, expression::Type type) const;
+  std::size_t text_bytes() const { return text_.capacity(); }
+
+ private:
+  expression::Value held() const {
+    return value_.type() == expression::Type::text ? expression::Value::text(text_) : value_;
+  }
+  void hold(const expression::Value& value);
+  void add_to_sum(const expression::Value& value);
+
+  std::int64_t count_ = 0;
+  expression::Value value_;
+  std::string text_;
+  double mean_ = 0;
+  double squares_ = 0;  // of the differences from the mean
+  bool overflowed_ = false;
+};
+
+}  // namespace millrace

@@ -1,0 +1,275 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include <utility>
+#include "tasks/core/spool.h"
+#include "tasks/expression/cells.h"
+#include "tasks/transforms/aggregates.h"
+#include "tasks/transforms/engine/formulas.h"
+#include "tasks/transforms/engine/keys.h"
+#include "tasks/transforms/engine/sorted_records.h"
+#include "tasks/transforms/transforms.h"
+
+namespace millrace {
+namespace {
+
+struct AggregatorSettings {
+  std::vector<PlacedText> group_by;
+  std::vector<Named<FieldSettings>> fields;
+  std::optional<std::vector<PlacedText>> keep;
+};
+
+// Groups are summed up in memory while they fit. The rows of groups that start after that are
+// sorted, and summed up one group at a time. Both come out by their keys.
+class Aggregating final : public Operator {
+ public:
+  Aggregating(StepSite& site, const AggregatorSettings& settings)
+      : Operator(site),
+        input_(site.input(0)),
+        formulas_(site, input_, traits),
+        overflow_(site.session().memory / 2) {
+    formulas_.own.call = [this](std::string_view name, std::vector<expression::Node>& arguments,
+                                std::size_t offset) { return call(name, arguments, offset); };
+    std::vector<PlacedText> kept = settings.group_by;
+    for (const PlacedText& name : settings.group_by)
+      key_.add(input_.index_of(name), input_.fields[input_.index_of(name)].type);
+    if (settings.keep) kept.insert(kept.end(), settings.keep->begin(), settings.keep->end());
+
+    Stream& output =
+        outputs.emplace_back(Stream{site.step().name, {}, settings.keep ? "" : input_.open_reader});
+    if (!settings.keep || !kept.empty()) {
+      for (const std::size_t field :
+           input_.indexes_of(settings.keep ? kept : std::vector<PlacedText>())) {
+        output.fields.push_back(input_.fields[field]);
+        parts_.push_back({.field = field});
+      }
+    }
+    for (const Named<FieldSettings>& field : settings.fields) {
+      ComputedField computed(field, formulas_);
+      const std::size_t place = output.put(field.name, computed.type(), field.at);
+      parts_.resize(output.fields.size());
+      parts_[place].computed = std::move(computed);
+    }
+    traits.state = "groups rows";
+    traits.holds_rows = traits.mixes_files = true;
+    traits.identity = OperatorTraits::Identity::lost;
+  }
+
+  void begin() override {
+    groups_.clear();
+    group_bytes_ = 0;
+    overflow_.clear();
+    out_.clear();
+  }
+
+  void push(std::size_t /*input*/, const RowBatch& rows) override {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const std::string* key = nullptr;
+      if (!attempt_row(site_, input_, rows, row, [&] {
+            key = &key_.of(rows, row);
+            evaluate_arguments(rows, row);
+          }))
+        continue;
+      auto group = groups_.lower_bound(*key);
+      if (group == groups_.end() || group->first != *key) {
+        if (overflow_.size() > 0 || group_bytes_ > site_.session().memory / 2) {
+          set_aside(*key, rows, row);
+          continue;
+        }
+        group = groups_.emplace_hint(group, *key, Group{});
+        group_bytes_ += key->size() + sizeof(Group) * 3;
+      }
+      group_bytes_ -= group->second.bytes();
+      add(group->second, rows, row);
+      group_bytes_ += group->second.bytes();
+    }
+  }
+
+  void finish() override {
+    auto next = groups_.begin();
+    std::string key;
+    Group group;
+    drain_sorted(overflow_, site_.session().context->stop, [&](const RecordStore::Record& record) {
+      if (record.key != key) {
+        emit(std::exchange(group, {}));
+        for (key = record.key; next != groups_.end() && next->first < key; ++next)
+          emit(next->second);
+      }
+      take_up(record.value, group);
+    });
+    emit(group);
+    for (; next != groups_.end(); ++next) emit(next->second);
+    flush(0, out_);
+    groups_.clear();
+  }
+
+ private:
+  struct AggregateCall {
+    Aggregate function;
+    expression::Expression value;
+    std::optional<expression::Expression> filter;
+    expression::Symbol result;
+  };
+  struct Part {
+    std::size_t field = 0;
+    std::optional<ComputedField> computed;
+  };
+  struct Group {
+    std::size_t bytes() const {
+      std::size_t sum = last_row.size();
+      for (const Accumulator& each : accumulators) sum += sizeof each + each.text_bytes();
+      return sum;
+    }
+
+    std::string last_row;
+    std::vector<Accumulator> accumulators;
+    std::int64_t rows = 0;
+  };
+
+  std::optional<expression::Node> call(std::string_view name,
+                                       std::vector<expression::Node>& arguments,
+                                       std::size_t offset) {
+    const auto function = find_aggregate(name);
+    if (!function) return std::nullopt;
+    if (arguments.empty() || arguments.size() > 2 ||
+        (arguments.size() == 2 && !is_number(arguments[1].type))) {
+      throw expression::CompileError(fmt::format("write {}(value [, condition])", name), offset);
+    }
+    if (std::ranges::any_of(
+            arguments, [&](const expression::Node& argument) { return has_aggregate(argument); })) {
+      throw expression::CompileError(
+          "one aggregate cannot lie inside another; add a second aggregator", offset);
+    }
+    const auto type = result_type(*function, arguments[0].type);
+    if (!type)
+      throw expression::CompileError(
+          fmt::format("{} needs a number; convert this with TO_DECIMAL", name),
+          arguments[0].offset);
+    AggregateCall& added =
+        calls_.emplace_back(AggregateCall{*function,
+                                          expression::Expression(std::move(arguments[0])),
+                                          std::nullopt,
+                                          {formulas_.add_slot(), *type}});
+    if (arguments.size() == 2) added.filter.emplace(std::move(arguments[1]));
+    arguments_.resize(calls_.size());
+    return expression::Node{.kind = expression::Node::Kind::slot,
+                            .type = *type,
+                            .offset = offset,
+                            .slot = added.result.slot};
+  }
+
+  bool has_aggregate(const expression::Node& node) const {
+    if (node.kind != expression::Node::Kind::slot)
+      return std::ranges::any_of(
+          node.arguments, [&](const expression::Node& inner) { return has_aggregate(inner); });
+    return std::ranges::any_of(
+        calls_, [&](const AggregateCall& each) { return each.result.slot == node.slot; });
+  }
+
+  void evaluate_arguments(const RowBatch& rows, std::size_t row) {
+    formulas_.load(rows, row);
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      const bool counts = !calls_[i].filter || formulas_.evaluate(*calls_[i].filter).is_true();
+      arguments_[i] = counts ? formulas_.evaluate(calls_[i].value) : expression::Value();
+    }
+  }
+
+  void add(Group& group, const RowBatch& rows, std::size_t row) const {
+    group.accumulators.resize(calls_.size());
+    for (std::size_t i = 0; i < calls_.size(); ++i)
+      group.accumulators[i].add(calls_[i].function, arguments_[i]);
+    group.last_row.clear();
+    rows.pack_row(row, group.last_row);
+    ++group.rows;
+  }
+
+  // With its arguments' values, since an expression must not be evaluated twice.
+  void set_aside(const std::string& key, const RowBatch& rows, std::size_t row) {
+    record_.clear();
+    for (const expression::Value& value : arguments_) {
+      pack(record_, value);
+      if (value.type() == expression::Type::text) record_ += value.as_text();
+    }
+    rows.pack_row(row, record_);
+    overflow_.add(key, record_);
+  }
+
+  void take_up(std::string_view record, Group& group) {
+    for (expression::Value& value : arguments_) {
+      value = unpack<expression::Value>(record);
+      if (value.type() != expression::Type::text) continue;
+      value = expression::Value::text(record.substr(0, value.as_text().size()));
+      record.remove_prefix(value.as_text().size());
+    }
+    one_.clear();
+    one_.unpack_row(record);
+    add(group, one_, 0);
+  }
+
+  void emit(const Group& group) {
+    if (group.rows == 0) return;
+    site_.count.merged += group.rows - 1;
+    one_.clear();
+    one_.unpack_row(group.last_row);
+    // A total over a run is no single file's fault.
+    if (site_.step().scope == StateScope::run) one_.links(0).line = 0;
+    out_.start_row(one_.links(0));
+    const bool done = attempt_row(site_, input_, one_, 0, [&] {
+      formulas_.load(one_, 0);
+      for (std::size_t i = 0; i < calls_.size(); ++i) {
+        formulas_.slot(calls_[i].result.slot) =
+            group.accumulators[i].result(calls_[i].function, calls_[i].result.type);
+      }
+      for (Part& part : parts_)
+        part.computed ? part.computed->add_to(out_, formulas_)
+                      : out_.add(one_, one_.row(0, one_.width())[part.field]);
+    });
+    if (!done) out_.drop_row(parts_.size());
+    flush_if_full(0, out_);
+  }
+
+  const Stream& input_;
+  Formulas formulas_;
+  KeyFields key_;
+  std::vector<AggregateCall> calls_;
+  std::vector<expression::Value> arguments_;  // by call, for the row in hand
+  std::vector<Part> parts_;                   // of an output row
+
+  std::map<std::string, Group> groups_;
+  std::size_t group_bytes_ = 0;
+  RecordStore overflow_;
+  std::string record_;
+  RowBatch one_;
+  RowBatch out_;
+};
+
+class Aggregator final : public Transform {
+ public:
+  std::unique_ptr<Operator> make(StepSite& site) const override {
+    return std::make_unique<Aggregating>(site, settings_);
+  }
+
+ private:
+  void declare_own(Settings& settings) override {
+    declare_from(settings);
+    settings.optional("group_by", settings_.group_by,
+                      "The fields that make a group. Without any, all rows are one.");
+    settings.optional("fields", settings_.fields,
+                      "Fields to compute for each group, as with SUM(amount).");
+    settings.optional(
+        "keep", settings_.keep,
+        "The other fields to pass on, with the values of the group's last row. Default: all.");
+    declare_scope(settings);
+  }
+
+  AggregatorSettings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_aggregator() {
+  return std::make_unique<Aggregator>();
+}
+
+}  // namespace millrace

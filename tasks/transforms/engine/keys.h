@@ -1,0 +1,43 @@
+// Keys are bytes that compare as the values in them do, so one comparison serves every type, in
+// memory and in SQLite. Equal numbers give equal keys whatever their types.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tasks/core/rows.h"
+#include "tasks/expression/value.h"
+
+namespace millrace {
+
+struct KeyOrder {
+  bool descending = false;
+  bool nulls_low = false;
+  bool ignores_case = false;
+};
+
+void append_key(std::string& key, const expression::Value& value, const KeyOrder& order = {});
+
+// Some fields of a stream, as one key.
+class KeyFields {
+ public:
+  void add(std::size_t field, const ColumnType& type, const KeyOrder& order = {});
+
+  // Valid until the next call. Throws Error for a row error.
+  const std::string& of(const RowBatch& rows, std::size_t row);
+  // Whether the latest key had a NULL in it.
+  bool had_null() const { return had_null_; }
+
+ private:
+  struct Part {
+    std::size_t field;
+    expression::Type type;
+    KeyOrder order;
+  };
+
+  std::vector<Part> parts_;
+  std::string key_;
+  bool had_null_ = false;
+};
+
+}  // namespace millrace

@@ -1,0 +1,137 @@
+#include "tasks/transforms/engine/matching.h"
+
+#include <fmt/core.h>
+
+#include "tasks/expression/cells.h"
+#include "tasks/transforms/engine/formulas.h"
+
+namespace millrace {
+
+void SettingType<FieldPairs>::read(const SettingNode& node, FieldPairs& field,
+                                   SettingsContext& context) {
+  if (node.form == SettingNode::Form::map)
+    return SettingType<std::vector<Named<PlacedText>>>::read(node, field.pairs, context);
+  std::vector<PlacedText> names;
+  SettingType<std::vector<PlacedText>>::read(node, names, context);
+  for (const PlacedText& name : names) field.pairs.push_back({name.text, name, name.at});
+}
+
+std::shared_ptr<KeyedRows> reference_of(StepSite& site) {
+  auto& references = site.session().references;
+  const std::string name = lower(site.step().name);
+  if (!references.contains(name))
+    references[name] = std::make_shared<KeyedRows>(site.session().memory);
+  return references.at(name);
+}
+
+MatchingOperator::MatchingOperator(StepSite& site, const FieldPairs& match,
+                                   const std::optional<FieldPairs>& fields, bool ignores_case)
+    : Operator(site) {
+  const Stream& ours = site.input(0);
+  const Stream& theirs = site.input(1);
+  for (const Named<PlacedText>& entry : match.pairs) {
+    const Pair pair{ours.index_of({entry.name, entry.at}), theirs.index_of(entry.value)};
+    const ColumnType& our_type = ours.fields[pair.ours].type;
+    const ColumnType& their_type = theirs.fields[pair.theirs].type;
+    if (describe(expression::type_of(our_type.kind)) !=
+        describe(expression::type_of(their_type.kind))) {
+      throw SettingError(
+          entry.at,
+          fmt::format("{}.{} is {} and {}.{} is {}, so they would never match; give both one type",
+                      ours.name, entry.name, our_type.name(), theirs.name, entry.value.text,
+                      their_type.name()));
+    }
+    matched_.push_back(pair);
+    key.add(pair.ours, our_type, {.ignores_case = ignores_case});
+    side_key_.add(pair.theirs, their_type, {.ignores_case = ignores_case});
+  }
+  take_fields(fields);
+  if (site.side_is_reference()) return;
+  traits.state = "matches rows of two streams";
+  traits.holds_rows = traits.mixes_files = true;
+}
+
+void MatchingOperator::take_fields(const std::optional<FieldPairs>& fields) {
+  const Stream& theirs = site_.input(1);
+  Stream& output = pass_fields_on();
+  if (fields) {
+    for (const Named<PlacedText>& entry : fields->pairs) {
+      if (const auto clash = output.find(entry.name); clash && output.open_reader.empty()) {
+        throw SettingError(entry.at,
+                           fmt::format("the rows have a field {0} already; write `other_name: {1}`",
+                                       in_quotes(entry.name), entry.value.text));
+      }
+      taken_.push_back(theirs.index_of(entry.value));
+      // It can only clash with a column that a file has brought along.
+      std::string name = entry.name;
+      while (const auto clash = output.find(name)) output.fields[*clash].name.insert(0, "other_");
+      output.put(name, theirs.fields[taken_.back()].type, entry.at);
+    }
+    return;
+  }
+  for (std::size_t field = 0; field < theirs.fields.size(); ++field) {
+    if (std::ranges::count(matched_, field, &Pair::theirs) > 0) continue;
+    std::string name = theirs.fields[field].name;
+    while (output.find(name)) name.insert(0, theirs.name + "_");
+    taken_.push_back(field);
+    output.fields.push_back({name, theirs.fields[field].type});
+  }
+  if (output.open_reader.empty()) output.open_reader = theirs.open_reader;
+}
+
+void MatchingOperator::widen_matched_fields() {
+  for (const Pair& pair : matched_) {
+    ColumnType& ours = outputs[0].fields[pair.ours].type;
+    ours = covering(ours, site_.input(1).fields[pair.theirs].type).value_or(ColumnType{Kind::any});
+  }
+}
+
+void MatchingOperator::begin() {
+  out.clear();
+  if (!side_)
+    side_ = site_.side_is_reference() ? reference_of(site_)
+                                      : std::make_shared<KeyedRows>(site_.session().memory);
+  if (site_.side_is_reference()) return;
+  side_->clear();
+  held_.emplace(site_.session().context->disk);
+}
+
+void MatchingOperator::push(std::size_t input, const RowBatch& rows) {
+  if (input == 0) return held_ ? held_->hold(0, rows) : match(rows);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::string* found = nullptr;
+    if (attempt_row(site_, site_.input(1), rows, row, [&] { found = &side_key_.of(rows, row); })) {
+      side_->add(*found, rows, row);
+    } else {
+      ++site_.count.added;
+    }
+  }
+}
+
+void MatchingOperator::finish() {
+  if (!held_) return;
+  side_->seal();
+  held_->drain([&](std::size_t /*input*/, const RowBatch& rows) { match(rows); });
+}
+
+void MatchingOperator::combine(const RowLinks& links, const RowBatch* rows, std::size_t row,
+                               const RowBatch* side_rows, std::size_t side_row) {
+  const std::size_t width = site_.input(0).fields.size();
+  const auto theirs = side_rows != nullptr ? side_rows->row(side_row, site_.input(1).fields.size())
+                                           : std::span<const Cell>();
+  out.start_row(links);
+  for (std::size_t field = 0; field < width; ++field) {
+    if (rows != nullptr) {
+      out.add(*rows, rows->row(row, width)[field]);
+      continue;
+    }
+    // As in SQL's USING, the matched fields have the values of whichever side is there.
+    const auto pair = std::ranges::find(matched_, field, &Pair::ours);
+    pair != matched_.end() ? out.add(*side_rows, theirs[pair->theirs]) : out.add_null();
+  }
+  for (const std::size_t field : taken_)
+    side_rows != nullptr ? out.add(*side_rows, theirs[field]) : out.add_null();
+  flush_if_full(0, out);
+}
+
+}  // namespace millrace

@@ -1,0 +1,69 @@
+// What the joiner and the lookup share: rows that are matched by key against those of a side input.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tasks/transforms/engine/held_rows.h"
+#include "tasks/transforms/engine/keyed_rows.h"
+#include "tasks/transforms/engine/keys.h"
+#include "tasks/transforms/engine/operator.h"
+
+namespace millrace {
+
+// `ours: theirs` entries, or a list of names that are the same on both sides.
+struct FieldPairs {
+  std::vector<Named<PlacedText>> pairs;
+};
+
+template <>
+struct SettingType<FieldPairs> {
+  static void read(const SettingNode& node, FieldPairs& field, SettingsContext& context);
+  static Shape shape() { return {.label = "names, or a map of names", .takes_any_form = true}; }
+  static std::string show(const FieldPairs& /*value*/) { return ""; }
+};
+
+// Input 0 has the rows, and input 1 the side. Unless that was read beforehand, the rows are held
+// until it is complete.
+class MatchingOperator : public Operator {
+ public:
+  void begin() override;
+  void push(std::size_t input, const RowBatch& rows) override;
+  void finish() override;
+
+ protected:
+  // `match` pairs the rows' fields with the side's, and `fields` new names with the side's.
+  MatchingOperator(StepSite& site, const FieldPairs& match, const std::optional<FieldPairs>& fields,
+                   bool ignores_case);
+
+  virtual void match(const RowBatch& rows) = 0;
+  const KeyedRows& side() const { return *side_; }
+  // For rows that only the side has, whose matched fields take its values.
+  void widen_matched_fields();
+  // Adds a row to `out` that has the cells of both. Either may be null.
+  void combine(const RowLinks& links, const RowBatch* rows, std::size_t row,
+               const RowBatch* side_rows, std::size_t side_row);
+
+  KeyFields key;
+  RowBatch out;
+
+ private:
+  struct Pair {
+    std::size_t ours;
+    std::size_t theirs;
+  };
+
+  void take_fields(const std::optional<FieldPairs>& fields);
+
+  std::vector<Pair> matched_;
+  std::vector<std::size_t> taken_;  // the side's fields that are added
+  KeyFields side_key_;
+  std::shared_ptr<KeyedRows> side_;
+  std::optional<HeldRows> held_;
+};
+
+// The rows of a side input that is read beforehand. It is empty until then.
+std::shared_ptr<KeyedRows> reference_of(StepSite& site);
+
+}  // namespace millrace

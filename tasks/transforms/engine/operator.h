@@ -1,0 +1,105 @@
+// A step at work.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tasks/core/step_counts.h"
+#include "tasks/transforms/engine/session_state.h"
+#include "tasks/transforms/engine/step.h"
+#include "tasks/transforms/engine/stream.h"
+
+namespace millrace {
+
+// An operator's surroundings.
+class StepSite {
+ public:
+  virtual ~StepSite() = default;
+
+  virtual const Step& step() const = 0;
+  virtual const Stream& input(std::size_t index) const = 0;
+  // True if the side input was read beforehand, into session().references.
+  virtual bool side_is_reference() const = 0;
+  virtual SessionState& session() const = 0;
+
+  virtual void emit(std::size_t output, const RowBatch& rows) = 0;
+  // A row of `stream` has an error. Throws unless the session sets such rows aside.
+  virtual void reject(const Stream& stream, const RowBatch& rows, std::size_t row,
+                      const std::string& reason) = 0;
+  // A row's `_file`.
+  virtual const std::string& file_of(const RowLinks& links) const = 0;
+  // For a row that stands for no single row of the input.
+  virtual RowLinks new_links() const = 0;
+
+  StepCount count;  // `in`, `out` and `rejected` are counted for the operator
+};
+
+// A table that a step's output is written to.
+struct TableRequest {
+  std::vector<std::string> key;
+  bool inherits_key = false;
+  bool replaces = false;
+  bool by_action = false;
+  std::optional<PlacedText> parent;
+};
+
+// What the session must know of an operator, to give it its place and its rows their ids.
+struct OperatorTraits {
+  enum class Identity {
+    kept,        // each row comes from one input row, in order, and at most once in an output
+    renumbered,  // each comes from one input row, and keeps its parent
+    lost,
+  };
+
+  // Why its result depends on which rows it is given together. Empty if it does not.
+  std::string state;
+  bool holds_rows = false;   // it may emit in finish()
+  bool mixes_files = false;  // with `scope: run`, one file's share cannot be taken out again
+  bool is_serial = false;    // it needs the files in order, or the target
+  bool sets_variables = false;
+  bool writes_files = false;
+  bool uses_network = false;
+  Identity identity = Identity::kept;
+  std::optional<TableRequest> table;
+};
+
+class Operator {
+ public:
+  explicit Operator(StepSite& site) : site_(site) {}
+  virtual ~Operator() = default;
+
+  // A file or a run starts, as the scope says: all state is forgotten.
+  virtual void begin() {}
+  // By its end, every row must have been emitted, counted or held.
+  virtual void push(std::size_t input, const RowBatch& rows) = 0;
+  virtual void finish() {}
+  // For state that lasts from file to file: undo() goes back to the latest keep().
+  virtual void keep() {}
+  virtual void undo() {}
+
+  // Both are filled by the constructor.
+  std::vector<Stream> outputs;
+  OperatorTraits traits;
+
+ protected:
+  // Emits `rows` and clears them: always, or only once they are worth it.
+  void flush(std::size_t output, RowBatch& rows) {
+    if (rows.size() > 0) site_.emit(output, rows);
+    rows.clear();
+  }
+  void flush_if_full(std::size_t output, RowBatch& rows) {
+    if (rows.bytes() >= std::size_t{128} * 1024) flush(output, rows);
+  }
+  // Adds an output with the step's name and the first input's fields.
+  Stream& pass_fields_on() {
+    outputs.push_back(site_.input(0));
+    outputs.back().name = site_.step().name;
+    return outputs.back();
+  }
+
+  StepSite& site_;  // NOLINT(readability-identifier-naming): for the operators' own use
+};
+
+}  // namespace millrace

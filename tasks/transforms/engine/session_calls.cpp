@@ -1,0 +1,108 @@
+#include "tasks/transforms/engine/session_calls.h"
+
+#include <fmt/core.h>
+
+#include "tasks/expression/cells.h"
+#include "tasks/expression/function.h"
+#include "tasks/expression/numbers.h"
+#include "tasks/transforms/engine/keyed_rows.h"
+#include "tasks/transforms/engine/keys.h"
+
+namespace millrace {
+namespace {
+
+using expression::CompileError;
+using expression::Node;
+using expression::Type;
+using expression::Value;
+
+enum class Setter { plain, greatest, least, count };
+constexpr auto kSetters = std::to_array<std::string_view>(
+    {"setvariable", "setmaxvariable", "setminvariable", "setcountvariable"});
+
+bool replaces(Setter setter, const Value& present, const Value& offered) {
+  if (offered.is_null()) return false;
+  if (present.is_null() || setter == Setter::plain || setter == Setter::count) return true;
+  return compare(offered, present) == (setter == Setter::greatest ? 1 : -1);
+}
+
+}  // namespace
+
+Node call_lookup(std::string_view step, std::vector<Node> arguments, std::size_t offset,
+                 SessionState& session) {
+  const std::string name = lower(step);
+  const auto found = session.callables.find(name);
+  if (found == session.callables.end()) {
+    throw CompileError(
+        fmt::format("no step before this one is a lookup named {} with `connected: false`",
+                    in_quotes(step)),
+        offset);
+  }
+  const SessionState::Callable lookup = found->second;
+  if (arguments.size() != lookup.key.size()) {
+    throw CompileError(fmt::format("this lookup takes {}, one for each entry of its `match`",
+                                   counted(std::ssize(lookup.key), "argument")),
+                       offset);
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    expression::common_type(expression::type_of(lookup.key[i].kind), arguments[i]);
+
+  const Type result = expression::type_of(lookup.result.kind);
+  auto run = [&session, name, lookup, result, key = std::string(), rows = RowBatch(),
+              table =
+                  static_cast<const KeyedRows*>(nullptr)](std::span<const Value> values) mutable {
+    if (table == nullptr) table = session.references.at(name).get();
+    key.clear();
+    for (const Value& value : values) append_key(key, value);
+    Value value;
+    std::size_t matches = 0;
+    for (KeyedRows::Search search{key}; table->fetch(
+             search, rows, lookup.takes_last || lookup.refuses_several ? KeyedRows::kPage : 1);) {
+      matches += rows.size();
+      if (lookup.refuses_several && matches > 1)
+        throw Error(fmt::format("several rows of lookup {} match; set its `on_multiple`", name));
+      value = expression::value_of(rows, rows.row(rows.size() - 1, 1)[0], result);
+      if (!lookup.takes_last && !lookup.refuses_several) break;
+    }
+    return value;
+  };
+  return expression::make_external(std::move(run), result, std::move(arguments), offset);
+}
+
+bool sets_variable(std::string_view function) {
+  return std::ranges::count(kSetters, lower(function)) > 0;
+}
+
+Node call_set_variable(std::string_view function, const std::string& variable,
+                       std::vector<Node> arguments, std::size_t offset, SessionState& session) {
+  const auto setter =
+      static_cast<Setter>(std::ranges::find(kSetters, lower(function)) - kSetters.begin());
+  if (variable.empty() || !session.find_name(variable)->is_variable ||
+      arguments.size() != (setter == Setter::count ? 1 : 2)) {
+    throw CompileError(
+        fmt::format("write {}($$name{}), with a name from the workflow's `variables`", function,
+                    setter == Setter::count ? "" : ", value"),
+        offset);
+  }
+  const Type type = arguments[0].type;
+  if (setter == Setter::count)
+    arguments.push_back(Node::constant(Value::integer(1), Type::integer, offset));
+  expression::common_type(type, arguments[1]);
+
+  auto run = [&session, name = lower(variable), setter, type,
+              result = std::string()](std::span<const Value> values) mutable {
+    const auto known = session.variables.find(name);
+    if (known != session.variables.end()) result = known->second.value_or("");
+    const Value present = known == session.variables.end() ? values[0] : Value::parse(result, type);
+    const Value offered = setter == Setter::count && !present.is_null()
+                              ? expression::add(present, values[1])
+                              : values[1];
+    if (!replaces(setter, present, offered)) return present;
+    result = expression::assigned_text(offered, type);
+    session.variables[name] = result;
+    return Value::parse(result, type);
+  };
+  return expression::make_external(std::move(run), type, std::move(arguments), offset);
+}
+
+}  // namespace millrace

@@ -1,0 +1,23 @@
+// The functions that reach from an expression into its session. Each throws CompileError.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "tasks/expression/node.h"
+#include "tasks/transforms/engine/session_state.h"
+
+namespace millrace {
+
+// :LKP.step(arguments)
+expression::Node call_lookup(std::string_view step, std::vector<expression::Node> arguments,
+                             std::size_t offset, SessionState& session);
+
+// True for SETVARIABLE and its kin.
+bool sets_variable(std::string_view function);
+// `variable` is the name that the first argument consists of, or empty.
+expression::Node call_set_variable(std::string_view function, const std::string& variable,
+                                   std::vector<expression::Node> arguments, std::size_t offset,
+                                   SessionState& session);
+
+}  // namespace millrace

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "tasks/core/settings.h"
+#include "tasks/core/task.h"
+
+namespace millrace {
+
+class KeyedRows;
+class Target;
+
+// What the operators of one session share. Those that run in parallel only read it.
+struct SessionState {
+  // What :LKP.name() needs to know of a lookup.
+  struct Callable {
+    std::vector<ColumnType> key;
+    ColumnType result;
+    bool takes_last = false;
+    bool refuses_several = false;
+  };
+  using Variables = std::map<std::string, std::optional<std::string>>;
+
+  // Parameters and variables, by their names as expressions write them.
+  std::function<std::optional<NamedValue>(std::string_view)> find_name;
+  std::map<std::string, Callable> callables;  // by step, in lower case
+
+  // These are null or empty while a workflow is only being checked.
+  const TaskContext* context = nullptr;
+  Target* target = nullptr;
+  std::string database;                                          // its location
+  std::map<std::string, std::shared_ptr<KeyedRows>> references;  // by step, in lower case
+  Variables variables;                                           // those that have been set
+  bool rereads = false;    // the next run reads the same input again
+  std::size_t memory = 0;  // for each operator that holds rows
+};
+
+}  // namespace millrace

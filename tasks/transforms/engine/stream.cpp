@@ -1,0 +1,69 @@
+#include "tasks/transforms/engine/stream.h"
+
+#include <fmt/core.h>
+
+#include "tasks/core/column_settings.h"
+#include "tasks/expression/cells.h"
+
+namespace millrace {
+
+std::optional<std::size_t> Stream::find(std::string_view field) const {
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (equal_ignoring_case(fields[i].name, field)) return i;
+  }
+  return std::nullopt;
+}
+
+std::size_t Stream::index_of(const PlacedText& field) const {
+  if (const auto found = find(field.text)) return *found;
+  throw SettingError(
+      field.at,
+      fmt::format("{} has no field {}; {}", name, in_quotes(field.text),
+                  open_reader.empty()
+                      ? suggestion(field.text, field_names())
+                      : fmt::format("to use a column, declare it under `columns` of step {}",
+                                    open_reader)));
+}
+
+std::vector<std::size_t> Stream::indexes_of(const std::vector<PlacedText>& named) const {
+  std::vector<std::size_t> indexes;
+  while (named.empty() && indexes.size() < fields.size()) indexes.push_back(indexes.size());
+  for (const PlacedText& field : named) {
+    const std::size_t index = index_of(field);
+    if (std::ranges::count(indexes, index) > 0)
+      throw SettingError(field.at, in_quotes(field.text) + " is listed twice");
+    indexes.push_back(index);
+  }
+  return indexes;
+}
+
+std::vector<std::string> Stream::field_names() const {
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const ColumnSpec& field : fields) names.push_back(field.name);
+  return names;
+}
+
+std::size_t Stream::put(const std::string& field, const ColumnType& type, Position at) {
+  try {
+    check_name(field);
+  } catch (const Error& error) {
+    throw SettingError(at, error.what());
+  }
+  const std::size_t index = find(field).value_or(fields.size());
+  (index < fields.size() ? fields[index] : fields.emplace_back()) = {field, type};
+  return index;
+}
+
+std::optional<ColumnType> covering(const ColumnType& a, const ColumnType& b) {
+  if (a == b) return a;
+  const expression::Type first = expression::type_of(a.kind);
+  const expression::Type second = expression::type_of(b.kind);
+  if (a.kind == Kind::any || b.kind == Kind::any) return ColumnType{Kind::any};
+  if (first == second) return expression::column_for(first);
+  const bool exact =
+      is_number(first) && is_number(second) && std::max(first, second) == expression::Type::decimal;
+  return exact ? std::optional(ColumnType{Kind::decimal}) : std::nullopt;
+}
+
+}  // namespace millrace

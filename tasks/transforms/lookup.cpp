@@ -1,0 +1,200 @@
+#include <fmt/core.h>
+
+#include "tasks/transforms/engine/formulas.h"
+#include "tasks/transforms/engine/matching.h"
+#include "tasks/transforms/transforms.h"
+
+namespace millrace {
+namespace {
+
+enum class OnMultiple { error, first, last, all };
+std::vector<std::string> names_of(OnMultiple /*tag*/) {
+  return {"error", "first", "last", "all"};
+}
+
+enum class OnMissing { keep, drop, error };
+std::vector<std::string> names_of(OnMissing /*tag*/) {
+  return {"keep", "drop", "error"};
+}
+
+struct LookupSettings {
+  FieldPairs match;
+  std::optional<Verbatim> where;
+  std::optional<FieldPairs> fields;
+  OnMultiple on_multiple = OnMultiple::error;
+  OnMissing on_missing = OnMissing::keep;
+  bool ignores_case = false;
+  bool connected = true;
+};
+
+class LookingUp final : public MatchingOperator {
+ public:
+  LookingUp(StepSite& site, const LookupSettings& settings)
+      : MatchingOperator(site, settings.match, settings.fields, settings.ignores_case),
+        settings_(settings),
+        formulas_(site, site.input(0), traits) {
+    formulas_.add_side(site.input(1));
+    if (settings.where) where_.emplace(formulas_.condition(*settings.where));
+    if (settings.on_multiple == OnMultiple::all)
+      traits.identity = OperatorTraits::Identity::renumbered;
+  }
+
+ private:
+  void match(const RowBatch& rows) override {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (!attempt_row(site_, site_.input(0), rows, row, [&] { find(rows, row); })) continue;
+      for (std::size_t found = 0; found < found_.size(); ++found)
+        combine(rows.links(row), &rows, row, &found_, found);
+      if (found_.size() > 0) {
+        site_.count.added += static_cast<std::int64_t>(found_.size()) - 1;
+      } else if (settings_.on_missing == OnMissing::keep) {
+        combine(rows.links(row), &rows, row, nullptr, 0);
+      } else {
+        ++site_.count.filtered;
+      }
+    }
+    flush(0, out);
+  }
+
+  void find(const RowBatch& rows, std::size_t row) {
+    const bool takes_first = settings_.on_multiple == OnMultiple::first;
+    found_.clear();
+    if (where_) formulas_.load(rows, row);
+    for (KeyedRows::Search search{key.of(rows, row)};
+         side().fetch(search, candidates_, takes_first && !where_ ? 1 : KeyedRows::kPage);) {
+      for (std::size_t candidate = 0; candidate < candidates_.size(); ++candidate) {
+        if (!passes(candidate)) continue;
+        if (found_.size() > 0 && settings_.on_multiple == OnMultiple::error) {
+          throw Error(
+              fmt::format("several rows of {} match{}; make them differ, or set `on_multiple`",
+                          site_.input(1).name, sought(rows, row)));
+        }
+        if (settings_.on_multiple == OnMultiple::last) found_.clear();
+        found_.start_row({});
+        for (const Cell& cell : candidates_.row(candidate, candidates_.width()))
+          found_.add(candidates_, cell);
+        if (takes_first) return;
+      }
+    }
+    if (found_.size() > 0 || settings_.on_missing != OnMissing::error) return;
+    throw Error(fmt::format("no row of {} matches{}; add one, or change `on_missing`",
+                            site_.input(1).name, sought(rows, row)));
+  }
+
+  bool passes(std::size_t candidate) {
+    if (!where_) return true;
+    formulas_.load_side(candidates_, candidate);
+    return formulas_.evaluate(*where_).is_true();
+  }
+
+  std::string sought(const RowBatch& rows, std::size_t row) const {
+    std::string text;
+    for (const Named<PlacedText>& pair : settings_.match.pairs) {
+      const Cell& cell = rows.row(row, rows.width())[*site_.input(0).find(pair.name)];
+      text += fmt::format("{} {} = {}", text.empty() ? "" : ",", pair.name,
+                          in_quotes(cell_text(rows, cell)));
+    }
+    return text;
+  }
+
+  const LookupSettings& settings_;
+  Formulas formulas_;
+  std::optional<expression::Expression> where_;
+  RowBatch candidates_;
+  RowBatch found_;
+};
+
+// Keeps the one field that :LKP.name() gives, by the keys that it is called with.
+class KeepingForCalls final : public Operator {
+ public:
+  KeepingForCalls(StepSite& site, const LookupSettings& settings) : Operator(site) {
+    const Stream& source = site.input(0);
+    result_ = source.index_of(settings.fields->pairs[0].value);
+    SessionState::Callable callable{.result = source.fields[result_].type,
+                                    .takes_last = settings.on_multiple == OnMultiple::last,
+                                    .refuses_several = settings.on_multiple == OnMultiple::error};
+    for (const Named<PlacedText>& pair : settings.match.pairs) {
+      const std::size_t field = source.index_of(pair.value);
+      key_.add(field, source.fields[field].type);
+      callable.key.push_back(source.fields[field].type);
+    }
+    site.session().callables.emplace(lower(site.step().name), std::move(callable));
+  }
+
+  void begin() override { kept_ = reference_of(site_); }
+
+  void push(std::size_t /*input*/, const RowBatch& rows) override {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      one_.clear();
+      one_.start_row({});
+      one_.add(rows, rows.row(row, rows.width())[result_]);
+      kept_->add(key_.of(rows, row), one_, 0);
+    }
+  }
+
+ private:
+  std::size_t result_;
+  KeyFields key_;
+  std::shared_ptr<KeyedRows> kept_;
+  RowBatch one_;
+};
+
+class Lookup final : public Transform {
+ public:
+  std::vector<PlacedText> inputs() const override {
+    return settings_.connected ? Transform::inputs() : std::vector<PlacedText>();
+  }
+  std::optional<PlacedText> side_input() const override { return source_; }
+  std::unique_ptr<Operator> make(StepSite& site) const override {
+    if (settings_.connected) return std::make_unique<LookingUp>(site, settings_);
+    return std::make_unique<KeepingForCalls>(site, settings_);
+  }
+
+ private:
+  void declare_own(Settings& settings) override {
+    declare_from(settings);
+    settings.required("source", source_,
+                      "The stream to look in, such as a read_csv or read_sql step.");
+    settings.optional("match", settings_.match,
+                      "The fields that must be equal, as `ours: theirs`. NULL matches NULL.");
+    settings.optional("where", settings_.where,
+                      "A further condition. The source's fields are SOURCE.field.");
+    settings.optional(
+        "fields", settings_.fields,
+        "The source's fields to add, as `name: field`. Default: all but the matched ones.");
+    settings.optional("on_multiple", settings_.on_multiple,
+                      "If several rows match. `all` gives a row for each.");
+    settings.optional("on_missing", settings_.on_missing,
+                      "If none does. `keep` gives NULL in the added fields.");
+    settings.optional("ignore_case", settings_.ignores_case,
+                      "Whether text is compared without its letter case.");
+    settings.optional(
+        "connected", settings_.connected,
+        "With `false`, no rows pass through it, and expressions call it as :LKP.name().");
+    declare_scope(settings);
+    if (!settings.read_cleanly()) return;
+    if (settings_.match.pairs.empty() && !settings_.where)
+      settings.reject("match", "a lookup needs `match` or `where`");
+    if (settings_.connected) return;
+    if (!settings_.fields || settings_.fields->pairs.size() != 1)
+      settings.reject("fields",
+                      "an unconnected lookup needs `fields` with the one field that it gives");
+    if (settings_.on_multiple == OnMultiple::all)
+      settings.reject("on_multiple", "a call gives one value; choose `first` or `last`");
+    for (const std::string_view unused : {"from", "where", "on_missing", "ignore_case"}) {
+      if (settings.given(unused))
+        settings.reject(unused, "an unconnected lookup cannot have this setting");
+    }
+  }
+
+  PlacedText source_;
+  LookupSettings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_lookup() {
+  return std::make_unique<Lookup>();
+}
+
+}  // namespace millrace

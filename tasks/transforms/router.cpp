@@ -1,0 +1,83 @@
+#include "tasks/transforms/engine/formulas.h"
+#include "tasks/transforms/transforms.h"
+
+namespace millrace {
+namespace {
+
+enum class Unrouted { keep, drop };
+std::vector<std::string> names_of(Unrouted /*tag*/) {
+  return {"keep", "drop"};
+}
+
+class Routing final : public Operator {
+ public:
+  Routing(StepSite& site, const std::vector<Named<Verbatim>>& groups, Unrouted rest)
+      : Operator(site), formulas_(site, site.input(0), traits) {
+    for (const Named<Verbatim>& group : groups) {
+      conditions_.push_back(formulas_.condition(group.value));
+      pass_fields_on().name = group.name;
+    }
+    if (rest == Unrouted::keep) pass_fields_on().name += "_default";
+    routed_.resize(outputs.size());
+  }
+
+  void push(std::size_t /*input*/, const RowBatch& rows) override {
+    const Stream& stream = site_.input(0);
+    for (RowBatch& batch : routed_) batch.clear();
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (!attempt_row(site_, stream, rows, row, [&] { choose_groups(rows, row); })) continue;
+      (chosen_.empty() ? site_.count.filtered : site_.count.added) +=
+          std::abs(std::ssize(chosen_) - 1);
+      for (const std::size_t group : chosen_) {
+        routed_[group].start_row(rows.links(row));
+        for (const Cell& cell : rows.row(row, stream.fields.size())) routed_[group].add(rows, cell);
+      }
+    }
+    for (std::size_t group = 0; group < routed_.size(); ++group) flush(group, routed_[group]);
+  }
+
+ private:
+  void choose_groups(const RowBatch& rows, std::size_t row) {
+    formulas_.load(rows, row);
+    chosen_.clear();
+    for (std::size_t group = 0; group < conditions_.size(); ++group) {
+      if (formulas_.evaluate(conditions_[group]).is_true()) chosen_.push_back(group);
+    }
+    if (chosen_.empty() && outputs.size() > conditions_.size())
+      chosen_.push_back(conditions_.size());
+  }
+
+  Formulas formulas_;
+  std::vector<expression::Expression> conditions_;
+  std::vector<std::size_t> chosen_;
+  std::vector<RowBatch> routed_;
+};
+
+class Router final : public Transform {
+ public:
+  std::unique_ptr<Operator> make(StepSite& site) const override {
+    return std::make_unique<Routing>(site, groups_, rest_);
+  }
+
+ private:
+  void declare_own(Settings& settings) override {
+    declare_from(settings);
+    settings.required("groups", groups_,
+                      "Each group's condition. A row goes to every group that it matches.");
+    settings.optional("default", rest_, "Whether the other rows go to the stream NAME_default.");
+    declare_scope(settings);
+    if (settings.read_cleanly() && groups_.empty())
+      settings.reject("groups", "a router needs at least one group");
+  }
+
+  std::vector<Named<Verbatim>> groups_;
+  Unrouted rest_ = Unrouted::keep;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_router() {
+  return std::make_unique<Router>();
+}
+
+}  // namespace millrace

@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+
+#include "tasks/core/column_settings.h"
+#include "tasks/transforms/engine/formulas.h"
+#include "tasks/transforms/transforms.h"
+
+namespace millrace {
+namespace {
+
+enum class WriteMode { append, upsert, replace };
+std::vector<std::string> names_of(WriteMode /*tag*/) {
+  return {"append", "upsert", "replace"};
+}
+
+struct WriteTableSettings {
+  std::string table;
+  std::vector<PlacedText> fields;
+  std::optional<WriteMode> mode;
+  std::vector<PlacedText> key;
+  std::optional<Verbatim> action;
+  std::optional<PlacedText> parent;
+};
+
+// Makes rows ready for their table. The session writes them, and sees to their keys and ids.
+class Tabling final : public Operator {
+ public:
+  Tabling(StepSite& site, const WriteTableSettings& settings)
+      : Operator(site),
+        formulas_(site, site.input(0), traits),
+        fields_(site.input(0).indexes_of(settings.fields)) {
+    const Stream& input = site.input(0);
+    Stream& table = outputs.emplace_back(Stream{settings.table, {}, input.open_reader});
+    for (const std::size_t field : fields_) table.fields.push_back(input.fields[field]);
+    if (settings.action) action_.emplace(formulas_.condition(*settings.action));
+    changes_rows_ = action_ || !settings.fields.empty();
+
+    TableRequest& request =
+        traits.table.emplace(TableRequest{.inherits_key = !settings.mode,
+                                          .replaces = settings.mode == WriteMode::replace,
+                                          .by_action = action_.has_value(),
+                                          .parent = settings.parent});
+    if (settings.key.empty()) return;
+    for (const std::size_t field : table.indexes_of(settings.key))
+      request.key.push_back(table.fields[field].name);
+  }
+
+  void push(std::size_t /*input*/, const RowBatch& rows) override {
+    if (!changes_rows_) return site_.emit(0, rows);
+    const Stream& stream = site_.input(0);
+    out_.share_text(rows);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      RowLinks links = rows.links(row);
+      if (action_ &&
+          !attempt_row(site_, stream, rows, row, [&] { links.action = action_of(rows, row); }))
+        continue;
+      out_.start_row(links);
+      for (const std::size_t field : fields_)
+        out_.add_shared(rows.row(row, stream.fields.size()).subspan(field, 1));
+    }
+    flush(0, out_);
+  }
+
+ private:
+  // As in PowerCenter, any other value inserts.
+  RowAction action_of(const RowBatch& rows, std::size_t row) {
+    formulas_.load(rows, row);
+    const expression::Value action = formulas_.evaluate(*action_);
+    const auto is = [&](std::int64_t code) {
+      return !action.is_null() && compare(action, expression::Value::integer(code)) == 0;
+    };
+    if (is(3)) throw Error("its action is DD_REJECT");
+    if (is(2)) return RowAction::remove;
+    return is(1) ? RowAction::update : RowAction::insert;
+  }
+
+  Formulas formulas_;
+  std::vector<std::size_t> fields_;
+  std::optional<expression::Expression> action_;
+  bool changes_rows_;
+  RowBatch out_;
+};
+
+class WriteTable final : public Transform {
+ public:
+  explicit WriteTable(std::string table = "") : settings_{std::move(table)} {}
+
+  std::unique_ptr<Operator> make(StepSite& site) const override {
+    return std::make_unique<Tabling>(site, settings_);
+  }
+
+ private:
+  void declare_own(Settings& settings) override {
+    declare_from(settings);
+    settings.optional("table", settings_.table, "Default: the step's name.");
+    settings.optional("fields", settings_.fields, "The fields to write. Default: all.");
+    settings.optional("mode", settings_.mode,
+                      "`replace` empties the table once in a run. Default: `upsert` if there is a "
+                      "key, else `append`.");
+    settings.optional("key", settings_.key,
+                      "Fields that identify a row. Default: the reader's key.");
+    settings.optional(
+        "action", settings_.action,
+        "An expression that gives DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT for each row.");
+    settings.optional("parent", settings_.parent,
+                      "The table that `_parent_id` points into, or `none`.");
+    if (!settings.read_cleanly()) return;
+    if (settings_.table.empty()) settings_.table = name;
+    if (settings_.key.empty() && (settings_.mode == WriteMode::upsert || settings_.action)) {
+      settings.reject(settings_.action ? "action" : "mode",
+                      "rows are found by their `key`; list its fields");
+    }
+    if (!settings_.key.empty() && settings_.mode == WriteMode::append)
+      settings.reject("key", "a table with a key is upserted; remove `key` or `mode`");
+  }
+
+  WriteTableSettings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_write_table() {
+  return std::make_unique<WriteTable>();
+}
+
+std::unique_ptr<Transform> make_implied_write(const std::string& table) {
+  auto step = std::make_unique<WriteTable>(table);
+  step->name = "write " + table;
+  return step;
+}
+
+}  // namespace millrace
