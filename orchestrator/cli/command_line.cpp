@@ -121,13 +121,21 @@ class CommandLine {
     CLI::App& run = add("run", "Run a workflow", [this] { return run_command(run_, invocation_); });
     CLI::App& preview = add("preview", "Show the first rows out of a step, and touch nothing",
                             [this] { return preview_command(run_, invocation_); });
-    for (CLI::App* command : {&run, &preview}) {
+    CLI::App& cursor = add("cursor", "Show how far delta loads have come, or rewind one",
+                           [this] { return cursor_command(run_, cursor_, invocation_); });
+    cursor.add_option("ACTION", cursor_.action, "show or set")
+        ->required()
+        ->check(CLI::IsMember({"show", "set"}).description(""))
+        ->type_name("");
+    for (CLI::App* command : {&run, &preview, &cursor}) {
       command->add_option("FILE", run_.files, "The workflow file")
           ->required()
           ->expected(1)
           ->type_name("")
           ->allow_extra_args(false);
     }
+    cursor.add_option("TABLE", cursor_.table, "An endpoint's table")->type_name("");
+    cursor.add_option("VALUE", cursor_.value, "An earlier value, or none")->type_name("");
     preview.add_option("--step", run_.step, "The step, or SESSION.STEP")
         ->required()
         ->type_name("NAME");
@@ -137,12 +145,15 @@ class CommandLine {
     CLI::App& validate = add("validate", "Check workflow files, and touch nothing",
                              [this] { return validate_command(run_, invocation_); });
     validate.add_option("FILE", run_.files, "Workflow files")->required()->type_name("");
-    for (CLI::App* command : {&run, &preview, &validate}) {
+    for (CLI::App* command : {&run, &preview, &cursor, &validate}) {
       add_list(*command, "-p,--param", run_.parameters, "NAME=VALUE", "Set a parameter");
       command->add_option("--param-file", run_.parameter_file, "A PowerCenter parameter file")
           ->type_name("FILE");
     }
     run.add_flag("--watch", run_.watch, "Run again whenever files arrive");
+    run.add_flag("--full-load", run_.full_load,
+                 "Read REST sources whole, and remove what they no longer have")
+        ->excludes("--watch");
 
     CLI::App& init = add("init", "Print a workflow with a mapping that fits sample files",
                          [this] { return init_command(init_, invocation_); });
@@ -209,6 +220,7 @@ class CommandLine {
   std::vector<std::string> names_;
   LoadArguments load_;
   RunArguments run_;
+  CursorArguments cursor_;
   DaemonArguments daemon_;
   InitArguments init_;
   HistoryArguments history_;

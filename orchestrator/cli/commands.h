@@ -24,10 +24,19 @@ struct RunArguments {
   bool watch = false;
   std::string step;  // to preview
   std::int64_t rows = 20;
+  bool full_load = false;
 };
 int run_command(const RunArguments& arguments, const Invocation& invocation);
 int validate_command(const RunArguments& arguments, const Invocation& invocation);
 int preview_command(const RunArguments& arguments, const Invocation& invocation);
+
+struct CursorArguments {
+  std::string action;
+  std::string table;
+  std::string value;
+};
+int cursor_command(const RunArguments& arguments, const CursorArguments& cursor,
+                   const Invocation& invocation);
 
 // How to read documents, for the commands that have no workflow to say so.
 struct ReadArguments {

@@ -28,7 +28,8 @@ Log::Console console_for(const Invocation& invocation) {
   return invocation.quiet ? Log::Console::warnings : Log::Console::everything;
 }
 
-int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bool dry_run) {
+int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bool dry_run,
+                      bool full_load) {
   const Home home(invocation.disk, invocation.home);
   Progress progress;
   std::optional<ProgressLine> line;
@@ -36,7 +37,10 @@ int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bo
   RunBoard board;
   const RunSummary summary = run_workflow(
       workflow,
-      {.environment = {home, console_for(invocation)}, .dry_run = dry_run, .progress = &progress},
+      {.environment = {home, console_for(invocation)},
+       .dry_run = dry_run,
+       .full_load = full_load,
+       .progress = &progress},
       *board.claim(RunBoard::key_of(workflow.folder(), workflow.name()), invocation.stop));
   line.reset();
   print_summary(summary, workflow.secrets, invocation);

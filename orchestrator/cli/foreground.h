@@ -8,7 +8,8 @@
 namespace millrace {
 
 // Runs a workflow once with a progress line, prints its summary and returns its exit code.
-int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bool dry_run);
+int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bool dry_run,
+                      bool full_load = false);
 
 // Runs the workflow that `read` gives whenever its files arrive, until a stop is requested.
 int watch_in_foreground(const std::function<Workflow()>& read, const Invocation& invocation);

@@ -52,6 +52,7 @@ std::string summary_json(const RunSummary& summary, const Secrets& secrets) {
                         {"parent", json_text(table.parent)},
                         {"rows", database.rows.of(table.name)},
                         {"repeated_keys", summary.overwrites.of_same_file.of(table.name)},
+                        {"removed", summary.overwrites.removed.of(table.name)},
                         {"updated", summary.overwrites.of_earlier_files.of(table.name)}});
     }
   }

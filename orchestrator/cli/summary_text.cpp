@@ -162,6 +162,8 @@ std::string summary_text(const RunSummary& summary, const Secrets& secrets) {
       section("In the files but in no table", {summary.left_out.begin(), summary.left_out.end()});
   text += section("Updated by key, with their children replaced",
                   lines_of(summary.overwrites.of_earlier_files));
+  text +=
+      section("Removed, since the source no longer has them", lines_of(summary.overwrites.removed));
   text += section("Overwritten by a later row of the same file with the same key",
                   lines_of(summary.overwrites.of_same_file));
   text +=

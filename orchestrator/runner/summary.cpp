@@ -66,8 +66,7 @@ void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
       if (left_out.size() < kMostLeftOut) {
         left_out.insert(outcome.left_out.begin(), outcome.left_out.end());
       }
-      overwrites.of_same_file.add(outcome.overwrites.of_same_file);
-      overwrites.of_earlier_files.add(outcome.overwrites.of_earlier_files);
+      overwrites.add(outcome.overwrites);
       database.rows.add(outcome.growth.moved_rows);
       run.rows += outcome.growth.moved_rows.total();
       layout_changes += std::ssize(outcome.growth.changes);

@@ -60,6 +60,19 @@ void TaskFlow::set(const std::string& variable, const std::optional<std::string>
   facts_.variables = context_.values.variables();
 }
 
+bool TaskFlow::save_now(const VariableValues& variables) {
+  const NamedValues before = facts_.variables;
+  VariableValues saved;
+  for (const auto& [name, value] : variables) {
+    const auto* variable = context_.workflow.definitions.variable(name);
+    if (variable == nullptr || !variable->value.persistent) continue;
+    set(name, value);
+    saved[plain_name(name)] = facts_.variables.at(plain_name(name));
+  }
+  if (!saved.empty()) context_.recorder.save_variables(saved, nullptr);
+  return facts_.variables != before;
+}
+
 std::map<std::string, std::string> TaskFlow::environment() {
   const RunEnvironment& shared = context_.options.environment;
   std::map<std::string, std::string> variables = scope_->environment();
@@ -77,6 +90,7 @@ void TaskFlow::run_workflow(const std::string& path,
   RunOptions options{.environment = context_.options.environment,
                      .trigger = Trigger::workflow,
                      .user = context_.options.user,
+                     .full_load = context_.options.full_load,
                      .progress = &context_.progress,
                      .callers = context_.options.callers};
   options.callers.push_back(parent.path);

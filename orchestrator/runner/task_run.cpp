@@ -45,6 +45,8 @@ std::optional<std::string> attempt(RunContext& context, const TaskEntry& entry, 
                context.options.preview},
               result.report);
     return std::nullopt;
+  } catch (const StartAgain&) {
+    return attempt(context, entry, pass, task_stop, result);
   } catch (const Stopped&) {
     if (stop.asked() || !timeout) throw;
     return fmt::format("it took longer than its timeout of {}", format_duration(*timeout));

@@ -120,16 +120,15 @@ class Checker {
       workflow_.warnings.push_back(
           fmt::format("task {}: {} is not declared, so it stays as it is", entry.name, name));
     }
-    entry.names_files = scope.used.contains("$pass.list") || scope.used.contains("$pass.file") ||
-                        scope.used.contains("$pass.name");
+    entry.names_one_file = scope.used.contains("$pass.file") || scope.used.contains("$pass.name");
+    entry.names_files = entry.names_one_file || scope.used.contains("$pass.list");
     if (entry.names_files && entry.type == "sql") entry.pass_use = PassUse::handles;
     if (entry.pass_use == PassUse::loads && !in_loop) {
       reject(entry.node.at,
              "this session has no files to read; give its step a `file` or a `list`, or put it "
              "under `tasks` of a workflow with `staging`");
     }
-    if (entry.task->references().spans_run &&
-        (scope.used.contains("$pass.file") || scope.used.contains("$pass.name"))) {
+    if (entry.task->references().spans_run && entry.names_one_file) {
       reject(entry.node.at,
              "a step has `scope: run`, so the session cannot take its files one by one; let its "
              "reader take the pass's files, without `file`");

@@ -28,6 +28,7 @@ struct TaskEntry {
       handles;  // the tasks whose failure its `when` asks about, in lower case; * for any
   PassUse pass_use = PassUse::none;
   bool names_files = false;  // it mentions the pass's list or file
+  bool names_one_file = false;
 
   // Reads the settings with the values that `scope` has. What is wrong goes to `diagnostics`.
   OneOf<Task> read(Scope& scope, std::vector<Diagnostic>& diagnostics) const;

@@ -62,9 +62,15 @@ std::set<std::string> Workflow::own_files() const {
 }
 
 bool Workflow::takes_files_together() const {
-  return std::ranges::any_of(tasks, [](const TaskEntry& entry) {
-    return entry.task && entry.task->references().spans_run &&
-           (entry.pass_use == PassUse::loads || entry.names_files);
+  // A script may take its file from the environment, where it is only with `batch: 1`.
+  const bool one_by_one = staging && staging->batch.value == 1 &&
+                          std::ranges::any_of(tasks, [](const TaskEntry& entry) {
+                            return entry.names_one_file || entry.pass_use == PassUse::handles;
+                          });
+  return std::ranges::any_of(tasks, [&](const TaskEntry& entry) {
+    if (!entry.task || (entry.pass_use != PassUse::loads && !entry.names_files)) return false;
+    const TaskReferences references = entry.task->references();
+    return references.spans_run || (references.replaces_table && !one_by_one);
   });
 }
 

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Protocol
 
-from . import daemon, soak, throughput, transforms
+from . import daemon, soak, throughput, transforms, web
 from .harness import BenchmarkError, Options, hardware, markdown_table
 
 
@@ -22,7 +22,7 @@ class Suite(Protocol):
         """Runs one benchmark and returns its row of the table."""
 
 
-SUITES: list[Suite] = [throughput, transforms, daemon, soak]
+SUITES: list[Suite] = [throughput, transforms, web, daemon, soak]
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The Debian 12 packages that the project needs, and their installation.
 
-# packages_for PURPOSE: build, demo, test, lint or bench.
+# packages_for PURPOSE: build, demo, test, redmine, lint or bench.
 packages_for() {
   case $1 in
     build)
@@ -14,8 +14,9 @@ packages_for() {
       # CMake looks for these even when only the binary is built.
       echo libgmock-dev libgtest-dev
       ;;
-    demo) echo sqlite3 ;;
-    test) echo procps python3 python3-lxml sqlite3 time zip ;;
+    demo) echo python3 sqlite3 ;;
+    test) echo openssl procps python3 python3-lxml sqlite3 time zip ;;
+    redmine) echo redmine redmine-sqlite ruby-webrick ;;
     lint) echo clang-format clang-tidy flake8 mypy shellcheck ;;
     bench) echo python3 python3-lxml sqlite3 time ;;
     *) echo "no packages are listed for '$1'" >&2 && return 2 ;;

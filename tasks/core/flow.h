@@ -4,9 +4,13 @@
 #include <optional>
 #include <string>
 
+#include <exception>
 #include "tasks/core/clock.h"
 
 namespace millrace {
+
+// Thrown by a task that has changed a variable which its own settings may use.
+class StartAgain : public std::exception {};
 
 // What a task may ask of the run that it is part of. Calls throw Error if they fail.
 class Flow {
@@ -17,6 +21,9 @@ class Flow {
   virtual void assign(const std::string& variable, const std::string& expression) = 0;
   // `text` is read as the variable's type. Empty stands for NULL.
   virtual void set(const std::string& variable, const std::optional<std::string>& text) = 0;
+  // Sets those that are persistent, and saves them durably whatever becomes of the run. Returns
+  // true if one had another value.
+  virtual bool save_now(const std::map<std::string, std::optional<std::string>>& variables) = 0;
   // The run's parameters, variables and pass, as environment variables.
   virtual std::map<std::string, std::string> environment() = 0;
   virtual Time started_at() const = 0;

@@ -33,10 +33,12 @@ class RowCounts {
 struct Overwrites {
   RowCounts of_same_file;
   RowCounts of_earlier_files;
+  RowCounts removed;  // by a full load, with nothing in their place
 
   void add(const Overwrites& other) {
     of_same_file.add(other.of_same_file);
     of_earlier_files.add(other.of_earlier_files);
+    removed.add(other.removed);
   }
 };
 

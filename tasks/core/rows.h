@@ -109,6 +109,10 @@ class RowBatch {
     links_.pop_back();
     cells_.resize(links_.size() * width);
   }
+  void add_row(const RowBatch& from, std::size_t row) {
+    start_row(from.links(row));
+    for (const Cell& cell : from.row(row, from.width())) add(from, cell);
+  }
   void append(const RowBatch& rows);
 
   // Each unpack adds the rows that the matching pack appended to a record.

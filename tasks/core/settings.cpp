@@ -39,7 +39,10 @@ Settings::Settings(const SettingNode& node, SettingsContext& context, std::strin
       owner_(std::move(owner)),
       earlier_diagnostics_(context.diagnostics.size()) {
   if (node.form != SettingNode::Form::map) {
-    throw Error(fmt::format("expected the settings of {} here, each as `name: value`", owner_));
+    throw Error(fmt::format("expected the settings of {} here, each as `name: value`{}", owner_,
+                            node.form == SettingNode::Form::nothing
+                                ? "; inside { }, a value that has a comma needs quotes"
+                                : ""));
   }
 }
 

@@ -99,7 +99,8 @@ struct TaskReferences {
   std::optional<std::string> workflow;
   std::optional<Verbatim> script;  // for a shell, which gets its values from the environment
   std::vector<std::string> steps;
-  bool spans_run = false;  // some step has `scope: run`
+  bool spans_run = false;       // some step has `scope: run`
+  bool replaces_table = false;  // once in a run
 };
 
 class Task {

@@ -243,4 +243,11 @@ std::string ValueParser::remedy(std::string_view text) const {
          "the column `thousands_mark`.";
 }
 
+bool may_have_thousands_point(std::string_view text) {
+  text = trim(text);
+  std::string room;
+  return text.size() > 4 && text[text.size() - 4] == '.' &&
+         without_thousands(text, ".", room).size() < text.size();
+}
+
 }  // namespace millrace

@@ -35,4 +35,7 @@ struct ValueParser {
   bool add_typed(std::string_view text, RowBatch& batch) const;
 };
 
+// True for 1.000 and 12.500, which half the world reads as whole numbers.
+bool may_have_thousands_point(std::string_view text);
+
 }  // namespace millrace

@@ -40,11 +40,14 @@ struct StartTag {
     empty_list,  // stands for no element at all; end() follows at once
   };
 
+  enum class Type : std::uint8_t { text, number, boolean, null, object };  // XML has only text
+
   Name name;
   std::span<const Attribute> attributes;
   std::span<const NamespaceDeclaration> declarations;
   bool nil = false;
   Form form = Form::single;
+  Type type = Type::text;
 };
 
 class Locator {

@@ -17,6 +17,12 @@ namespace millrace {
 // The delivery needs tables or columns that the plan does not have yet.
 class PlanOutgrown : public std::exception {};
 
+// The delivery was not read, since the ledger had it. That is an error only if it no longer does.
+class PassedOver : public Error {
+ public:
+  PassedOver() : Error("another run has changed the ledger meanwhile; run again") {}
+};
+
 // Reads one delivery after another on one thread, reusing its buffers.
 class Reader {
  public:

@@ -73,14 +73,15 @@ Admission::Verdict Admission::judge(const Delivery& delivery, const std::string&
     if (earlier)
       verdict.action = verdict.repeats && !job_.follows_sql ? Action::skip : Action::replace;
   } else if (earlier && earlier->hash == hash) {
-    verdict.action = Action::skip;
+    verdict.action = job_.reloads ? Action::replace : Action::skip;
   } else if (earlier &&
              (job_.redelivery == Redelivery::replace ||
               earlier->status == Load::Status::incomplete || extends(delivery, *earlier))) {
     verdict.action = Action::replace;
   }
   if (verdict.action != Action::skip && job_.origin != LoadJob::Origin::file &&
-      job_.duplicates == Duplicates::content) {
+      job_.duplicates == Duplicates::content &&
+      !(job_.reloads && earlier && earlier->hash == hash)) {
     if (auto twin = ledger_.latest_hashed(verdict.source_id, hash, ours)) {
       verdict.action = Action::skip;
       verdict.earlier = std::move(twin);

@@ -13,6 +13,7 @@ void throw_unless_final(const Chunk& chunk) {
     std::rethrow_exception(chunk.error);
   } catch (const BadData&) {
   } catch (const PlanOutgrown&) {
+  } catch (const PassedOver&) {
   }
 }
 

@@ -28,6 +28,7 @@ struct LoadJob {
 
   std::string step;
   Route* route = nullptr;
+  std::shared_ptr<Route> own_route;  // if it came with the delivery
   Origin origin = Origin::pass;
   std::vector<std::shared_ptr<const Delivery>> deliveries;
   Duplicates duplicates = Duplicates::name;
@@ -36,6 +37,7 @@ struct LoadJob {
   std::string token;    // of the pass, or else of the run
 
   bool follows_sql = false;  // which may have removed the rows of a `file` that was read before
+  bool reloads = false;      // a table has been emptied, so a duplicate's rows are needed again
 
   std::vector<std::string> step_names;  // of the whole session
   std::size_t threads = 1;

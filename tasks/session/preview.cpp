@@ -25,8 +25,7 @@ void add_rows(Preview::Table& table, const RowBatch& rows, const std::string& fi
   for (std::size_t row = 0;
        row < rows.size() && table.files.size() < most && rows.width() == table.fields.size();
        ++row) {
-    table.rows.start_row({});
-    for (const Cell& cell : rows.row(row, rows.width())) table.rows.add(rows, cell);
+    table.rows.add_row(rows, row);
     table.files.push_back(file);
   }
 }
@@ -47,7 +46,7 @@ bool preview_automatic(const ReadStep& reader, const LoadJob& job, SessionState&
       std::vector<char> buffer;
       Content content(*delivery, buffer, context.stop);
       reader.plan(catalogue, {})->grow(content, catalogue);
-      const auto plan = reader.plan(catalogue, {});
+      const auto plan = job.own_route ? job.own_route->plan(catalogue) : reader.plan(catalogue, {});
       const std::vector<TableSpec> tables = plan->tables();
       ParsePipeline pipeline(*plan, std::span(&delivery, 1), 1, context.disk, context.stop);
       for (bool ended = false; !ended;) {
@@ -76,6 +75,7 @@ bool preview_session(const SessionSettings& settings, SessionState& state, Previ
   SessionInputs inputs(declared, context);
   const auto target = context.targets.open(settings.into.path);
   state.target = target.get();
+  state.preview_rows = preview.most_rows;
   state.memory = memory_share(declared, inputs.jobs());
   target->begin(context.stop);
   target->prepare(declared.tables);

@@ -16,6 +16,7 @@
 namespace millrace {
 
 class Queryable;
+class Route;
 
 // Which deliveries a step reads: one file, a list, or else the pass's files.
 struct InputSettings {
@@ -41,6 +42,7 @@ class ReadStep : public Step {
   struct Answer {
     std::shared_ptr<const Delivery> delivery;
     std::set<std::string> own_tables_read;  // of the session's database, in lower case
+    std::shared_ptr<Route> route;           // if its tables are known only now
   };
 
   // Empty if they are laid out automatically.
@@ -55,6 +57,7 @@ class ReadStep : public Step {
 
   // A query has no `input`. `own` is the session's database, at the location `into`; or null.
   virtual bool is_query() const { return false; }
+  virtual bool uses_network() const { return false; }
   virtual bool queries(const std::string& /*into*/) const { return false; }
   virtual Answer ask(const TaskContext& /*context*/, const std::string& /*into*/,
                      Queryable* /*own*/) const {

@@ -27,7 +27,11 @@ class Session final : public Task {
     SessionState state{.find_name = [&](std::string_view name) {
       return names_[lower(name)] = settings.find_name(name);
     }};
-    settings.attempt("steps", [&] { const Wiring checked(settings_, state, {}); });
+    settings.attempt("steps", [&] {
+      const Wiring checked(settings_, state, {});
+      replaces_table_ = !checked.replaced_tables.empty();
+      refuse_overwriting(checked);
+    });
   }
 
   PassUse pass_use() const override {
@@ -41,7 +45,8 @@ class Session final : public Task {
 
   TaskReferences references() const override {
     TaskReferences references{.files = TargetPool::files_of(settings_.into.path),
-                              .spans_run = spans_whole_run(settings_)};
+                              .spans_run = spans_whole_run(settings_),
+                              .replaces_table = replaces_table_};
     for (const OneOf<Step>& step : settings_.steps) {
       if (!step.chosen) continue;
       references.steps.push_back(step.chosen->name);
@@ -67,7 +72,19 @@ class Session final : public Task {
   }
 
  private:
+  void refuse_overwriting(const Wiring& wiring) const {
+    const std::vector<std::string> files = references().files;
+    for (const WiredStep& step : wiring.steps) {
+      if (!step.traits.writes_files || std::ranges::count(files, step.step().own_files()[0]) == 1)
+        continue;
+      throw SettingError(step.at,
+                         "this step would write over a file that the session reads or writes "
+                         "otherwise; name another");
+    }
+  }
+
   SessionSettings settings_;
+  bool replaces_table_ = false;
   std::map<std::string, std::optional<NamedValue>> names_;  // in lower case
 };
 

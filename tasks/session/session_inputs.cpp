@@ -78,12 +78,17 @@ void SessionInputs::ask(Queryable* own, bool again) {
   const auto drivers = std::ranges::count_if(
       declared_.steps, [](const WiredStep& step) { return step.reader != nullptr && step.driven; });
   // An answer that a failed run has loaded is not loaded twice, unless all must be there again.
-  std::string token = context_.pass != nullptr ? context_.pass->token : context_.effort_token;
+  const bool beside_files = declared_.find([](const WiredStep& step) {
+    return step.reader != nullptr && step.reader->reads_pass();
+  }) != nullptr;
+  std::string token =
+      context_.pass != nullptr && !beside_files ? context_.pass->token : context_.effort_token;
+  const std::string unique =
+      fmt::format("{} {}", context_.run_token, now().time_since_epoch().count());
   const bool mixes = drivers > 1 && declared_.find([](const WiredStep& step) {
     return step.phase == Phase::run;
   }) != nullptr;
-  if (mixes || !declared_.replaced_tables.empty())
-    token = fmt::format("{} {}", context_.run_token, now().time_since_epoch().count());
+  if (mixes || !declared_.replaced_tables.empty()) token = unique;
 
   for (std::size_t step = 0; step < declared_.steps.size(); ++step) {
     const WiredStep& wired = declared_.steps[step];
@@ -97,7 +102,10 @@ void SessionInputs::ask(Queryable* own, bool again) {
       throw Error(fmt::format("step {}: {}", wired.reader->name, error.what()));
     }
     if (!wired.driven) check_own_tables(*wired.reader, answer.own_tables_read);
-    add(step, {.origin = LoadJob::Origin::query, .deliveries = {answer.delivery}, .token = token});
+    add(step, {.own_route = answer.route,
+               .origin = LoadJob::Origin::query,
+               .deliveries = {answer.delivery},
+               .token = answer.route ? unique : token});
   }
 }
 

@@ -13,6 +13,8 @@
 namespace millrace {
 namespace {
 
+constexpr std::string_view kVariablesMark = "variables";
+
 class DirectRoute final : public Route {
  public:
   DirectRoute(const ReadStep& step, OtherColumnNames others)
@@ -49,7 +51,9 @@ class SessionRun {
     state_.target = target.get();
     state_.memory = memory_share(declared_, inputs_.jobs());
     publish_files(context_.stop);
+    if (hand_over_variables(context_.stop)) throw StartAgain();
     try {
+      use_network();
       needs_one_transaction() ? load_as_one() : load_as_they_come();
     } catch (...) {
       target->rollback();
@@ -58,6 +62,7 @@ class SessionRun {
     }
     count_steps();
     publish_files(StopFlag());
+    hand_over_variables(StopFlag());
     each_outcome(report_, [&](const Outcome& outcome) {
       for (const auto& [name, value] : outcome.effects.variables) context_.flow.set(name, value);
     });
@@ -70,26 +75,79 @@ class SessionRun {
     });
   }
 
+  bool sets_variables() const {
+    return declared_.find([](const WiredStep& step) { return step.traits.sets_variables; }) !=
+           nullptr;
+  }
+
+  std::string variables_mark_name() const { return context_.workflow + "." + context_.task; }
+
+  // The values commit with the rows, and stay in the database until the history has them too.
+  // Returns true if that has changed a persistent variable.
+  bool hand_over_variables(const StopFlag& stop) const {
+    if (!sets_variables()) return false;
+    Ledger& ledger = state_.target->ledger();
+    state_.target->begin(stop);
+    const auto committed = ledger.mark(kVariablesMark, variables_mark_name());
+    state_.target->commit();  // a killed run's commit may be visible but not durable
+    if (!committed) return false;
+    const bool changed = context_.flow.save_now(Effects::from_json(*committed).variables);
+    state_.target->begin(stop);
+    ledger.set_mark(kVariablesMark, variables_mark_name(), std::nullopt);
+    state_.target->commit();
+    return changed;
+  }
+
   bool needs_one_transaction() const {
     return settings_.pre_sql || settings_.post_sql || spans_whole_run(settings_) ||
-           !declared_.replaced_tables.empty() || !output_folders_.empty() || queries_own_database();
+           !declared_.replaced_tables.empty() || !output_folders_.empty() || sets_variables() ||
+           queries_own_database();
+  }
+
+  // All of it comes before the write lock is taken.
+  void use_network() {
+    if (declared_.find([](const WiredStep& step) {
+          return step.traits.uses_network ||
+                 (step.reader != nullptr && step.reader->uses_network());
+        }) == nullptr)
+      return;
+    if (queries_own_database()) {
+      state_.target->begin(context_.stop);
+      create_tables();
+      state_.target->commit();
+    }
+    inputs_.ask(nullptr, false);
+    has_asked_ = true;
+    for (const SessionInputs::Portion& portion : inputs_.portions(spans_whole_run(settings_))) {
+      const Wiring wiring(settings_, state_, portion.others);
+      read_references(wiring, inputs_.jobs(), state_);
+      for (auto [step, job] : portion.jobs) {
+        if (!wiring.uses_network(step)) continue;
+        job.reloads = !wiring.replaced_tables.empty();  // it may come to that
+        recordings_.record(
+            *plan_parallel_phase(wiring, step, state_, blamed_, state_.target->catalogue()), job,
+            context_, *state_.target);
+      }
+    }
   }
 
   void load_as_they_come() {
-    inputs_.ask(nullptr, false);
+    if (!has_asked_) inputs_.ask(nullptr, false);
     load_portions(load_deliveries, report_);
   }
 
   void load_as_one() {
     for (;;) {
+      state_.target->rollback();
+      state_.variables.clear();
+      has_emptied_ = false;
       TaskReport uncommitted = report_;
       try {
-        load_between_sql(uncommitted);
-        report_ = std::move(uncommitted);
-        return;
+        if (load_between_sql(uncommitted)) {
+          report_ = std::move(uncommitted);
+          return;
+        }
       } catch (const FileBlamed& blamed) {
-        state_.target->rollback();
-        state_.variables.clear();
         each_outcome(uncommitted, [&](const Outcome& outcome) {
           if (outcome.file_id == blamed.file_id) blamed_[outcome.delivery.get()] = blamed.fault;
           if (outcome.file_id == blamed.file_id && !outcome.is_file)
@@ -100,23 +158,32 @@ class SessionRun {
   }
 
   // One transaction holds the SQL, the rows and the ledger, so the SQL is exactly-once too.
-  void load_between_sql(TaskReport& uncommitted) {
+  // Returns false if it must be done again.
+  bool load_between_sql(TaskReport& uncommitted) {
     Target& target = *state_.target;
     target.begin(context_.stop);
     // On the very first run, a table that the SQL empties or reads must be there already.
     if (settings_.pre_sql || settings_.post_sql || queries_own_database()) create_tables();
     run_sql("pre_sql", settings_.pre_sql);
-    inputs_.ask(&target, false);
+    if (!has_asked_) inputs_.ask(&target, false);
     load_portions(write_deliveries, uncommitted);
 
     std::vector<std::int64_t> known_loads;
     bool wrote = false;
+    bool skipped = false;
+    Effects set;
     each_outcome(uncommitted, [&](const Outcome& outcome) {
+      skipped |= outcome.fate == Fate::duplicate;
+      for (const auto& [name, value] : outcome.effects.variables) set.variables[name] = value;
       wrote |= outcome.fate == Fate::loaded && !outcome.resumed;
       if (outcome.file_id != 0) known_loads.push_back(outcome.file_id);
     });
+    // A file that came again unchanged belongs to the table's new content too.
+    if (wrote && skipped && has_emptied_ && !std::exchange(reloads_, true)) return false;
     if (wrote) {
       run_sql("post_sql", settings_.post_sql);
+      if (!set.variables.empty())
+        target.ledger().set_mark(kVariablesMark, variables_mark_name(), set.to_json());
     } else {
       target.rollback();
       target.begin(context_.stop);
@@ -124,6 +191,7 @@ class SessionRun {
         target.ledger().set_status(id, Load::Status::loaded);
     }
     target.commit();
+    return true;
   }
 
   void create_tables() {
@@ -139,8 +207,12 @@ class SessionRun {
       if (reader == nullptr || !wiring.is_direct(step) ||
           (reader->is_query() && !settings_.pre_sql))
         continue;
-      state_.target->prepare(
-          reader->plan(state_.target->catalogue(), wiring.others.at(reader->name))->tables());
+      Catalogue& catalogue = state_.target->catalogue();
+      const auto job = inputs_.jobs().find(step);
+      const bool has_route = job != inputs_.jobs().end() && job->second.own_route;
+      state_.target->prepare((has_route ? job->second.own_route->plan(catalogue)
+                                        : reader->plan(catalogue, wiring.others.at(reader->name)))
+                                 ->tables());
     }
   }
 
@@ -159,17 +231,19 @@ class SessionRun {
       if (!std::exchange(first, false)) inputs_.ask(state_.target, true);
       const Wiring wiring(settings_, state_, portion.others);
       report.steps.add(read_references(wiring, inputs_.jobs(), state_));
-      GraphLoad graph(wiring, state_, blamed_);
+      GraphLoad graph(wiring, state_, blamed_, recordings_);
       for (auto& [step, job] : portion.jobs) {
         if (held.contains(step)) continue;
         const std::unique_ptr<Route> route =
             wiring.is_direct(step) ? std::make_unique<DirectRoute>(*wiring.steps[step].reader,
                                                                    wiring.others.at(job.step))
                                    : graph.route(step, job);
-        job.route = route.get();
+        job.route = job.own_route ? job.own_route.get() : route.get();
+        job.reloads = reloads_;
         if (!load(loader, job, report)) held.insert(step);
       }
       add_run_phase(graph.end_run(), report);
+      has_emptied_ |= graph.has_emptied();
     }
   }
 
@@ -252,6 +326,10 @@ class SessionRun {
   SessionInputs inputs_;
   std::vector<std::string> output_folders_;
   BlamedFiles blamed_;
+  Recordings recordings_;
+  bool has_emptied_ = false;
+  bool reloads_ = false;
+  bool has_asked_ = false;  // the queries have run, ahead of the transaction
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "tasks/http/web_service/web_service.h"
 #include "tasks/session/sources/sources.h"
 #include "tasks/transforms/transforms.h"
 
@@ -10,6 +11,8 @@ const std::vector<Alternative<Step>>& alternatives<Step>() {
       {"read_json", "Reads JSON and JSON Lines into tables.", make_read_json},
       {"read_csv", "Reads delimited text.", make_read_csv},
       {"read_sql", "Reads the result of a query.", make_read_sql},
+      {"read_rest", "Extracts the records of a REST API into tables, whole or by delta.",
+       make_read_rest},
       {"expression", "Computes fields.", make_expression_step},
       {"filter", "Keeps the rows that meet a condition.", make_filter},
       {"router", "Sends rows to the groups whose conditions they meet.", make_router},
@@ -19,6 +22,8 @@ const std::vector<Alternative<Step>>& alternatives<Step>() {
       {"sorter", "Sorts rows, or drops repeated ones.", make_sorter},
       {"union", "Puts streams one after another.", make_union},
       {"sequence", "Numbers rows, across files and runs.", make_sequence},
+      {"web_service", "Adds fields from a web service, with many rows to a request.",
+       make_web_service},
       {"write_table", "Writes rows to a table.", make_write_table},
       {"write_csv", "Writes rows to a CSV file.", make_write_csv},
   };

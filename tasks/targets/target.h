@@ -79,6 +79,8 @@ class Target : public Queryable {
 
   // Removes every row of a table that exists.
   virtual void empty(const std::string& table) = 0;
+  // Removes those that other loads wrote, and returns how many they were.
+  virtual std::int64_t remove_rows_not_of(const std::string& table, std::int64_t file_id) = 0;
 
   // Runs a user's statements inside the transaction, which they cannot end. Returns the first
   // value of the last row that any of them gave. Throws Stopped soon after `stop` is requested.

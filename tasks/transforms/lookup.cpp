@@ -70,9 +70,7 @@ class LookingUp final : public MatchingOperator {
                           site_.input(1).name, sought(rows, row)));
         }
         if (settings_.on_multiple == OnMultiple::last) found_.clear();
-        found_.start_row({});
-        for (const Cell& cell : candidates_.row(candidate, candidates_.width()))
-          found_.add(candidates_, cell);
+        found_.add_row(candidates_, candidate);
         if (takes_first) return;
       }
     }

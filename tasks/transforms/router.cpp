@@ -28,10 +28,7 @@ class Routing final : public Operator {
       if (!attempt_row(site_, stream, rows, row, [&] { choose_groups(rows, row); })) continue;
       (chosen_.empty() ? site_.count.filtered : site_.count.added) +=
           std::abs(std::ssize(chosen_) - 1);
-      for (const std::size_t group : chosen_) {
-        routed_[group].start_row(rows.links(row));
-        for (const Cell& cell : rows.row(row, stream.fields.size())) routed_[group].add(rows, cell);
-      }
+      for (const std::size_t group : chosen_) routed_[group].add_row(rows, row);
     }
     for (std::size_t group = 0; group < routed_.size(); ++group) flush(group, routed_[group]);
   }

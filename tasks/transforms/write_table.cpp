@@ -66,8 +66,11 @@ class Tabling final : public Operator {
     formulas_.load(rows, row);
     const expression::Value action = formulas_.evaluate(*action_);
     const auto is = [&](std::int64_t code) {
-      return !action.is_null() && compare(action, expression::Value::integer(code)) == 0;
+      return compare(action, expression::Value::integer(code)) == 0;
     };
+    if (action.is_null())
+      throw Error(
+          "its action is NULL; give it one of DD_INSERT, DD_UPDATE, DD_DELETE and DD_REJECT");
     if (is(3)) throw Error("its action is DD_REJECT");
     if (is(2)) return RowAction::remove;
     return is(1) ? RowAction::update : RowAction::insert;

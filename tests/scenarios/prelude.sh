@@ -49,3 +49,29 @@ status() { pmcmd getworkflowdetails "$1" | grep 'Workflow run status:' | cut -d[
 
 # deliver NAME TEXT: writes a file under another name first, as a careful sender does.
 deliver() { printf '%s' "$2" >"$1.part" && mv "$1.part" "$1"; }
+
+# serve HANDLER.py [ARGUMENT...]: see tests/support/web_server.py.
+serve() {
+  /usr/bin/python3 -B "$PROJECT/tests/support/web_server.py" "$@" &
+  eventually test -s "${1%.py}.url"
+}
+
+# serve_people [OPTION...]: starts the stand-in Person API, whose URL is then in people.url.
+serve_people() {
+  PERSON_CLIENT_SECRET=hush-hush "$PROJECT/scripts/servers/person_api.py" people.url "$@" &
+  eventually test -s people.url
+}
+
+# people WORKFLOW [OPTION...]: runs one of the person examples on ids.csv.
+people() {
+  PERSON_CLIENT_ID=demo PERSON_CLIENT_SECRET=${SECRET:-hush-hush} \
+    millrace run -q "$PROJECT/workflows/$1.yaml" -p base_url="$(cat people.url)" \
+    -p ids="$SITE/ids.csv" -p into="$SITE/warehouse.db" "${@:2}"
+}
+
+# people_counts NAME...: what the stand-in has counted.
+people_counts() {
+  no_proxy='*' /usr/bin/python3 -c 'import json, sys, urllib.request
+counts = json.load(urllib.request.urlopen(open("people.url").read() + "/counts"))
+print(*(counts.get(name, 0) for name in sys.argv[1:]))' "$@"
+}

@@ -23,6 +23,7 @@ class CsvDocument {
 
   const std::vector<std::string>& headers() const { return headers_; }
   std::int64_t header_line() const { return head_.line; }
+  char delimiter() const { return head_.delimiter; }
   // Tells the user of the lines above the header.
   void report_titles(RowSink& rows) const;
 

@@ -205,6 +205,12 @@ CsvHead find_csv_head(std::string_view sample, const CsvDialect& dialect,
   if (chosen->rows.empty()) return head;
   if (!is_named && !is_placed) refuse_doubtful_header(*chosen);
   for (const SampleRow& title : std::span(chosen->rows).first(chosen->header)) {
+    if (title.filled() == chosen->rows[chosen->header].filled() && has_figure(title)) {
+      throw Malformed("this row looks like data, but the header comes only in line " +
+                          std::to_string(chosen->rows[chosen->header].line),
+                      "If the rows above the header are to be left out, set `header_line`.",
+                      {title.line});
+    }
     head.titles.push_back(*std::ranges::find_if_not(title.cells, is_blank));
   }
   const auto data = std::span(chosen->rows).subspan(chosen->header + (dialect.has_header ? 1 : 0));

@@ -14,12 +14,25 @@ namespace {
 constexpr char32_t kNoBreakSpace = 0xA0;
 constexpr char32_t kByteOrderMark = 0xFEFF;
 
+// These say what a column holds, so they count as words.
+std::string_view word_for_sign(char32_t code) {
+  static const std::map<char32_t, std::string_view> kWords{
+      {U'%', "percent"}, {U'€', "eur"}, {U'$', "dollar"}, {U'£', "pound"}, {U'¥', "yen"}};
+  const auto found = kWords.find(code);
+  return found != kWords.end() ? found->second : "";
+}
+
 // The words in lower case, with `joint` between them. Symbols part words, unless they are kept.
 std::string words_of(std::string_view header, std::string_view joint, bool keeps_symbols) {
   std::string words;
   bool parted = false;
   while (!header.empty()) {
     const char32_t code = expression::decode(expression::take_first(header));
+    if (const std::string_view word = word_for_sign(code); !word.empty()) {
+      words.append(words.empty() ? "" : joint).append(word);
+      parted = true;
+      continue;
+    }
     const bool blank =
         code <= ' ' || code == '_' || code == kNoBreakSpace || code == kByteOrderMark;
     if (blank || !(keeps_symbols || expression::is_part_of_word(code))) {
@@ -41,7 +54,7 @@ std::string header_key(std::string_view header) {
 }
 
 int find_header(std::span<const std::string> headers, std::string_view wanted) {
-  // "Price $" and "Price €" have one key, so the closer spelling is tried first.
+  // "Size +" and "Size -" have one key, so the closer spelling is tried first.
   for (const bool exactly : {true, false}) {
     const auto spell = [&](std::string_view name) {
       return exactly ? words_of(name, "", true) : header_key(name);

@@ -88,6 +88,14 @@ class CsvReader final : public Reader {
     const Placement placement(settings_, csv);
     places_ = placement.places;
     places_.resize(columns_.size(), -1);
+    doubts_point_.assign(columns_.size(), 0);
+    for (std::size_t column = 0; column < settings_.columns.size(); ++column) {
+      const ColumnType& type = columns_[column].type;
+      const bool has_fraction = type.kind == Kind::decimal || type.kind == Kind::real;
+      const bool is_unusual = type.precision > 0 ? type.scale < 3 : csv.delimiter() == ';';
+      doubts_point_[column] = static_cast<char>(has_fraction && is_unusual &&
+                                                !settings_.columns[column].value.has_said_mark);
+    }
     for (std::size_t place = 0; place < placement.other_names.size(); ++place) {
       const std::string& name = placement.other_names[place];
       if (name.empty()) continue;
@@ -117,15 +125,19 @@ class CsvReader final : public Reader {
       const bool is_null = place < 0 || (!settings_.nulls.empty() &&
                                          std::ranges::count(settings_.nulls, trim(text)) > 0);
       const bool lacks_key = in_key_[column] != 0 && (is_null || is_blank(text));
+      const bool is_doubtful = doubts_point_[column] != 0 && may_have_thousands_point(text);
       if (is_null) batch.add_null();
-      if (!lacks_key && (is_null || parsers_[column].add(text, batch))) continue;
+      if (!lacks_key && (is_null || (!is_doubtful && parsers_[column].add(text, batch)))) continue;
       rows.drop_row(batch, columns_.size());
-      const std::string cause =
-          lacks_key ? "it has no value, and is in the key" : parsers_[column].cause(text);
+      Fault fault{"it has no value, and is in the key",
+                  "Supply the value, or take the column out of `key`."};
+      if (!lacks_key) fault = {parsers_[column].cause(text), parsers_[column].remedy(text)};
+      if (is_doubtful)
+        fault = {in_quotes(text) + " may have a decimal point, or a point between thousands",
+                 "Set `decimal_mark`, and `thousands_mark` if there is one."};
       return reject(csv, links,
-                    {fmt::format("column {}: {}", columns_[column].name, cause),
-                     lacks_key ? "Supply the value, or take the column out of `key`."
-                               : parsers_[column].remedy(text),
+                    {fmt::format("column {}: {}", columns_[column].name, fault.cause),
+                     fault.remedy,
                      {csv.line()}},
                     rows);
     }
@@ -148,6 +160,7 @@ class CsvReader final : public Reader {
   // By column:
   std::vector<ValueParser> parsers_;
   std::vector<char> in_key_;
+  std::vector<char> doubts_point_;
   std::vector<int> places_;  // among the present document's cells
 };
 

@@ -29,6 +29,8 @@ struct Spelling {
                       "this is the decimal mark too; give `decimal_mark` beside it");
     for (Named<CsvColumn>& column : columns) {
       ValueParser& parser = column.value.parser;
+      column.value.has_said_mark =
+          column.value.has_own_marks || settings.given("decimal_mark") || thousands_mark;
       if (parser.type.kind == Kind::date && !parser.format) parser.format = format;
       if (column.value.has_own_marks || parser.type.kind == Kind::date ||
           parser.type.kind == Kind::timestamp)

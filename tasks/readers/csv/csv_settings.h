@@ -19,6 +19,7 @@ struct CsvColumn {
   bool required = true;
   ValueParser parser;
   bool has_own_marks = false;
+  bool has_said_mark = false;  // its own settings or the step's give the decimal mark
 };
 
 // What a file's last row says about the rest. Cells count from 1.

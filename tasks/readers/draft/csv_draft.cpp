@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tasks/core/value_parser.h"
 #include "tasks/readers/csv/csv_document.h"
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/draft/mapping_draft.h"
@@ -29,14 +30,21 @@ void CsvDraft::add_document(const Document& document) {
   ++documents_;
   while (csv.next()) {
     if (!csv.fits()) throw BadData(csv.misfit());
-    for (std::size_t i = 0; i < places.size(); ++i) columns_[places[i]].guess.add(csv.cells()[i]);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      Column& column = columns_[places[i]];
+      const std::string_view value = csv.cells()[i];
+      column.guess.add(value);
+      if (value.find('.') != std::string_view::npos)
+        column.shows_decimal_point |= !may_have_thousands_point(value);
+    }
   }
 }
 
 std::string CsvDraft::finish(const std::string& indent) const {
   std::string yaml = indent + "columns:\n";
   for (const Column& column : columns_) {
-    const ColumnType type = column.guess.type(column.name);
+    ColumnType type = column.guess.type(column.name);
+    if (type.kind == Kind::decimal && type.scale > 0 && !column.shows_decimal_point) type = {};
     std::string more = type.kind == Kind::integer ? ", leading_zeros: false" : "";
     if (!column.header.empty()) more += ", header: " + yaml_text(column.header);
     if (column.documents < documents_) more += ", required: false";

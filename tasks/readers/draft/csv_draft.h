@@ -23,6 +23,7 @@ class CsvDraft {
     std::string header;  // if the name would not find it
     TypeGuess guess;
     int documents = 0;
+    bool shows_decimal_point = false;  // which 1.000 does not
   };
 
   void add_document(const Document& document);

@@ -17,6 +17,7 @@ namespace {
 namespace json = boost::json;
 using json::error_code;
 using Form = StartTag::Form;
+using Type = StartTag::Type;
 
 // Boost.JSON has no positions, but the text that it reports points into our block.
 class Cursor final : public Locator {
@@ -86,7 +87,7 @@ class Translator {
   }
   bool on_object_end(std::size_t size, error_code& /*error*/) {
     --depth_;
-    if (size == 0) start(true);
+    if (size == 0) start(Type::object, true);
     return end();
   }
 
@@ -94,7 +95,7 @@ class Translator {
     if (depth_ == 0) {
       push(true).name = root_;
     } else if (top().is_list) {
-      start(false);
+      start(Type::object);
       push(true).name = "item";
     } else {
       const std::string& key = top().name;
@@ -115,7 +116,7 @@ class Translator {
     if (!object.started) {
       // Only now is it known that the object is not empty.
       --depth_;
-      start(false);
+      start(Type::object);
       ++depth_;
       object.started = true;
     }
@@ -134,20 +135,24 @@ class Translator {
   bool on_string(json::string_view text, std::size_t /*size*/, error_code& /*error*/) {
     return last_piece(text);
   }
-  bool on_number_part(json::string_view text, error_code& /*error*/) { return piece(text); }
+  bool on_number_part(json::string_view text, error_code& /*error*/) {
+    return piece(text, Type::number);
+  }
   bool on_int64(std::int64_t /*value*/, json::string_view text, error_code& /*error*/) {
-    return last_piece(text);
+    return last_piece(text, Type::number);
   }
   bool on_uint64(std::uint64_t /*value*/, json::string_view text, error_code& /*error*/) {
-    return last_piece(text);
+    return last_piece(text, Type::number);
   }
   bool on_double(double /*value*/, json::string_view text, error_code& /*error*/) {
-    return last_piece(text);
+    return last_piece(text, Type::number);
   }
-  bool on_bool(bool value, error_code& /*error*/) { return last_piece(value ? "true" : "false"); }
+  bool on_bool(bool value, error_code& /*error*/) {
+    return last_piece(value ? "true" : "false", Type::boolean);
+  }
   bool on_null(error_code& /*error*/) {
     require_container();
-    start(true);
+    start(Type::null, true);
     return end();
   }
 
@@ -166,12 +171,13 @@ class Translator {
     return top();
   }
 
-  void start(bool nil) {
+  void start(Type type, bool nil = false) {
     const bool listed = depth_ > 1 && top().is_list;
     held_back_.attempt([&] {
       events_.start({.name = {depth_ == 0 ? root_ : std::string_view(top().name)},
                      .nil = nil,
-                     .form = listed ? Form::list_item : Form::single});
+                     .form = listed ? Form::list_item : Form::single,
+                     .type = type});
     });
   }
   bool end() {
@@ -184,15 +190,15 @@ class Translator {
     throw Malformed("a JSON record must be an object or a list, not a single value",
                     "Keep such files out with `match`.", cursor_.position());
   }
-  bool piece(json::string_view text) {
+  bool piece(json::string_view text, Type type = Type::text) {
     cursor_.reach(text.data());
     require_container();
-    if (!std::exchange(in_value_, true)) start(false);
+    if (!std::exchange(in_value_, true)) start(type);
     held_back_.attempt([&] { events_.text({text.data(), text.size()}); });
     return true;
   }
-  bool last_piece(json::string_view text) {
-    piece(text);
+  bool last_piece(json::string_view text, Type type = Type::text) {
+    piece(text, type);
     in_value_ = false;
     return end();
   }

@@ -5,6 +5,8 @@
 
 #include "tasks/session/graph/late_phases.h"
 #include "tasks/session/graph/parallel_phase.h"
+#include "tasks/session/graph/recordings.h"
+#include "tasks/session/graph/table_output.h"
 #include "tasks/session/load_job.h"
 
 namespace millrace {
@@ -20,13 +22,17 @@ class FileBlamed : public std::exception {
 // Takes deliveries through a session's steps into its tables. Borrows its arguments.
 class GraphLoad {
  public:
-  GraphLoad(const Wiring& wiring, SessionState& state, const BlamedFiles& blamed);
+  GraphLoad(const Wiring& wiring, SessionState& state, const BlamedFiles& blamed,
+            const Recordings& recordings);
 
   // For the job of one reader. It borrows this object and the job.
   std::unique_ptr<Route> route(std::size_t reader, const LoadJob& job);
   // Runs the run phase if any file was written, and gives what that adds to each file, by its id.
   // Throws FileBlamed or Error.
   std::map<std::int64_t, Written> end_run();
+
+  // True if a table has been emptied, so that the rows of earlier deliveries are gone.
+  bool has_emptied() const { return has_emptied_; }
 
  private:
   class Writer;
@@ -38,31 +44,18 @@ class GraphLoad {
   void take(std::size_t channel, const RowBatch& rows, const std::string& tag);
   Written end_file();
   void receive(std::size_t stream, RowBatch& rows, const LatePhases::Origin& origin);
-  void write(std::size_t table, const RowBatch& rows, const std::string& tag);
-  std::optional<Fault> write_or_undo(std::size_t table, const RowBatch& rows,
-                                     const std::string& tag);
-  void count_rejects(const RowBatch& rows);
-
-  void add_written(Written& written);
 
   const Wiring& wiring_;
   SessionState& state_;
   const BlamedFiles& blamed_;
+  const Recordings& recordings_;
   LatePhases late_;
   std::unique_ptr<RowWriter> rows_;
 
-  // Of the file in hand:
+  TableOutput output_;
   std::int64_t file_id_ = 0;
-  std::int64_t last_id_ = 0;
-  std::map<std::string, RowBatch> refused_;  // rows that the database would not take, by tag
-  StepCounts refusals_;
-
-  struct Rejected {
-    std::int64_t count = 0;
-    Fault first;
-  };
-  std::map<std::int64_t, Rejected> rejected_;  // by file
-  std::int64_t last_file_ = 0;                 // that ended well
+  bool has_emptied_ = false;
+  std::int64_t last_file_ = 0;  // that ended well
   std::optional<std::map<std::int64_t, Written>> of_run_phase_;
 };
 

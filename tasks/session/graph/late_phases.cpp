@@ -97,10 +97,7 @@ void LatePhases::hand_over(std::size_t stream, const RowBatch& rows) {
   for (std::size_t row = 0; row < rows.size();) {
     const std::size_t origin = rows.links(row).origin;
     room_.clear();
-    for (; row < rows.size() && rows.links(row).origin == origin; ++row) {
-      room_.start_row(rows.links(row));
-      for (const Cell& cell : rows.row(row, rows.width())) room_.add(rows, cell);
-    }
+    for (; row < rows.size() && rows.links(row).origin == origin; ++row) room_.add_row(rows, row);
     receiver_(stream, room_, origins_[origin]);
   }
 }

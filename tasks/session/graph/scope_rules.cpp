@@ -10,7 +10,7 @@ const WiredStep& producer_of(const Wiring& wiring, std::size_t stream) {
 }
 
 bool changes_something(const Wiring& wiring, const WiredStep& step) {
-  return step.traits.is_serial ||
+  return step.traits.is_serial || step.traits.uses_network ||
          std::ranges::any_of(step.flowing_inputs(), [&](std::size_t input) {
            return changes_something(wiring, producer_of(wiring, input));
          });
@@ -43,7 +43,7 @@ bool side_can_be_read_first(const Wiring& wiring, const WiredStep& step) {
   if (!apart && !has_own_rows)
     throw SettingError(step.at,
                        "an unconnected lookup needs a `source` that comes from a `file` or a "
-                       "query, and not through a sequence");
+                       "query, and not through a sequence or a web service");
   return apart;
 }
 
@@ -54,6 +54,19 @@ bool sees_many_files(const Wiring& wiring, const WiredStep& step) {
 }
 
 void check_scope(const Wiring& wiring, const WiredStep& step) {
+  const auto is_read_for_each_file = [](const OneOf<Step>& each) {
+    return dynamic_cast<const ReadStep*>(each.chosen.get()) != nullptr &&
+           each.chosen->scope == StateScope::file;
+  };
+  if (step.traits.uses_network &&
+      (step.phase != Phase::parallel ||
+       std::ranges::any_of(wiring.settings->steps, is_read_for_each_file))) {
+    throw SettingError(
+        step.at,
+        "a service is called before the session takes the database's write lock, so it cannot "
+        "follow a sequence, a step that sets a variable or has `scope: run`, or a query with "
+        "`scope: file`; move it up, or into a second session that reads the first one's table");
+  }
   if (step.traits.state.empty()) return;
   const std::optional<StateScope>& scope = step.step().scope;
   if (scope == StateScope::run) return check_run_scope(wiring, step);

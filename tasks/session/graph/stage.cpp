@@ -145,7 +145,7 @@ RowBatch reject_row(const std::string& step, const RowLinks& links, const Fault&
     data[value.name] =
         value.text ? boost::json::value(secrets.hide(*value.text)) : boost::json::value();
   RowBatch row;
-  row.start_row({.line = links.line, .origin = links.origin});
+  row.start_row({.parent_id = links.id, .line = links.line, .origin = links.origin});
   row.add_text(step);
   links.line > 0 ? row.add_integer(links.line) : row.add_null();
   row.add_text(

@@ -111,7 +111,7 @@ class Stage {
   std::vector<std::vector<Consumer>> consumers_;  // by stream
 };
 
-// A row for the table of rejects.
+// A row for the table of rejects. Its `parent_id` is the id of the row that it stands for.
 RowBatch reject_row(const std::string& step, const RowLinks& links, const Fault& fault,
                     std::span<const RawValue> values, const Secrets& secrets);
 

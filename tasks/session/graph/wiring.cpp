@@ -82,15 +82,16 @@ std::size_t Wiring::only_output(std::size_t step, Position at) const {
   const WiredStep& wired = steps[step];
   const std::string& name = wired.step().name;
   if (wired.reader != nullptr && wired.outputs.empty()) {
-    throw SettingError(at,
-                       fmt::format("other steps cannot read {}, since its tables are not known "
-                                   "beforehand; give it `tables`, which `millrace init` can draft",
-                                   name));
+    throw SettingError(
+        at, fmt::format(
+                "other steps cannot read {}, since its tables are not known beforehand; {}", name,
+                wired.reader->is_query() ? "read them with read_sql in a later session"
+                                         : "give it `tables`, which `millrace init` can draft"));
   }
   if (wired.outputs.empty() || wired.traits.table)
     throw SettingError(at,
                        fmt::format("{} passes no rows on; name another step under `from`", name));
-  if (wired.outputs.size() == 1) return wired.outputs[0];
+  if (wired.outputs.size() == 1 || wired.traits.uses_network) return wired.outputs[0];
   std::vector<std::string> names;
   for (const std::size_t output : wired.outputs) names.push_back(streams[output].stream.name);
   throw SettingError(at, fmt::format("{} has several streams; name one under `from`: {}", name,
@@ -166,8 +167,8 @@ void Wiring::add_output(const WiredStep& wired, Stream stream) {
     for (const std::size_t source : sources)
       output.rows_of.insert(streams[source].rows_of.begin(), streams[source].rows_of.end());
     // A step that matches may give several rows for one key.
-    const bool multiplies =
-        wired.transform->side_input() && wired.traits.identity != Identity::kept;
+    const bool multiplies = (wired.transform->side_input() || wired.traits.uses_network) &&
+                            wired.traits.identity != Identity::kept;
     const bool has_key = std::ranges::all_of(
         first.key, [&](const std::string& field) { return output.stream.find(field).has_value(); });
     if (all_agree(&WiredStream::key) && has_key && !multiplies) output.key = first.key;
@@ -216,6 +217,12 @@ Wiring Wiring::focused_on(std::span<const std::size_t> taps, bool may_reject) co
 
 bool Wiring::is_direct(std::size_t reader) const {
   return steps[reader].outputs.empty() || std::ranges::none_of(steps, &WiredStep::transform);
+}
+
+bool Wiring::uses_network(std::size_t reader) const {
+  return find([&](const WiredStep& step) {
+           return step.traits.uses_network && step.readers.contains(reader);
+         }) != nullptr;
 }
 
 bool Wiring::is_needed_after(std::size_t stream, Phase phase) const {

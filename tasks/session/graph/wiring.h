@@ -69,6 +69,8 @@ class Wiring {
 
   // True if the reader's tables are written as they are, with nothing between.
   bool is_direct(std::size_t reader) const;
+  // True if the reader's rows come to a step that waits on the network.
+  bool uses_network(std::size_t reader) const;
   // True if a step in a phase after `phase` needs the stream.
   bool is_needed_after(std::size_t stream, Phase phase) const;
   // The first driven step that `is` takes.

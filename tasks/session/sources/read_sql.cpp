@@ -70,10 +70,14 @@ class AnswerReader final : public Reader {
     }
   }
 
-  // A double stands for the decimal of 15 digits that was stored as it.
+  // 0.1 + 0.2 stands for 0.3: a long run of zeros or nines before the last digit is a double's
+  // noise.
   std::string text_of(const Cell& cell, Kind kind) const {
     if (cell.holds != Cell::Holds::real || kind != Kind::decimal) return cell_text(answer_, cell);
-    return fmt::format("{:.{}g}", cell.real, kExactDigits);
+    const std::string rounded = fmt::format("{:.{}g}", cell.real, kExactDigits);
+    const bool is_noise =
+        std::ranges::count_if(rounded, is_digit) <= 12 && std::abs(cell.real) < 1e12;
+    return is_noise ? rounded : cell_text(answer_, cell);
   }
 
   void add_row(std::size_t row, const RowLinks& links, RowSink& rows) const {

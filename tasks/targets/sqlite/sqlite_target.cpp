@@ -73,6 +73,11 @@ class SqliteTarget final : public Target {
     database_->execute("DELETE FROM " + sqlite::identifier(table));
   }
 
+  std::int64_t remove_rows_not_of(const std::string& table, std::int64_t file_id) override {
+    database_->run("DELETE FROM " + sqlite::identifier(table) + " WHERE _file_id <> ?", file_id);
+    return database_->changes();
+  }
+
   Ledger& ledger() override { return ledger_; }
   Catalogue& catalogue() override { return catalogue_; }
 

@@ -56,16 +56,8 @@ void MatchingOperator::take_fields(const std::optional<FieldPairs>& fields) {
   Stream& output = pass_fields_on();
   if (fields) {
     for (const Named<PlacedText>& entry : fields->pairs) {
-      if (const auto clash = output.find(entry.name); clash && output.open_reader.empty()) {
-        throw SettingError(entry.at,
-                           fmt::format("the rows have a field {0} already; write `other_name: {1}`",
-                                       in_quotes(entry.name), entry.value.text));
-      }
       taken_.push_back(theirs.index_of(entry.value));
-      // It can only clash with a column that a file has brought along.
-      std::string name = entry.name;
-      while (const auto clash = output.find(name)) output.fields[*clash].name.insert(0, "other_");
-      output.put(name, theirs.fields[taken_.back()].type, entry.at);
+      output.add(entry.name, theirs.fields[taken_.back()].type, entry.at);
     }
     return;
   }

@@ -35,8 +35,9 @@ struct SessionState {
   std::string database;                                          // its location
   std::map<std::string, std::shared_ptr<KeyedRows>> references;  // by step, in lower case
   Variables variables;                                           // those that have been set
-  bool rereads = false;    // the next run reads the same input again
-  std::size_t memory = 0;  // for each operator that holds rows
+  bool rereads = false;          // the next run reads the same input again
+  std::size_t memory = 0;        // for each operator that holds rows
+  std::size_t preview_rows = 0;  // in a preview: how many are wanted
 };
 
 }  // namespace millrace

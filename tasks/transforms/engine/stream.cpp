@@ -55,6 +55,19 @@ std::size_t Stream::put(const std::string& field, const ColumnType& type, Positi
   return index;
 }
 
+void Stream::add(const std::string& field, const ColumnType& type, Position at) {
+  if (const auto clash = find(field)) {
+    if (open_reader.empty())
+      throw SettingError(at,
+                         fmt::format("the rows have a field {} already; give this one another name",
+                                     in_quotes(field)));
+    std::string other = fields[*clash].name;
+    while (find(other)) other.insert(0, "other_");
+    fields[*clash].name = other;
+  }
+  put(field, type, at);
+}
+
 std::optional<ColumnType> covering(const ColumnType& a, const ColumnType& b) {
   if (a == b) return a;
   const expression::Type first = expression::type_of(a.kind);

@@ -20,6 +20,8 @@ struct Stream {
   std::vector<std::string> field_names() const;
   // Takes the place of the field of that name, if there is one. Returns its index.
   std::size_t put(const std::string& field, const ColumnType& type, Position at);
+  // Adds a field at the end. A column that a file has brought along gives up its name for it.
+  void add(const std::string& field, const ColumnType& type, Position at);
 
   std::string name;
   std::vector<ColumnSpec> fields;

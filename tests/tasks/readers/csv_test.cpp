@@ -60,7 +60,7 @@ TEST(Csv, ReadsWhatItsSettingsDescribe) {
   const std::string declared = std::string(kDeclaredColumns) + ", ";
   EXPECT_EQ(csv_result("id,name,amount\n1,Zo\xEB,\x80\n", "encoding: windows-1252"), "1|Zoë|€");
   EXPECT_EQ(csv_result("1;A;5\n2;B;6\n", declared + "header: false"), "1|A|5 / 2|B|6");
-  EXPECT_EQ(csv_result("Account;1;2\nid;name;amount\n1;A;1,5\n", declared), "1|A|1,5");
+  EXPECT_EQ(csv_result("Account;1\nid;name;amount\n1;A;1,5\n", declared), "1|A|1,5");
   EXPECT_EQ(csv_result("a,b,c\nid,name,amount\n1,A\n", "header_line: 2, short_rows: pad"), "1|A|");
   EXPECT_EQ(csv_result("id,name,amount\n1,N/A,\n", "nulls: [N/A, '']"), "1|NULL|NULL");
   EXPECT_EQ(csv_result("Nr.,name\n1,A\n",
@@ -88,6 +88,12 @@ TEST(Csv, NamesTheCauseWhereItWouldHaveToGuess) {
   EXPECT_THAT(refusal("a,b\n1,\"x\"y\n"), HasSubstr("line 2: text follows the closing quote"));
   EXPECT_THAT(refusal("a,b\n1,Zo\xEB\n"),
               HasSubstr("line 2: 'Zo\\xEB' is not valid UTF-8. Set `encoding`"));
+  EXPECT_THAT(refusal("7,70\nid,a\n1,10\n", "columns: {id: text, a: text}"),
+              HasSubstr("line 1: this row looks like data"));
+  EXPECT_THAT(refusal("a;b\n12.500;2\n", "columns: {a: 'decimal(9,2)'}"),
+              HasSubstr("or a point between thousands"));
+  EXPECT_THAT(refusal("Net (€)\n1\n", "columns: {a: {header: Net ($)}}"),
+              HasSubstr("no column 'Net ($)'"));
   EXPECT_THAT(refusal(""), HasSubstr("the file is empty"));
   EXPECT_THAT(refusal("id,nme,amount\n", kDeclaredColumns),
               HasSubstr("no column 'name'; did you mean 'nme'"));

@@ -1,0 +1,238 @@
+#include "tasks/http/replies/pager.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "tasks/http/client/url.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::size_t kRemembered = 20'000;
+constexpr std::size_t kOverlap = 5;
+constexpr int kMostStepsBack = 20;
+
+const Element* usual_member(const Element& root, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    if (const Element* found = root.child(name); found != nullptr && found->is_value())
+      return found;
+  }
+  return nullptr;
+}
+
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// A JSON:API link is a string, or an object that has it as href.
+std::optional<std::string> json_api_next(const ReplyTree& tree) {
+  const Element* links = tree.is_json_api() ? tree.root().child("links") : nullptr;
+  const Element* next = links != nullptr ? links->child("next") : nullptr;
+  if (next != nullptr && !next->is_value()) next = next->child("href");
+  return next != nullptr ? std::optional(next->text) : std::nullopt;
+}
+
+}  // namespace
+
+Pager::Pager(const std::optional<PagingSettings>& settings, HttpRequest first)
+    : settings_(settings ? &*settings : nullptr), request_(std::move(first)) {
+  if (!settings || (settings->by != PagingBy::page && settings->by != PagingBy::offset)) return;
+  place_ = settings->start.value_or(Quantity{settings->by == PagingBy::page ? 1 : 0}).value;
+  ask_for(std::to_string(place_));
+}
+
+void Pager::read_counts(Page& page) const {
+  const Element& root = page.tree.root();
+  const auto stated =
+      [&](const std::optional<ReplyPath>& path,
+          std::initializer_list<std::string_view> usual) -> std::optional<std::string> {
+    if (path) {
+      if (auto value = page.tree.value(root, *path)) return value;
+      if (received_ == 0 && !page.records.empty())
+        throw Error(fmt::format("the reply has nothing at {}; correct it under `paging`",
+                                in_quotes(path->text)));
+      return std::nullopt;
+    }
+    const bool is_envelope = page.records.empty() || page.records[0] != &root;
+    const Element* found =
+        is_envelope ? usual_member(page.tree.is_xml() ? root.children[0] : root, usual) : nullptr;
+    return found != nullptr ? std::optional(found->text) : std::nullopt;
+  };
+  const std::optional<ReplyPath> none;
+  page.total = whole_number(stated(settings_ != nullptr ? settings_->total : none,
+                                   {"total_count", "totalCount", "@total_count"})
+                                .value_or(""));
+  if (const auto more =
+          stated(settings_ != nullptr ? settings_->more : none, {"has_more", "hasMore"}))
+    page.more = *more == "true" || *more == "1";
+}
+
+void Pager::take(const HttpReply& reply, const ReplyTree& tree, Elements& records) {
+  Page page{reply, tree, records};
+  for (const Element* record : records) page.digests.push_back(record->digest());
+  read_counts(page);
+  if (page.total) lowest_total_ = std::min(lowest_total_.value_or(*page.total), *page.total);
+  received_ += std::ssize(records);
+
+  const PagingBy by = settings_ != nullptr ? settings_->by : PagingBy::link;
+  bool goes_on = false;
+  if (by == PagingBy::offset || by == PagingBy::key) {
+    goes_on = by == PagingBy::key ? next_key(page) : next_offset(page);
+  } else {
+    if (!records.empty() && page.digests == previous_) refuse_standstill();
+    previous_ = page.digests;
+    if (by <= PagingBy::next_url) goes_on = follow_url(page);
+    if (by == PagingBy::token) goes_on = follow_token(page);
+    if (by == PagingBy::page) goes_on = next_number(page);
+  }
+  if (goes_on) return;
+  request_.reset();
+  if (page.more == true || (by < PagingBy::offset && lowest_total_ > received_)) {
+    throw Error(
+        fmt::format("the service has {} records than the {} it gave; {} `paging`",
+                    page.more == true ? "more" : fmt::format("{}, more", grouped(*lowest_total_)),
+                    grouped(received_), settings_ != nullptr ? "run again, or check" : "set"));
+  }
+}
+
+bool Pager::follow_url(const Page& page) {
+  std::optional<std::string> next;
+  if (settings_ != nullptr && settings_->path) {
+    next = page.tree.value(page.tree.root(), *settings_->path);
+  } else {
+    next = next_link(page.reply.header("link"));
+    if (!next) next = json_api_next(page.tree);
+  }
+  if (!next && settings_ == nullptr) {
+    const Element* usual =
+        page.records.empty() || page.records[0] != &page.tree.root()
+            ? usual_member(page.tree.root(), {"next", "@odata.nextLink", "nextLink", "next_page",
+                                              "nextPageToken", "next_cursor"})
+            : nullptr;
+    if (usual != nullptr && !usual->text.empty() && usual->text != "false")
+      throw Error(fmt::format("the reply has a value at {}, so more pages follow; set `paging`",
+                              in_quotes(usual->name)));
+  }
+  if (!next || next->empty()) return false;
+  const std::string url = resolve_url(page.reply.url, *next);
+  // A service behind a proxy may name itself with http://, which would lose the credentials.
+  if (request_->url.starts_with("https:") && !url.starts_with("https:"))
+    throw Error("the link to the next page is unencrypted; use another `paging`");
+  request_->url = url;
+  require_new_request();
+  return true;
+}
+
+bool Pager::follow_token(const Page& page) {
+  const auto token = page.tree.value(page.tree.root(), *settings_->path);
+  if (!token || token->empty() || page.more == false) return false;
+  ask_for(*token);
+  require_new_request();
+  return true;
+}
+
+bool Pager::next_number(const Page& page) {
+  const bool goes_on =
+      page.more.value_or(!page.records.empty() && (!page.total || received_ < *page.total));
+  if (goes_on && page.records.empty() && ++steps_back_ > kMostStepsBack) refuse_standstill();
+  ask_for(std::to_string(++place_));
+  return goes_on;
+}
+
+// Each page starts a little before the end of the last. If it does not start with a record that
+// was seen, rows have moved up, and some may have passed the seam.
+bool Pager::next_offset(Page& page) {
+  const std::int64_t first = settings_->start.value_or(Quantity{}).value;
+  const std::vector<std::size_t>& digests = page.digests;
+  if (place_ > first && overlap_ > 0 && (digests.empty() || !recent_.contains(digests[0]))) {
+    step_back(page);
+    return true;
+  }
+  const std::int64_t end = place_ + std::ssize(digests);
+  const bool is_exact =
+      overlap_ > 0 && digests.size() >= overlap_ &&
+      std::ranges::equal(std::span(digests).first(overlap_), std::span(previous_).last(overlap_));
+  if (!is_exact && steps_back_ == 0 && !digests.empty() && digests == previous_)
+    refuse_standstill();
+  Elements fresh;
+  for (std::size_t i = 0; i < digests.size(); ++i) {
+    if (is_exact ? i >= overlap_ : !recent_.contains(digests[i])) fresh.push_back(page.records[i]);
+  }
+  for (const Element* record : fresh) remember(record->digest());
+  if (!fresh.empty()) steps_back_ = 0;
+  page.records = std::move(fresh);
+
+  const bool is_short = digests.size() <= overlap_ && page.records.empty();
+  if (page.total ? end - first >= *page.total : page.more == false || is_short) return false;
+  if (is_short)
+    throw Error(fmt::format(
+        "the service has {} records, and gave none after {}; run again, or check `paging`",
+        grouped(*page.total), grouped(end - first)));
+  overlap_ = std::min(kOverlap, digests.size() / 2);
+  place_ = end - static_cast<std::int64_t>(overlap_);
+  previous_ = digests;
+  ask_for(std::to_string(place_));
+  return true;
+}
+
+void Pager::step_back(Page& page) {
+  if (++steps_back_ > kMostStepsBack) {
+    throw Error(
+        "the records change places faster than they can be paged; sort them by a value that never "
+        "changes, and page by that `key`");
+  }
+  page.records.clear();
+  place_ = std::max(place_ - std::ssize(previous_), settings_->start.value_or(Quantity{}).value);
+  ask_for(std::to_string(place_));
+}
+
+// The bound may be inclusive or not, so the last key may come again. No other may.
+bool Pager::next_key(Page& page) {
+  const auto count = std::ssize(page.records);
+  const std::string bound = last_key_;
+  std::erase_if(page.records, [&](const Element* record) {
+    const auto key = page.tree.value(*record, *settings_->path);
+    if (!key)
+      throw Error(fmt::format("a record has nothing at {}; correct `path` under `paging`",
+                              in_quotes(settings_->path->text)));
+    if (*key == bound && last_key_ == bound && record == page.records[0]) return true;
+    if (recent_.contains(std::hash<std::string>()(*key))) refuse_standstill();
+    remember(std::hash<std::string>()(last_key_ = *key));
+    return false;
+  });
+  if (page.records.empty() && count > 0 && page.total > count &&
+      settings_->format.find('=') != std::string::npos)
+    refuse_standstill();
+  ask_for(last_key_);
+  return !page.records.empty() && page.more != false && (!page.total || *page.total > count);
+}
+
+void Pager::ask_for(const std::string& value) {
+  set_parameter(request_->url, settings_->parameter, formatted(settings_->format, value));
+}
+
+void Pager::require_new_request() {
+  const std::size_t digest = std::hash<std::string>()(request_->url);
+  if (recent_.contains(digest)) refuse_standstill();
+  remember(digest);
+}
+
+void Pager::remember(std::size_t digest) {
+  recent_.insert(recent_order_.emplace_back(digest));
+  if (recent_order_.size() <= kRemembered) return;
+  recent_.erase(recent_.find(recent_order_.front()));
+  recent_order_.pop_front();
+}
+
+void Pager::refuse_standstill() const {
+  const bool by_key = settings_ != nullptr && settings_->by == PagingBy::key;
+  throw Error(
+      fmt::format("paging does not advance, since a page repeats an earlier one; check `paging`{}",
+                  by_key ? ", and that the records are sorted by a key that no two share"
+                         : " and the name of its parameter"));
+}
+
+}  // namespace millrace

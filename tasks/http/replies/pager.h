@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <unordered_set>
+
+#include "tasks/http/replies/paging_settings.h"
+
+namespace millrace {
+
+// Walks the pages of one list. Without settings it follows a Link header or JSON:API's next link,
+// and refuses a reply that otherwise says there is more.
+class Pager {
+ public:
+  // Borrows the settings.
+  Pager(const std::optional<PagingSettings>& settings, HttpRequest first);
+
+  // For the next page; empty after the last.
+  const std::optional<HttpRequest>& request() const { return request_; }
+  // Takes the reply to request(), and removes the records that an earlier page has given. Throws
+  // Error if the walk does not advance, or has lost records.
+  void take(const HttpReply& reply, const ReplyTree& tree, Elements& records);
+
+ private:
+  struct Page {
+    const HttpReply& reply;
+    const ReplyTree& tree;
+    Elements& records;
+    std::vector<std::size_t> digests;
+    std::optional<std::int64_t> total;
+    std::optional<bool> more;
+  };
+
+  void read_counts(Page& page) const;
+  // Each returns true if there is a further page, and has then prepared its request.
+  bool follow_url(const Page& page);
+  bool follow_token(const Page& page);
+  bool next_number(const Page& page);
+  bool next_offset(Page& page);
+  bool next_key(Page& page);
+  void step_back(Page& page);
+  void ask_for(const std::string& value);
+  void require_new_request();
+  void remember(std::size_t digest);
+  [[noreturn]] void refuse_standstill() const;
+
+  const PagingSettings* settings_;
+  std::optional<HttpRequest> request_;
+  std::int64_t place_ = 0;  // the page or offset that was asked for
+  std::int64_t received_ = 0;
+  std::optional<std::int64_t> lowest_total_;
+  std::vector<std::size_t> previous_;  // the digests of the page before
+  std::size_t overlap_ = 0;
+  int steps_back_ = 0;
+  std::string last_key_;
+  // Digests of the latest records, keys or requests.
+  std::deque<std::size_t> recent_order_;
+  std::unordered_multiset<std::size_t> recent_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,33 @@
+#include "tasks/http/replies/paging_settings.h"
+
+namespace millrace {
+
+void PagingSettings::declare(Settings& settings) {
+  settings.required("by", by, "What leads to the next page. `link` is the Link header.");
+  settings.optional("parameter", parameter,
+                    "The query parameter that takes the token, page, offset or key.");
+  settings.optional("format", format, "That parameter's value, with {} for what it takes.");
+  settings.optional("path", path,
+                    "Where the reply has the next URL or the token, or a record its key.");
+  settings.optional("start", start, "The first page's number (1), or the first offset (0).");
+  settings.optional("total", total,
+                    "Where the reply counts all records. Getting fewer is an error.");
+  settings.optional("more", more, "Where it says whether more follow.");
+  if (!settings.read_cleanly()) return;
+  if (parameter.empty() && by >= PagingBy::token)
+    settings.reject("by", "this paging needs the `parameter` that asks for a page");
+  if (!path && (by == PagingBy::next_url || by == PagingBy::token || by == PagingBy::key))
+    settings.reject("by", "this paging needs the `path` to its value");
+  settings.attempt("format", [&] { check_format(format); });
+}
+
+std::string formatted(std::string format, const std::string& value) {
+  return format.replace(format.find("{}"), 2, value);
+}
+
+void check_format(const std::string& format) {
+  if (format.find("{}") == std::string::npos)
+    throw Error("the format needs {} where the value goes, as in \">={}\"");
+}
+
+}  // namespace millrace

@@ -1,0 +1,244 @@
+#include "tasks/http/rest/extraction.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include "tasks/core/hash.h"
+#include "tasks/http/client/client.h"
+#include "tasks/http/client/path_template.h"
+#include "tasks/http/client/url.h"
+#include "tasks/http/replies/pager.h"
+
+namespace millrace {
+namespace {
+
+// Fewer parents than this may well all have vanished.
+constexpr std::int64_t kEnoughToDoubtThePath = 5;
+
+class Walker {
+ public:
+  Walker(Extraction& extraction, const TaskContext& context, const Flattener::Take& take)
+      : extraction_(extraction),
+        settings_(extraction.settings),
+        context_(context),
+        client_(settings_.service, context.stop, context.log),
+        flattener_(extraction.layout, take),
+        calls_(settings_.endpoints.size()) {}
+
+  void run() {
+    if (settings_.check) {
+      const HttpReply reply =
+          client_.fetch({.url = join_url(settings_.service.base_url, *settings_.check)});
+      if (!reply.succeeded())
+        throw Error(client_.describe("GET", reply) + "; check the credentials, and `check`");
+      read_tree(reply, [](const ReplyTree& /*tree*/) {});  // a login page has status 200 too
+    }
+    for (std::size_t endpoint = 0; endpoint < settings_.endpoints.size(); ++endpoint) {
+      if (!settings_.endpoints[endpoint].value.parent) walk_top(endpoint);
+    }
+    for (std::size_t endpoint = 0; endpoint < calls_.size(); ++endpoint) report_vanished(endpoint);
+  }
+
+ private:
+  // The pages of one list.
+  struct List {
+    std::size_t endpoint;
+    Pager pager;
+    std::shared_ptr<const RowBatch> parent;
+    CursorWalk* cursor = nullptr;
+    std::int64_t position = 0;
+    std::size_t pages = 0;
+  };
+  struct Calls {
+    std::int64_t made = 0;
+    std::int64_t not_found = 0;
+    std::string example;
+  };
+
+  void walk_top(std::size_t index) {
+    const Named<Endpoint>& endpoint = settings_.endpoints[index];
+    const std::optional<DeltaSettings>& delta = endpoint.value.delta;
+    HttpRequest request = first_request(index, nullptr);
+    SavedCursor state = extraction_.before[endpoint.name];
+    const std::string source = content_hash(request.url + (delta ? delta->column : ""));
+    if (std::exchange(state.source, source) != source) state.value.clear();
+    const bool is_filtered = delta && !delta->filter.empty() && !context_.full_load;
+    const bool is_due =
+        settings_.full_load_every &&
+        (state.full_load_at.empty() ||
+         parse_utc_timestamp(state.full_load_at) + *settings_.full_load_every <= now());
+    const bool is_full =
+        context_.full_load || endpoint.value.key.empty() || (is_due && !is_filtered);
+
+    std::optional<CursorWalk> cursor;
+    if (delta && !is_filtered) cursor.emplace(*delta, is_full ? "" : state.value);
+    if (delta)
+      set_parameter(request.url, delta->parameter, is_filtered ? delta->filter : cursor->bound());
+    const Stopwatch taken;
+    List list{index, {endpoint.value.paging, request}, nullptr, cursor ? &*cursor : nullptr};
+    std::optional<Time> started;
+    // A page's children are all in before the next page, which may have one of its records again.
+    do {
+      const HttpReply reply = client_.fetch(*list.pager.request());
+      if (!started) started = reply.asked_at;
+      take_page(list, reply);
+      client_.finish();
+    } while (list.pager.request() && context_.preview == nullptr);
+
+    if (cursor) state.value = cursor->next(*started, taken.elapsed());
+    if (cursor && cursor->bound_was_ignored()) {
+      context_.log.warn(
+          fmt::format("{}: the service gave records from long before the bound; check that it "
+                      "knows the parameter {}",
+                      endpoint.name, in_quotes(delta->parameter)));
+    }
+    state.loaded_at = utc_timestamp(now());
+    if (is_full) state.full_load_at = state.loaded_at;
+    if (is_full) extraction_.read_whole.insert(index);
+    extraction_.after[endpoint.name] = state;
+  }
+
+  std::string value_in(const RowBatch& row, std::size_t table, const std::string& name) const {
+    const std::vector<std::string>& columns = extraction_.layout[table].columns;
+    const Cell* cell =
+        cell_in(row, static_cast<std::size_t>(std::ranges::find(columns, name) - columns.begin()));
+    if (cell != nullptr) return cell_text(row, *cell);
+    throw Error(fmt::format(
+        "a record of {} has no value for {}{}", extraction_.layout[table].name, in_quotes(name),
+        std::ranges::count(columns, name) > 0 ? "; name a column that every record has"
+                                              : "; " + suggestion(name, columns)));
+  }
+
+  HttpRequest first_request(std::size_t index, const RowBatch* parent) const {
+    const Endpoint& endpoint = settings_.endpoints[index].value;
+    const auto of_parent = [&](const std::string& name) {
+      return value_in(*parent, *extraction_.layout[index].parent, name);
+    };
+    std::string path = endpoint.path;
+    for (const std::string& name : names_in_path(endpoint.path))
+      fill_path(path, name, percent_encoded(of_parent(name)));
+    HttpRequest request{.url = join_url(settings_.service.base_url, path),
+                        .headers = {{"Accept", "application/json, */*;q=0.5"}}};
+    for (const Named<std::string>& parameter : endpoint.parameters) {
+      const std::vector<std::string> names = names_in_path(parameter.value);
+      const bool is_column =
+          parent != nullptr && names.size() == 1 && parameter.value == "{" + names[0] + "}";
+      append_parameter(request.url, parameter.name,
+                       percent_encoded(is_column ? of_parent(names[0]) : parameter.value));
+    }
+    return request;
+  }
+
+  void read_tree(const HttpReply& reply, const std::function<void(const ReplyTree&)>& read) const {
+    try {
+      if (!reply.succeeded())
+        throw Error(
+            "the request was refused; check the path, the parameters and what the credentials "
+            "allow");
+      if (is_blank(reply.body) && reply.status != 204)
+        throw Error("the reply is empty; check the path");
+      const ReplyTree tree(reply);
+      if (tree.is_xml())
+        throw Error(
+            "the reply is XML, and read_rest reads JSON; ask for that in the path or under "
+            "`headers`");
+      read(tree);
+    } catch (const Error& error) {
+      throw Error(
+          fmt::format("{}. {}", client_.hide(error.what()), client_.describe("GET", reply)));
+    }
+  }
+
+  void take_page(List& list, const HttpReply& reply) {
+    read_tree(reply, [&](const ReplyTree& tree) {
+      Elements records = tree.records(settings_.endpoints[list.endpoint].value.records);
+      list.pager.take(reply, tree, records);
+      std::map<std::string, std::int64_t> keys;
+      for (const Element* record : records) {
+        const auto row = std::make_shared<const RowBatch>(
+            flattener_.add(list.endpoint, *record, list.parent.get(), ++list.position));
+        refuse_repeated_key(list, *row, keys);
+        if (list.cursor != nullptr) see_cursor_value(list, *row);
+        call_children(list.endpoint, row);
+      }
+    });
+    ++list.pages;
+  }
+
+  // On two pages it may be one record that has changed between them. On one, it cannot.
+  void refuse_repeated_key(const List& list, const RowBatch& row,
+                           std::map<std::string, std::int64_t>& keys) const {
+    const RestLayout::Table& table = extraction_.layout[list.endpoint];
+    std::vector<std::string> parts;
+    std::string whole;
+    for (const std::size_t column : table.own_key) {
+      const std::string value = cell_text(row, *cell_in(row, column));
+      whole += fmt::format("{}:{}", value.size(), value);
+      parts.push_back(table.columns[column] + " = " + in_quotes(value));
+    }
+    const auto [first, added] = keys.emplace(whole, list.position);
+    if (added || parts.empty()) return;
+    throw Error(fmt::format(
+        "records {} and {} of {} share the key {}; add a column to the key that tells them apart",
+        first->second, list.position, table.name, join(parts, ", ")));
+  }
+
+  // A record that has never been changed may have null there, but some record must have the field.
+  void see_cursor_value(const List& list, const RowBatch& row) const {
+    const std::string& name = settings_.endpoints[list.endpoint].value.delta->column;
+    const std::vector<std::string>& columns = extraction_.layout[list.endpoint].columns;
+    const auto column = std::ranges::find(columns, name);
+    if (column != columns.end() &&
+        cell_in(row, static_cast<std::size_t>(column - columns.begin())) == nullptr)
+      return;
+    list.cursor->see(value_in(row, list.endpoint, name), list.pages == 0);
+  }
+
+  void call_children(std::size_t parent_endpoint, const std::shared_ptr<const RowBatch>& row) {
+    for (std::size_t child = parent_endpoint + 1; child < calls_.size(); ++child) {
+      if (extraction_.layout[child].parent != parent_endpoint) continue;
+      ++calls_[child].made;
+      Pager pager(settings_.endpoints[child].value.paging, first_request(child, row.get()));
+      send_page(std::make_shared<List>(List{child, std::move(pager), row}));
+    }
+  }
+
+  void send_page(const std::shared_ptr<List>& list) {
+    client_.send(*list->pager.request(), [this, list](const HttpReply& reply) {
+      if (reply.status == 404 || reply.status == 410) {
+        ++calls_[list->endpoint].not_found;
+        calls_[list->endpoint].example = client_.describe("GET", reply);
+        return;
+      }
+      take_page(*list, reply);
+      if (list->pager.request()) send_page(list);
+    });
+  }
+
+  void report_vanished(std::size_t endpoint) const {
+    const Calls& calls = calls_[endpoint];
+    const std::string& name = settings_.endpoints[endpoint].name;
+    if (calls.not_found == 0) return;
+    if (calls.not_found == calls.made && calls.made >= kEnoughToDoubtThePath) {
+      throw Error(fmt::format("{} was not found for any of {} parents; correct its `path`. {}",
+                              name, grouped(calls.made), calls.example));
+    }
+    context_.log.warn(fmt::format("{}: {} had vanished, and now have no rows here. {}", name,
+                                  counted(calls.not_found, "parent"), calls.example));
+  }
+
+  Extraction& extraction_;
+  const RestSettings& settings_;
+  const TaskContext& context_;
+  HttpClient client_;
+  Flattener flattener_;
+  std::vector<Calls> calls_;  // by endpoint
+};
+
+}  // namespace
+
+void Extraction::run(const TaskContext& context, const Flattener::Take& take) {
+  Walker(*this, context, take).run();
+}
+
+}  // namespace millrace

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "tasks/core/task.h"
+#include "tasks/http/client/client.h"
+#include "tasks/http/web_service/answers.h"
+#include "tasks/http/web_service/request_maker.h"
+
+namespace millrace {
+
+// Gathers rows into requests, and files what comes back under the question that it answers. Calls
+// throw Error for what is no row's fault.
+class Caller {
+ public:
+  // Borrows its arguments.
+  Caller(const CallSettings& settings, const RequestMaker& maker, const TaskContext& context);
+
+  // Returns the row's question. It is sent at the latest by finish(), and never twice.
+  std::string ask(const RowBatch& rows, std::size_t row);
+  void finish();
+
+  Answers answers;
+
+ private:
+  struct Call {
+    RequestMaker::Arguments arguments;
+    std::vector<std::string> ids;
+    std::vector<std::string> questions;  // by id; one, if there is no batch
+  };
+  struct Walk;
+
+  void add_to_batch(const std::string& group, Call single);
+  void send_batches();
+  void send(Call call);
+  void send_page(const std::shared_ptr<Walk>& walk);
+  void take_page(const std::shared_ptr<Walk>& walk, const HttpReply& reply);
+  void take_record(Walk& walk, const ReplyTree& tree, const Element& record,
+                   const HttpReply& reply) const;
+  void take_refusal(Walk& walk, const HttpReply& reply);
+  void file_answers(const Walk& walk, const HttpReply& last);
+  std::string folded(std::string_view id) const;
+
+  const CallSettings& settings_;
+  const RequestMaker& maker_;
+  HttpClient client_;
+  std::map<std::string, Call> filling_;  // by their other arguments
+  std::int64_t rows_ = 0;
+  int lost_in_a_row_ = 0;  // requests that could not be repeated, and got no proper reply
+  std::string last_loss_;
+  bool was_answered_ = false;
+};
+
+}  // namespace millrace

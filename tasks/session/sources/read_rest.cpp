@@ -1,0 +1,182 @@
+#include <fmt/core.h>
+
+#include "tasks/core/spool.h"
+
+#include <utility>
+#include "tasks/http/rest/extraction.h"
+#include "tasks/session/load_job.h"
+#include "tasks/session/sources/sources.h"
+#include "tasks/session/sources/spooled_delivery.h"
+#include "tasks/targets/target_pool.h"
+
+namespace millrace {
+namespace {
+
+// Each record of the delivery has some rows, each behind its table and its length.
+class RestPlan final : public ReadPlan {
+ public:
+  RestPlan(std::vector<TableSpec> tables, std::int64_t run_id)
+      : tables_(std::move(tables)), run_id_(run_id) {}
+
+  std::vector<TableSpec> tables() const override { return tables_; }
+  std::unique_ptr<Reader> make_reader(Disk& /*disk*/) const override {
+    return std::make_unique<Unpacking>(*this);
+  }
+
+ private:
+  class Unpacking final : public Reader {
+   public:
+    explicit Unpacking(const RestPlan& plan) : plan_(plan) {}
+
+    void read(Content& content, RowSink& rows) override {
+      SpooledRecords records(content);
+      while (auto record = records.next()) {
+        while (!record->empty()) {
+          const auto table = unpack<std::size_t>(*record);
+          const auto size = unpack<std::size_t>(*record);
+          row_.clear();
+          row_.unpack_row(record->substr(0, size));
+          record->remove_prefix(size);
+          for (std::size_t column = row_.width() + 2; column < plan_.tables_[table].columns.size();
+               ++column)
+            row_.add_null();
+          row_.add_integer(plan_.run_id_);
+          row_.add_text(plan_.loaded_at_);
+          rows.add_rows(table, row_, nullptr);
+        }
+      }
+    }
+
+   private:
+    const RestPlan& plan_;
+    RowBatch row_;
+  };
+
+  std::vector<TableSpec> tables_;
+  std::int64_t run_id_;
+  std::string loaded_at_ = utc_timestamp(now());
+};
+
+// Adds to the rows' transaction the cursors, the layout, and the removals of a full load.
+class RestWriter final : public RowWriter {
+ public:
+  RestWriter(const Extraction& extraction, Target& target, std::vector<TableSpec> tables)
+      : extraction_(extraction),
+        target_(target),
+        tables_(tables),
+        rows_(target.prepare(std::move(tables))) {}
+
+  void begin_file(std::int64_t file_id, const std::string& tag) override {
+    std::map<std::string, SavedCursor> present = SavedCursor::all_in(target_.ledger());
+    for (const auto& [table, cursor] : extraction_.after) {
+      if (present[table] == extraction_.before.at(table)) continue;
+      throw Error(
+          fmt::format("another run has loaded {} meanwhile, or its cursor was set, so these rows "
+                      "may be the older ones; run again",
+                      table));
+    }
+    rows_->begin_file(file_id_ = file_id, tag);
+  }
+  void write(std::size_t table, const RowBatch& rows, const std::string& tag) override {
+    rows_->write(table, rows, tag);
+  }
+  void remove(const Load& load) override { rows_->remove(load); }
+
+  Written end_file() override {
+    Written written = rows_->end_file();
+    for (std::size_t table = 0; table < tables_.size(); ++table) {
+      if (!extraction_.read_whole.contains(extraction_.layout.root_of(table))) continue;
+      const std::int64_t removed = target_.remove_rows_not_of(tables_[table].name, file_id_);
+      if (tables_[table].parents.empty()) check_removal(tables_[table], removed, written);
+    }
+    extraction_.layout.save(target_.ledger());
+    for (const auto& [table, cursor] : extraction_.after) cursor.save(target_.ledger(), table);
+    return written;
+  }
+
+ private:
+  // Some services answer wrong credentials with an empty list.
+  void check_removal(const TableSpec& table, std::int64_t removed, Written& written) const {
+    const std::int64_t before = removed + written.overwrites.of_earlier_files.of(table.name);
+    const std::int64_t lost = removed - (table.key.empty() ? written.rows.of(table.name) : 0);
+    if (lost > 0) written.overwrites.removed.add(table.name, lost);
+    if (lost * 100 <= before * extraction_.settings.max_removal.value) return;
+    throw Error(fmt::format(
+        "the full load would remove {} of the {} rows of {}, so nothing was changed; check what "
+        "the credentials can see, or if they really are gone, raise `max_removal`",
+        grouped(lost), grouped(before), table.name));
+  }
+
+  const Extraction& extraction_;
+  Target& target_;
+  std::vector<TableSpec> tables_;
+  std::unique_ptr<RowWriter> rows_;
+  std::int64_t file_id_ = 0;
+};
+
+class RestRoute final : public Route {
+ public:
+  RestRoute(const RestSettings& settings, Ledger& ledger, std::int64_t run_id)
+      : extraction(settings, ledger), run_id_(run_id) {}
+
+  std::unique_ptr<ReadPlan> plan(Catalogue& /*catalogue*/) override {
+    return std::make_unique<RestPlan>(extraction.layout.specs(), run_id_);
+  }
+  std::unique_ptr<RowWriter> prepare(Target& target, std::vector<TableSpec> tables) override {
+    return std::make_unique<RestWriter>(extraction, target, std::move(tables));
+  }
+
+  Extraction extraction;
+
+ private:
+  std::int64_t run_id_;
+};
+
+class ReadRest final : public ReadStep {
+ public:
+  // Its tables come with each answer.
+  std::vector<TableSpec> tables(const OtherColumnNames& /*others*/) const override { return {}; }
+  std::unique_ptr<ReadPlan> plan(Catalogue& /*catalogue*/,
+                                 const OtherColumnNames& /*others*/) const override {
+    return std::make_unique<RestPlan>(std::vector<TableSpec>(), 0);
+  }
+
+  bool is_query() const override { return true; }
+  bool uses_network() const override { return true; }
+
+  Answer ask(const TaskContext& context, const std::string& into,
+             Queryable* /*own*/) const override {
+    std::shared_ptr<RestRoute> route;
+    {
+      const auto target = context.targets.open(into);
+      target->begin(context.stop);
+      route = std::make_shared<RestRoute>(settings_, target->ledger(), context.run_id);
+    }
+    auto delivery = std::make_shared<SpooledDelivery>(context.disk, Source{into}, name);
+    std::string record;
+    std::string packed;
+    route->extraction.run(context, [&](std::size_t table, const RowBatch& row) {
+      packed.clear();
+      row.pack_row(0, packed);
+      pack(record, table);
+      pack(record, packed.size());
+      record += packed;
+      if (record.size() >= kMiB / 4) delivery->add(std::exchange(record, {}));
+    });
+    delivery->add(record);
+    return {.delivery = std::move(delivery), .route = std::move(route)};
+  }
+
+ private:
+  void declare_own(Settings& settings) override { settings_.declare(settings); }
+
+  RestSettings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_read_rest() {
+  return std::make_unique<ReadRest>();
+}
+
+}  // namespace millrace
