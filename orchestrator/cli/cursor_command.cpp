@@ -33,6 +33,16 @@ std::set<std::string> databases_of(const RunArguments& arguments, Disk& disk) {
   return databases;
 }
 
+void rewind(SavedCursor& saved, const std::string& value, const std::string& table,
+            Ledger& ledger) {
+  try {
+    saved.rewind(value == "none" ? "" : value);
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("error: {}", error.what()));
+  }
+  saved.save(ledger, table);
+}
+
 }  // namespace
 
 int cursor_command(const RunArguments& arguments, const CursorArguments& cursor,
@@ -50,12 +60,7 @@ int cursor_command(const RunArguments& arguments, const CursorArguments& cursor,
     for (auto [table, saved] : SavedCursor::all_in(target->ledger())) {
       known.push_back(table);
       if (!cursor.table.empty() && !equal_ignoring_case(cursor.table, table)) continue;
-      try {
-        if (sets) saved.rewind(cursor.value == "none" ? "" : cursor.value);
-      } catch (const Error& error) {
-        throw UsageError(fmt::format("error: {}", error.what()));
-      }
-      if (sets) saved.save(target->ledger(), table);
+      if (sets) rewind(saved, cursor.value, table, target->ledger());
       rows.push_back({table, saved.value.empty() ? "none" : saved.value, saved.loaded_at,
                       saved.full_load_at.empty() ? "never" : saved.full_load_at});
       list.push_back({{"database", json_text(database)},

@@ -1,4 +1,4 @@
-"""What steps cost: expressions beside a plain load, CSV beside `.import`, and a join that spills."""
+"""What steps cost: expressions beside a plain load, CSV beside `.import`, and a spilled join."""
 
 import os
 import random

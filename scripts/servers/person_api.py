@@ -59,6 +59,7 @@ class Refusal(Exception):
 
 def numbers_for(query: dict[str, str]) -> list[int]:
     by_department = "filter[jobs.department]" in query
+    by_pvi = query.get("filter[identifiers.name]") == "pvi"
     values = re.split(r"(?<!\\),", query.get(
         "filter[jobs.department]" if by_department else "filter[identifiers.value]", "").upper())
     if len(values) > MOST_VALUES:
@@ -70,7 +71,7 @@ def numbers_for(query: dict[str, str]) -> list[int]:
         if by_department and re.fullmatch(r"D\d+", value):
             first = int(value[1:]) * PEOPLE_PER_DEPARTMENT
             numbers.update(range(first, first + PEOPLE_PER_DEPARTMENT))
-        elif query.get("filter[identifiers.name]") == "pvi" and re.fullmatch(r"UW[0-8]\d{5}", value):
+        elif by_pvi and re.fullmatch(r"UW[0-8]\d{5}", value):
             numbers.add(int(value[2:]))
     return sorted(numbers, reverse=True)  # never the order that they were asked in
 

@@ -7,10 +7,43 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
 #include "tasks/core/error.h"
 #include "tasks/core/text.h"
 
 namespace millrace {
+
+namespace {
+
+// The length of `c` at the start of `text`, as itself or as a URL, JSON or HTML would spell it.
+std::size_t spelled_length(std::string_view text, char c) {
+  const bool may_be_escaped = !is_letter(c) && !is_digit(c) && text.find_first_of("%\\&+") == 0;
+  const auto code = static_cast<unsigned char>(c);
+  if (may_be_escaped) {
+    for (const std::string& spelling :
+         {fmt::format("%{:02x}", code), fmt::format("\\u{:04x}", code), fmt::format("\\{}", c),
+          fmt::format("&#x{:x};", code), fmt::format("&#{};", code),
+          std::string(c == '&' ? "&amp;" : ""), std::string(c == ' ' ? "+" : "")}) {
+      if (!spelling.empty() && equal_ignoring_case(text.substr(0, spelling.size()), spelling))
+        return spelling.size();
+    }
+  }
+  return text.starts_with(c) ? 1 : 0;
+}
+
+// 0 unless `text` starts with `value`. A server may quote a secret back in any spelling.
+std::size_t matched_length(std::string_view text, std::string_view value) {
+  if (text.starts_with(value)) return value.size();
+  std::size_t length = 0;
+  for (const char c : value) {
+    const std::size_t more = spelled_length(text.substr(length), c);
+    if (more == 0) return 0;
+    length += more;
+  }
+  return length;
+}
+
+}  // namespace
 
 void Secrets::add(std::string value, std::string placeholder) {
   // Hiding "1" or "EU" would garble every message and protect nothing.
@@ -28,10 +61,12 @@ std::string Secrets::swap(std::string_view text, std::string Entry::*from,
   if (entries_.empty()) return std::string(text);
   std::string result;
   while (!text.empty()) {
-    const auto found = std::ranges::find_if(
-        entries_, [&](const Entry& entry) { return text.starts_with(entry.*from); });
+    std::size_t length = 0;
+    const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
+      return (length = matched_length(text, entry.*from)) > 0;
+    });
     result += found != entries_.end() ? std::string_view((*found).*to) : text.substr(0, 1);
-    text.remove_prefix(found != entries_.end() ? ((*found).*from).size() : 1);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return result;
 }

@@ -35,6 +35,23 @@ void add_remark(Preview& preview, const Outcome& outcome) {
                                         outcome.fault.summary(), outcome.fault.remedy));
 }
 
+void add_tables_of(const ReadPlan& plan, const std::shared_ptr<const Delivery>& delivery,
+                   const TaskContext& context, Preview& preview) {
+  const std::vector<TableSpec> tables = plan.tables();
+  ParsePipeline pipeline(plan, std::span(&delivery, 1), 1, context.disk, context.stop);
+  for (bool ended = false; !ended;) {
+    const Chunk& chunk = pipeline.next();
+    if (chunk.rewound || chunk.error) preview.tables.clear();
+    if (chunk.error) std::rethrow_exception(chunk.error);
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      if (chunk.batches[i].size() > 0)
+        add_rows(table_named(preview, tables[i].name, tables[i].columns), chunk.batches[i],
+                 delivery->tag(), preview.most_rows);
+    }
+    ended = chunk.last;
+  }
+}
+
 // Shows the first file that can be read, since the next might change the tables.
 bool preview_automatic(const ReadStep& reader, const LoadJob& job, SessionState& state,
                        Preview& preview) {
@@ -47,19 +64,7 @@ bool preview_automatic(const ReadStep& reader, const LoadJob& job, SessionState&
       Content content(*delivery, buffer, context.stop);
       reader.plan(catalogue, {})->grow(content, catalogue);
       const auto plan = job.own_route ? job.own_route->plan(catalogue) : reader.plan(catalogue, {});
-      const std::vector<TableSpec> tables = plan->tables();
-      ParsePipeline pipeline(*plan, std::span(&delivery, 1), 1, context.disk, context.stop);
-      for (bool ended = false; !ended;) {
-        const Chunk& chunk = pipeline.next();
-        if (chunk.rewound || chunk.error) preview.tables.clear();
-        if (chunk.error) std::rethrow_exception(chunk.error);
-        for (std::size_t i = 0; i < tables.size(); ++i) {
-          if (chunk.batches[i].size() > 0)
-            add_rows(table_named(preview, tables[i].name, tables[i].columns), chunk.batches[i],
-                     delivery->tag(), preview.most_rows);
-        }
-        ended = chunk.last;
-      }
+      add_tables_of(*plan, delivery, context, preview);
     });
     if (outcome.fate == Fate::untouched) return true;
     add_remark(preview, outcome);

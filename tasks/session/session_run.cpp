@@ -111,11 +111,10 @@ class SessionRun {
                  (step.reader != nullptr && step.reader->uses_network());
         }) == nullptr)
       return;
-    if (queries_own_database()) {
-      state_.target->begin(context_.stop);
-      create_tables();
-      state_.target->commit();
-    }
+    // A table that does not fit is found before any call is made.
+    state_.target->begin(context_.stop);
+    create_tables();
+    queries_own_database() ? state_.target->commit() : state_.target->rollback();
     inputs_.ask(nullptr, false);
     has_asked_ = true;
     for (const SessionInputs::Portion& portion : inputs_.portions(spans_whole_run(settings_))) {

@@ -11,12 +11,8 @@
 namespace millrace {
 namespace {
 
-// A server may quote it back in a URL or in JSON.
 void keep_secret(const std::string& value, Secrets& secrets) {
-  const std::string json = boost::json::serialize(boost::json::string_view(value));
-  for (const std::string& spelling :
-       {value, percent_encoded(value), json.substr(1, json.size() - 2)})
-    secrets.add(spelling, "(secret)");
+  secrets.add(value, "(secret)");
 }
 
 std::string basic_header(const std::string& user, const std::string& password, Secrets& secrets) {

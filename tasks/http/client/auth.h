@@ -26,7 +26,7 @@ class Auth {
 
   virtual ~Auth() = default;
   virtual void declare(Settings& settings) = 0;
-  // Adds every spelling of what is secret to `secrets`. Throws Error if they are refused.
+  // Adds what is secret to `secrets`. Throws Error if they are refused.
   virtual Credentials obtain(const Fetch& fetch, Secrets& secrets) const = 0;
 };
 

@@ -52,6 +52,10 @@ class HttpClient::Loop {
         stop_(stop),
         log_(log),
         origin_(origin_of(service.base_url)) {
+    for (const Named<std::string>& header : service.headers) {
+      if (!lower(header.name).starts_with("accept") && lower(header.name) != "content-type")
+        secrets.add(header.value, "(" + header.name + ")");
+    }
     if (service.rate_limit) window_ = &RateWindow::of(origin_, *service.rate_limit);
     curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS,
                       static_cast<long>(service.connections.value));

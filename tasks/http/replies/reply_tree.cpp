@@ -66,6 +66,7 @@ ReplyTree::ReplyTree(const HttpReply& reply) {
   is_empty_ = body.empty();
   is_xml_ = body.starts_with('<');
   is_list_ = body.starts_with('[');
+  if (is_empty_ && reply.status != 204) throw Error("the reply is empty; check the path");
   if (is_empty_) return;
   if (is_xml_ && type.starts_with("text/html"))
     throw Error("the reply is a web page, not JSON or XML; check the path and the credentials");
@@ -151,6 +152,8 @@ Elements ReplyTree::records(const std::optional<ReplyPath>& path) const {
     return is_list_ || is_xml_ ? select(root_, std::array{PathStep{}}) : Elements{&root_};
   Elements found = select(root_, path->steps);
   if (!found.empty()) return found;
+  if (const Element* errors = root_.child("errors"); errors != nullptr && !is_absent(errors))
+    throw Error("the reply has errors in place of records; run again once the service is well");
 
   // XML has no way to show an empty list but a parent without children.
   const std::optional<std::string>& last = path->steps.back().name.local;

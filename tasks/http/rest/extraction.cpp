@@ -31,7 +31,8 @@ class Walker {
           client_.fetch({.url = join_url(settings_.service.base_url, *settings_.check)});
       if (!reply.succeeded())
         throw Error(client_.describe("GET", reply) + "; check the credentials, and `check`");
-      read_tree(reply, [](const ReplyTree& /*tree*/) {});  // a login page has status 200 too
+      if (!is_blank(reply.body))
+        read_tree(reply, [](const ReplyTree& /*tree*/) {});  // a login page has status 200 too
     }
     for (std::size_t endpoint = 0; endpoint < settings_.endpoints.size(); ++endpoint) {
       if (!settings_.endpoints[endpoint].value.parent) walk_top(endpoint);
@@ -135,8 +136,7 @@ class Walker {
         throw Error(
             "the request was refused; check the path, the parameters and what the credentials "
             "allow");
-      if (is_blank(reply.body) && reply.status != 204)
-        throw Error("the reply is empty; check the path");
+
       const ReplyTree tree(reply);
       if (tree.is_xml())
         throw Error(

@@ -2,14 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <boost/json/parse.hpp>
 #include "tasks/http/client/path_template.h"
 #include "tasks/http/client/url.h"
 
 namespace millrace {
 
+void SettingType<Constant>::read(const SettingNode& node, Constant& field,
+                                 SettingsContext& context) {
+  field.text = context.scalar(node);
+  boost::system::error_code not_json;
+  const boost::json::value literal = boost::json::parse(node.quoted ? "" : node.text, not_json);
+  if (literal.is_number()) field.kind = Kind::decimal;
+  if (literal.is_bool()) field = {literal.as_bool() ? "1" : "0", Kind::boolean};
+}
+
 void CallParameter::declare(Settings& settings) {
   settings.optional("value", value, "The same for every row.");
-  settings.optional("field", field, "Or each row's value. NULL leaves the parameter out.");
+  settings.optional("field", field, "Or each row's value.");
+  settings.optional(
+      "optional", optional,
+      "With `true`, a row without a value leaves the parameter out, and is no fault.");
   settings.optional("in", place,
                     "Default: as the API's file or the path says, else the query, or the body of a "
                     "POST, PUT or PATCH.");
@@ -83,14 +96,18 @@ void CallSettings::declare(Settings& settings) {
   if (settings.read_cleanly()) complete(described, settings);
 }
 
-ParameterPlace CallSettings::place_of(const std::string& name,
-                                      const std::optional<ApiOperation>& described) {
-  if (std::ranges::count(names_in_path(path), name) > 0) return ParameterPlace::path;
-  if (described && described->parameters.contains(name))
-    return described->parameters.at(name).place;
-  if (described ? described->has_body : method.starts_with('P')) return ParameterPlace::body;
-  if (described) unlisted.push_back(name);
-  return ParameterPlace::query;
+void CallSettings::place(const std::string& name, std::optional<ParameterPlace>& chosen,
+                         const std::optional<ApiOperation>& described) {
+  if (!chosen && std::ranges::count(names_in_path(path), name) > 0) chosen = ParameterPlace::path;
+  if (!chosen && described && described->parameters.contains(name))
+    chosen = described->parameters.at(name).place;
+  if (!chosen && (described ? described->has_body : method.starts_with('P')))
+    chosen = ParameterPlace::body;
+  if (!chosen && described) unlisted.push_back(name);
+  if (!chosen) chosen = ParameterPlace::query;
+  if (chosen == ParameterPlace::body && method == "GET")
+    throw Error("a GET has no body; set `method`");
+  if (chosen == ParameterPlace::header) check_header(name, "");
 }
 
 void CallSettings::complete(const std::optional<ApiOperation>& described, Settings& settings) {
@@ -113,46 +130,47 @@ void CallSettings::complete(const std::optional<ApiOperation>& described, Settin
   if (!body_format)
     body_format = described && described->takes_form ? BodyFormat::form : BodyFormat::json;
 
-  std::vector<std::string> given;
-  const auto place = [&](const std::string& name, std::optional<ParameterPlace>& chosen,
-                         Position at) {
-    given.push_back(name);
-    if (!chosen) chosen = place_of(name, described);
-    if (chosen == ParameterPlace::body && method == "GET")
-      settings.reject(at, "a GET has no body; set `method`");
-    if (chosen == ParameterPlace::header) settings.attempt(at, [&] { check_header(name, ""); });
-  };
   for (Named<CallParameter>& parameter : parameters)
-    place(parameter.name, parameter.value.place, parameter.at);
-  if (batch) {
-    if (std::ranges::count(given, batch->parameter) > 0)
-      settings.reject("batch", "its `parameter` is under `parameters` too; remove it there");
-    place(batch->parameter, batch->place, batch->field.at);
-    ApiOperation::Parameter listed;
-    if (described && described->parameters.contains(batch->parameter))
-      listed = described->parameters.at(batch->parameter);
-    if (!batch->separator) batch->separator = listed.separator.value_or(",");
-    if (batch->size.value == 0)
-      batch->size.value = static_cast<std::int64_t>(listed.most_items.value_or(0));
-    if (batch->size.value == 0)
-      settings.reject("batch", "give the `size`: how many values the service takes in one request");
-    if (batch->separator->empty() &&
-        (batch->place == ParameterPlace::path || batch->place == ParameterPlace::header))
-      settings.reject("batch",
-                      "only a query or form parameter can be repeated; give a `separator`");
-  }
+    settings.attempt(parameter.at,
+                     [&] { place(parameter.name, parameter.value.place, described); });
+  if (batch) settings.attempt("batch", [&] { complete_batch(described); });
+  require_parameters(described, settings);
+}
+
+void CallSettings::complete_batch(const std::optional<ApiOperation>& described) {
+  if (std::ranges::count(parameters, batch->parameter, &Named<CallParameter>::name) > 0)
+    throw Error("its `parameter` is under `parameters` too; remove it there");
+  place(batch->parameter, batch->place, described);
+  ApiOperation::Parameter listed;
+  if (described && described->parameters.contains(batch->parameter))
+    listed = described->parameters.at(batch->parameter);
+  const auto most = static_cast<std::int64_t>(listed.most_items.value_or(0));
+  if (!batch->separator) batch->separator = listed.separator.value_or(",");
+  if (batch->size.value == 0) batch->size.value = most;
+  if (batch->size.value == 0)
+    throw Error("give the `size`: how many values the service takes in one request");
+  if (most > 0 && batch->size.value > most)
+    throw Error(fmt::format("the API's file allows {} values; lower `size`", most));
+  if (batch->separator->empty() &&
+      (batch->place == ParameterPlace::path || batch->place == ParameterPlace::header))
+    throw Error("only a query or form parameter can be repeated; give a `separator`");
+}
+
+void CallSettings::require_parameters(const std::optional<ApiOperation>& described,
+                                      Settings& settings) const {
   std::vector<std::string> needed = names_in_path(path);
-  for (const auto& [name, parameter] :
-       described ? described->parameters : std::map<std::string, ApiOperation::Parameter>()) {
+  for (const auto& [name, parameter] : described.value_or(ApiOperation()).parameters) {
     if (parameter.required && parameter.place != ParameterPlace::header &&
         std::ranges::count(needed, name) == 0)
       needed.push_back(name);
   }
   for (const std::string& name : needed) {
-    if (std::ranges::count(given, name) == 0)
-      settings.reject("parameters",
-                      fmt::format("the operation needs the parameter {}; add it under `parameters`",
-                                  in_quotes(name)));
+    if ((batch && batch->parameter == name) ||
+        std::ranges::count(parameters, name, &Named<CallParameter>::name) > 0)
+      continue;
+    settings.reject("parameters",
+                    fmt::format("the operation needs the parameter {}; add it under `parameters`",
+                                in_quotes(name)));
   }
 }
 

@@ -8,12 +8,25 @@
 
 namespace millrace {
 
+// Text, or what the file spells as a number, true or false without quotes.
+struct Constant {
+  std::string text;
+  Kind kind = Kind::text;
+};
+
+template <>
+struct SettingType<Constant> : ScalarSetting<Constant> {
+  static constexpr std::string_view kLabel = "text";
+  static void read(const SettingNode& node, Constant& field, SettingsContext& context);
+};
+
 struct CallParameter {
   static constexpr std::string_view kTitle = "call_parameter";
   static constexpr std::string_view kShortForm = "value";
   void declare(Settings& settings);
 
-  std::optional<std::string> value;
+  std::optional<Constant> value;
+  bool optional = false;
   std::optional<PlacedText> field;
   std::optional<ParameterPlace> place;
 };
@@ -74,7 +87,10 @@ struct CallSettings {
 
  private:
   void complete(const std::optional<ApiOperation>& described, Settings& settings);
-  ParameterPlace place_of(const std::string& name, const std::optional<ApiOperation>& described);
+  void complete_batch(const std::optional<ApiOperation>& described);
+  void place(const std::string& name, std::optional<ParameterPlace>& chosen,
+             const std::optional<ApiOperation>& described);
+  void require_parameters(const std::optional<ApiOperation>& described, Settings& settings) const;
 };
 
 }  // namespace millrace

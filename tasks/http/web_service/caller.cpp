@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tasks/expression/unicode.h"
+#include "tasks/http/client/path_template.h"
 #include "tasks/http/replies/pager.h"
 #include "tasks/http/web_service/record_rows.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::size_t kMostOpenBatches = 1000;
 constexpr int kMostLostInARow = 10;
+constexpr int kEnoughToDoubtTheRequest = 20;
 
 }  // namespace
 
@@ -23,12 +25,18 @@ struct Caller::Walk {
   Pager pager;
   std::vector<RowBatch> rows;  // by question
   std::vector<std::optional<CallFault>> faults;
-  std::set<std::string> resources;  // of JSON:API, which a shifting list may give twice
+  std::set<std::string> resources;        // of JSON:API, which a shifting list may give twice
+  std::set<std::size_t> earlier_records;  // likewise, by their digests
   std::size_t pages = 0;
+  bool has_strangers = false;  // records that answer no question
 };
 
 Caller::Caller(const CallSettings& settings, const RequestMaker& maker, const TaskContext& context)
-    : settings_(settings), maker_(maker), client_(settings.service, context.stop, context.log) {}
+    : settings_(settings),
+      maker_(maker),
+      client_(settings.service, context.stop, context.log),
+      log_(context.log),
+      field_was_found_(settings.fields.size()) {}
 
 std::string Caller::folded(std::string_view id) const {
   if (!settings_.batch->ignores_case) return std::string(id);
@@ -91,7 +99,23 @@ void Caller::send_batches() {
 void Caller::finish() {
   send_batches();
   client_.finish();
-  if (lost_in_a_row_ > 0 && !was_answered_) throw Error(last_loss_);
+  // With nothing but refusals, the fault is likelier to be the request's or the service's.
+  const bool is_misdirected =
+      refusals_ > 0 && only_not_found_ && names_in_path(settings_.path).empty();
+  if (!was_answered_ &&
+      (lost_in_a_row_ > 0 || refusals_ >= kEnoughToDoubtTheRequest || is_misdirected))
+    throw Error(last_failure_);
+  warn_of_empty_fields();
+}
+
+void Caller::warn_of_empty_fields() {
+  if (!has_records_ || std::exchange(has_warned_, true)) return;
+  for (std::size_t field = 0; field < field_was_found_.size(); ++field) {
+    if (field_was_found_[field]) continue;
+    log_.warn(fmt::format("no record had a value at {}, so the field {} is NULL throughout",
+                          in_quotes(settings_.fields[field].value.path.text),
+                          settings_.fields[field].name));
+  }
 }
 
 void Caller::send(Call call) {
@@ -113,25 +137,15 @@ void Caller::take_page(const std::shared_ptr<Walk>& walk, const HttpReply& reply
   was_answered_ = true;
   lost_in_a_row_ = 0;
   ++walk->pages;
-  // A call that is only made for its effect may answer anything.
-  if (settings_.fields.empty() && !settings_.batch) {
+  // A call that is made for its effect may answer anything.
+  if (!settings_.batch &&
+      (settings_.fields.empty() || (settings_.method != "GET" && is_blank(reply.body)))) {
     walk->rows[0].start_row({});
+    for (std::size_t field = 0; field < settings_.fields.size(); ++field) walk->rows[0].add_null();
     return file_answers(*walk, reply);
   }
   try {
-    const ReplyTree tree(reply);
-    Elements records = tree.records(settings_.records);
-    walk->pager.take(reply, tree, records);
-    const auto has_key = [&](const Element* record) {
-      return !tree.select(*record, settings_.batch->key.steps).empty();
-    };
-    if (settings_.batch && !records.empty() && std::ranges::none_of(records, has_key)) {
-      throw Error(
-          fmt::format("no record has a value at {}; correct `key` under `batch`, or have the "
-                      "service include it",
-                      in_quotes(settings_.batch->key.text)));
-    }
-    for (const Element* record : records) take_record(*walk, tree, *record, reply);
+    take_records(*walk, reply);
   } catch (const Error& error) {
     throw Error(fmt::format("{}. {}", client_.hide(error.what()),
                             client_.describe(settings_.method, reply)));
@@ -139,8 +153,29 @@ void Caller::take_page(const std::shared_ptr<Walk>& walk, const HttpReply& reply
   walk->pager.request() ? send_page(walk) : file_answers(*walk, reply);
 }
 
+void Caller::take_records(Walk& walk, const HttpReply& reply) {
+  const ReplyTree tree(reply);
+  Elements records = tree.records(settings_.records);
+  walk.pager.take(reply, tree, records);
+  const auto has_key = [&](const Element* record) {
+    return !tree.select(*record, settings_.batch->key.steps).empty();
+  };
+  if (settings_.batch && !records.empty() && std::ranges::none_of(records, has_key)) {
+    throw Error(fmt::format(
+        "no record has a value at {}; correct `key` under `batch`, or have the service include it",
+        in_quotes(settings_.batch->key.text)));
+  }
+  std::erase_if(records, [&](const Element* record) {
+    return walk.pages > 1 && walk.earlier_records.contains(record->digest());
+  });
+  for (const Element* record : records) {
+    if (walk.pager.request()) walk.earlier_records.insert(record->digest());
+    take_record(walk, tree, *record, reply);
+  }
+}
+
 void Caller::take_record(Walk& walk, const ReplyTree& tree, const Element& record,
-                         const HttpReply& reply) const {
+                         const HttpReply& reply) {
   const Element* type = record.child("type");
   const Element* id = record.child("id");
   if (tree.is_json_api() && type != nullptr && id != nullptr &&
@@ -151,6 +186,10 @@ void Caller::take_record(Walk& walk, const ReplyTree& tree, const Element& recor
     for (const Element* key : tree.select(record, settings_.batch->key.steps))
       keys.insert(folded(trim(key->text)));
   }
+  walk.has_strangers |=
+      settings_.batch && std::ranges::none_of(walk.call.ids, [&](const std::string& asked) {
+        return keys.contains(folded(asked));
+      });
   for (std::size_t question = 0; question < walk.rows.size(); ++question) {
     if (walk.faults[question] ||
         (settings_.batch && !keys.contains(folded(walk.call.ids[question]))))
@@ -168,21 +207,28 @@ void Caller::take_refusal(Walk& walk, const HttpReply& reply) {
   const bool is_lost = reply.status == 0 || reply.status >= 500 || reply.status == 408;
   const bool blames_rows =
       std::ranges::count(settings_.fault_statuses, reply.status, &Count::value) > 0;
-  if (!is_lost && (!blames_rows || walk.pages > 0)) {
+  const std::string described =
+      reply.status == 0 ? client_.excerpt(reply) : client_.describe(settings_.method, reply);
+  if (!is_lost && walk.pages > 0)
+    throw Error(
+        fmt::format("{}, for page {} of a reply; check `paging`", described, walk.pages + 1));
+  if (!is_lost && !blames_rows) {
     throw Error(fmt::format(
-        "{}; {}", client_.describe(settings_.method, reply),
+        "{}; {}", described,
         reply.status == 403
             ? "check what the credentials allow"
             : "check the request, or if it is a row's fault, add the status to `fault_statuses`"));
   }
-  CallFault fault{reply.status, "the service refused it", client_.excerpt(reply),
-                  reply.status == 404};
-  if (reply.status == 404) fault.reason = "the service has no record for it";
+  // Only where the path names a record does 404 say that there is no such record.
+  const bool is_missing = reply.status == 404 && !names_in_path(settings_.path).empty();
+  CallFault fault{reply.status,
+                  is_missing ? "the service has no record for it" : "the service refused it",
+                  client_.excerpt(reply), is_missing};
+  last_failure_ =
+      described + (is_lost ? "; see which calls took effect, and run again once the service is back"
+                           : "; no request has succeeded, so check the path and the parameters");
   if (is_lost) {
-    last_loss_ =
-        (reply.status == 0 ? client_.excerpt(reply) : client_.describe(settings_.method, reply)) +
-        "; see which calls took effect, and run again once the service is back";
-    if (++lost_in_a_row_ == kMostLostInARow) throw Error(last_loss_);
+    if (++lost_in_a_row_ == kMostLostInARow) throw Error(last_failure_);
     fault.reason = fmt::format(
         "the {} failed and may have taken effect; it is not `repeatable`, so it was not sent again",
         settings_.method);
@@ -196,7 +242,8 @@ void Caller::take_refusal(Walk& walk, const HttpReply& reply) {
           {call.questions.begin(), call.questions.begin() + middle}});
     return;
   }
-  was_answered_ |= !is_lost;
+  refusals_ += is_lost || is_missing ? 0 : 1;
+  only_not_found_ &= reply.status == 404;
   for (const std::string& question : call.questions) answers.set_fault(question, fault);
 }
 
@@ -206,11 +253,26 @@ void Caller::file_answers(const Walk& walk, const HttpReply& last) {
     if (walk.faults[index]) {
       answers.set_fault(question, *walk.faults[index]);
     } else if (walk.rows[index].size() == 0) {
-      answers.set_fault(
-          question, {last.status, "the reply has no record for it", client_.excerpt(last), true});
+      // The reply is about other rows, so none of it is kept with this one.
+      answers.set_fault(question,
+                        {last.status,
+                         walk.has_strangers ? "the reply has no record for it, but some that match "
+                                              "no value; check `key` and `ignore_case`"
+                                            : "the reply has no record for it",
+                         "", !walk.has_strangers});
     } else {
-      for (std::size_t row = 0; row < walk.rows[index].size(); ++row)
-        answers.add_row(question, walk.rows[index], row);
+      file_rows(question, walk.rows[index]);
+    }
+  }
+}
+
+void Caller::file_rows(const std::string& question, const RowBatch& rows) {
+  has_records_ = true;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    answers.add_row(question, rows, row);
+    for (std::size_t field = 0; field < field_was_found_.size(); ++field) {
+      if (rows.row(row, rows.width())[field].holds != Cell::Holds::null)
+        field_was_found_[field] = true;
     }
   }
 }

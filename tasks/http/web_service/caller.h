@@ -37,20 +37,29 @@ class Caller {
   void send(Call call);
   void send_page(const std::shared_ptr<Walk>& walk);
   void take_page(const std::shared_ptr<Walk>& walk, const HttpReply& reply);
+  void take_records(Walk& walk, const HttpReply& reply);
   void take_record(Walk& walk, const ReplyTree& tree, const Element& record,
-                   const HttpReply& reply) const;
+                   const HttpReply& reply);
+  void warn_of_empty_fields();
   void take_refusal(Walk& walk, const HttpReply& reply);
   void file_answers(const Walk& walk, const HttpReply& last);
+  void file_rows(const std::string& question, const RowBatch& rows);
   std::string folded(std::string_view id) const;
 
   const CallSettings& settings_;
   const RequestMaker& maker_;
   HttpClient client_;
+  Log& log_;
+  std::vector<bool> field_was_found_;
+  bool has_records_ = false;
+  bool has_warned_ = false;
+  std::int64_t refusals_ = 0;  // of single values
+  bool only_not_found_ = true;
   std::map<std::string, Call> filling_;  // by their other arguments
   std::int64_t rows_ = 0;
   int lost_in_a_row_ = 0;  // requests that could not be repeated, and got no proper reply
-  std::string last_loss_;
-  bool was_answered_ = false;
+  std::string last_failure_;
+  bool was_answered_ = false;  // with success
 };
 
 }  // namespace millrace

@@ -16,6 +16,11 @@ std::string json_literal(const std::string& value, Kind kind) {
   return is_number ? value : boost::json::serialize(boost::json::string_view(value));
 }
 
+std::string spelled(const std::string& value, Kind kind, ParameterPlace place, bool in_json) {
+  if (in_json || kind == Kind::boolean) return json_literal(value, kind);
+  return place == ParameterPlace::header ? value : percent_encoded(value);
+}
+
 std::string escaped(std::string value, const std::string& separator, const std::string& escape) {
   for (std::size_t at = 0; (at = value.find(separator, at)) != std::string::npos;
        at += escape.size() + separator.size())
@@ -68,7 +73,7 @@ RequestMaker::Arguments RequestMaker::arguments_of(const RowBatch& rows, std::si
   for (const std::optional<std::size_t>& field : fields_) {
     const Cell* cell = field ? &rows.row(row, input_.fields.size())[*field] : nullptr;
     if (cell == nullptr) {
-      arguments.push_back(settings_.parameters[arguments.size()].value.value);
+      arguments.push_back(settings_.parameters[arguments.size()].value.value->text);
     } else {
       arguments.push_back(cell->holds == Cell::Holds::null ? std::nullopt
                                                            : std::optional(cell_text(rows, *cell)));
@@ -107,15 +112,10 @@ void RequestMaker::add(Draft& draft, const std::string& name, ParameterPlace pla
   const bool in_json = place == ParameterPlace::body && settings_.body_format == BodyFormat::json;
   const std::string separator = is_list ? *settings_.batch->separator : ",";
   std::vector<std::string> parts;
-  for (std::string value : values) {
-    if (is_list && joins_ids()) value = escaped(value, separator, settings_.batch->escape);
-    if (kind == Kind::boolean && !in_json) value = json_literal(value, kind);
-    if (place == ParameterPlace::header || in_json) {
-      parts.push_back(in_json ? json_literal(value, kind) : value);
-    } else {
-      parts.push_back(percent_encoded(value));
-    }
-  }
+  for (const std::string& value : values)
+    parts.push_back(
+        spelled(is_list && joins_ids() ? escaped(value, separator, settings_.batch->escape) : value,
+                kind, place, in_json));
   const std::string joint = separator == "," ? separator : percent_encoded(separator);
   if (in_json) {
     Draft::BodyMember* member = &draft.body;
@@ -136,10 +136,21 @@ HttpRequest RequestMaker::make(const Arguments& arguments, std::span<const std::
   Draft draft{settings_.path};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Named<CallParameter>& parameter = settings_.parameters[i];
-    if (!arguments[i] && parameter.value.place != ParameterPlace::path) continue;
-    const std::string value = arguments[i].value_or("");
-    add(draft, parameter.name, *parameter.value.place, std::span(&value, 1),
-        fields_[i] ? input_.fields[*fields_[i]].type.kind : Kind::text, false);
+    const ParameterPlace place = *parameter.value.place;
+    const bool in_json = place == ParameterPlace::body && settings_.body_format == BodyFormat::json;
+    // Without its filter, a request may read or change everything.
+    if (fields_[i] && (!arguments[i] || (is_blank(*arguments[i]) && !in_json))) {
+      if (parameter.value.optional && place != ParameterPlace::path) continue;
+      if (!in_json)
+        throw Error(fmt::format(
+            "{} has no value for the parameter {}; if it may be left out, give it `optional: true`",
+            parameter.value.field->text, parameter.name));
+    }
+    const std::string value = arguments[i].value_or("null");
+    const Kind kind =
+        fields_[i] ? input_.fields[*fields_[i]].type.kind : parameter.value.value->kind;
+    add(draft, parameter.name, place, std::span(&value, 1), arguments[i] ? kind : Kind::integer,
+        false);  // null, like a number, has no quotes
   }
   if (settings_.batch)
     add(draft, settings_.batch->parameter, *settings_.batch->place, ids,

@@ -68,6 +68,11 @@ class Calling final : public Operator {
           "step {}: the API's file does not list the parameter {}, so it goes into the query",
           site_.step().name, in_quotes(name)));
     }
+    if (!settings_.repeatable)
+      context().log.info(
+          fmt::format("step {}: if this run or a file fails before its rows commit, the {}s for it "
+                      "are sent again next time",
+                      site_.step().name, settings_.method));
     caller_.emplace(settings_, maker_, context());
   }
 

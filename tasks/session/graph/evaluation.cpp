@@ -51,7 +51,9 @@ StepCounts evaluate(const Wiring& focused, const JobsByStep& jobs, SessionState&
   LatePhases late(focused, state, receiver);
   StepCounts counts;
   const BlamedFiles none;
-  for (const auto& [reader, job] : jobs) {
+  for (const auto& entry : jobs) {
+    const std::size_t reader = entry.first;
+    const LoadJob& job = entry.second;
     if (!focused.steps[reader].driven) continue;
     const auto plan = plan_parallel_phase(focused, reader, state, none, state.target->catalogue());
     ParsePipeline pipeline(*plan, job.deliveries, 1, state.context->disk, state.context->stop);

@@ -45,6 +45,21 @@ void add_table(Wiring& wiring, std::size_t stream, const std::vector<std::string
   for (const std::string& field : key) table.key.push_back(*wired.stream.find(field));
 }
 
+// An upsert gives its row an older id, and a child can follow only one.
+void refuse_keyed_twins(const Wiring& wiring, const WiredStream& child,
+                        const std::vector<std::size_t>& linked) {
+  for (const std::size_t keyed : linked) {
+    const auto same_rows = [&](std::size_t other) {
+      return stream_of(wiring, other).identity == stream_of(wiring, keyed).identity;
+    };
+    if (wiring.tables[keyed].key.empty() || std::ranges::count_if(linked, same_rows) == 1) continue;
+    throw SettingError(wiring.steps[*child.producer].at,
+                       fmt::format("the parents of {} go to several tables, of which {} has a key; "
+                                   "write it with a write_table step that names its `parent`",
+                                   child.stream.name, wiring.tables[keyed].name));
+  }
+}
+
 std::vector<std::size_t> parents_of(const Wiring& wiring, std::size_t table) {
   const WiredStream& child = stream_of(wiring, table);
   const WiredStep& writer = wiring.steps[*child.producer];
@@ -74,17 +89,7 @@ std::vector<std::size_t> parents_of(const Wiring& wiring, std::size_t table) {
   if (linked.empty() && chosen)
     throw SettingError(chosen->at, fmt::format("no table named {} gets the parents of these rows",
                                                in_quotes(chosen->text)));
-  // An upsert gives its row an older id, and a child can follow only one.
-  for (const std::size_t keyed : linked) {
-    const auto same_rows = [&](std::size_t other) {
-      return stream_of(wiring, other).identity == stream_of(wiring, keyed).identity;
-    };
-    if (wiring.tables[keyed].key.empty() || std::ranges::count_if(linked, same_rows) == 1) continue;
-    throw SettingError(writer.at,
-                       fmt::format("the parents of {} go to several tables, of which {} has a key; "
-                                   "write it with a write_table step that names its `parent`",
-                                   child.stream.name, wiring.tables[keyed].name));
-  }
+  refuse_keyed_twins(wiring, child, linked);
   return linked;
 }
 

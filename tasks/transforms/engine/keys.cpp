@@ -14,7 +14,13 @@ namespace {
 using expression::Type;
 using expression::Value;
 
-enum KeyTag : char { low_null, negative, zero, positive, other, high_null };
+// The first byte of a value.
+constexpr char kLowNull = 0;
+constexpr char kNegative = 1;
+constexpr char kZero = 2;
+constexpr char kPositive = 3;
+constexpr char kNoNumber = 4;
+constexpr char kHighNull = 5;
 
 void append_big_endian(std::string& key, std::uint64_t number, int bytes) {
   while (bytes-- > 0) key += static_cast<char>(number >> (8U * static_cast<unsigned>(bytes)));
@@ -32,11 +38,11 @@ void append_number(std::string& key, std::string_view text) {
     text = text.substr(0, e);
   }
   const std::size_t first = text.find_first_of("123456789");
-  if (first == std::string_view::npos) return key.push_back(KeyTag::zero);
+  if (first == std::string_view::npos) return key.push_back(kZero);
   const std::size_t point = std::min(text.find('.'), text.size());
   exponent += static_cast<int>(point) - static_cast<int>(first) + (first > point ? 1 : 0);
 
-  key += text[0] == '-' ? KeyTag::negative : KeyTag::positive;
+  key += text[0] == '-' ? kNegative : kPositive;
   const std::size_t start = key.size();
   append_big_endian(key, static_cast<unsigned>(exponent + 1000), 2);
   for (const char digit : text.substr(first, text.find_last_of("123456789") + 1 - first)) {
@@ -62,12 +68,12 @@ void append_text(std::string& key, std::string_view text, bool ignores_case) {
 void append_key(std::string& key, const Value& value, const KeyOrder& order) {
   const std::size_t start = key.size();
   if (value.is_null()) {
-    key += order.nulls_low ? KeyTag::low_null : KeyTag::high_null;
+    key += order.nulls_low ? kLowNull : kHighNull;
   } else if (value.type() == Type::text) {
-    key += KeyTag::other;
+    key += kNoNumber;
     append_text(key, value.as_text(), order.ignores_case);
   } else if (value.type() == Type::date) {
-    key += KeyTag::other;
+    key += kNoNumber;
     append_big_endian(key, static_cast<std::uint64_t>(value.as_date().day + 1'000'000), 3);
     append_big_endian(key, static_cast<std::uint64_t>(value.as_date().nanosecond), 6);
   } else {
