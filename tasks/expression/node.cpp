@@ -17,7 +17,7 @@ Value Node::call(std::span<const Value> slots) {
   if (function->arguments != Arguments::lazy) {
     bool any_null = false;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      values[i] = arguments[i].evaluate(slots);
+      build_in(values[i], [&] { return arguments[i].evaluate(slots); });
       any_null = any_null || values[i].is_null();
     }
     if (any_null && function->arguments == Arguments::not_null) return {};

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <variant>
 
+#include <new>
 #include "tasks/core/clock.h"
 #include "tasks/expression/date.h"
 #include "tasks/expression/decimal.h"
@@ -67,5 +68,12 @@ int compare(const Value& a, const Value& b);
 bool can_assign(Type from, Type to);
 // The value as `to` spells it, for Value::parse. Throws Error if a digit would be lost.
 std::string assigned_text(const Value& value, Type to);
+
+// The same as `place = make()`, but the value is built where it stays. Copying one that was just
+// written field by field stalls the processor, and shows in the profile.
+template <typename Make>
+void build_in(Value& place, const Make& make) {
+  new (&place) Value(make());
+}
 
 }  // namespace millrace::expression

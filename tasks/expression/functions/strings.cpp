@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <algorithm>
 #include "tasks/core/limits.h"
 #include "tasks/expression/function.h"
 #include "tasks/expression/unicode.h"
@@ -46,6 +47,7 @@ template <std::string_view (*Take)(std::string_view&)>
 Value trimmed(const Call& call) {
   const std::string_view set = call.text(1, " ");
   std::string_view text = call.text(0);
+  if (set == " " && !text.starts_with(' ') && !text.ends_with(' ')) return Value::text(text);
   for (std::string_view rest = text; !rest.empty() && set.find(Take(rest)) != kNowhere;)
     text = rest;
   return Value::text(text);
@@ -70,6 +72,17 @@ Value padded(const Call& call) {
 
 template <char32_t (*Change)(char32_t)>
 Value in_case(const Call& call) {
+  static const std::array<char, 128> kAscii = [] {
+    std::array<char, 128> changed{};
+    for (char32_t code = 0; code < changed.size(); ++code)
+      changed.at(code) = static_cast<char>(Change(code));
+    return changed;
+  }();
+  if (std::ranges::all_of(call.text(0), is_ascii)) {
+    call.append(call.text(0));
+    for (char& c : call.node.buffer) c = kAscii[static_cast<unsigned char>(c)];
+    return call.result();
+  }
   for (std::string_view rest = call.text(0); !rest.empty();)
     call.append(encode(Change(decode(take_first(rest)))));
   return call.result();

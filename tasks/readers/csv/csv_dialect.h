@@ -12,6 +12,7 @@ struct CsvDialect {
   bool has_header = true;
   std::int64_t skipped_lines = -1;  // above the header or the first row; -1: not said
   bool pads_short_rows = false;
+  bool takes_total_row = false;
   bool has_decimal_commas = false;
 };
 

@@ -17,6 +17,19 @@ MemoryStream once_settled(const Document& document) {
   return document.stream();
 }
 
+bool looks_like_total(std::span<const std::string_view> cells) {
+  static constexpr auto kWords = std::to_array<std::string_view>(
+      {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"});
+  std::string_view label = trim(*std::ranges::find_if_not(cells, is_blank));
+  if (label.ends_with(':')) label.remove_suffix(1);
+  if (label.size() < 3 || !is_letter(label[0]) ||
+      std::ranges::none_of(kWords,
+                           [&](std::string_view word) { return equal_ignoring_case(word, label); }))
+    return false;
+  const auto figures = std::ranges::count_if(cells, is_figure);
+  return figures > 0 && figures + std::ranges::count_if(cells, is_blank) + 1 == std::ssize(cells);
+}
+
 std::string sample_of(ByteStream& text) {
   std::string sample;
   for (std::size_t size = 4096; size <= kSampleBytes && sample.size() % 4096 == 0; size *= 4) {
@@ -49,6 +62,10 @@ CsvDocument::CsvDocument(const Document& document, const std::optional<std::stri
   }
   for (const std::string_view cell : cells()) headers_.emplace_back(trim(cell));
   header_cells_ = headers_.size();
+  if (std::ranges::all_of(cells().subspan(1),
+                          [](std::string_view cell) { return cell.starts_with(' '); }) &&
+      header_cells_ > 1)
+    records_.expect_space_after_delimiter();
   // Many programs end every line with a delimiter.
   while (headers_.back().empty()) headers_.pop_back();
 }
@@ -60,9 +77,15 @@ void CsvDocument::report_titles(RowSink& rows) const {
 
 bool CsvDocument::next() {
   while (records_.next()) {
-    if (!repeats_header()) return true;
+    if (repeats_header()) continue;
+    total_line_ = !dialect_.takes_total_row && looks_like_total(cells()) ? line() : 0;
+    return true;
   }
-  return false;
+  if (total_line_ == 0) return false;
+  throw BadData("the last row looks like a total, which as data would count everything twice",
+                "In a read_csv step, describe it with `expect`, as in `expect: {trailer: Total}`, "
+                "or set `total_row: data`.",
+                {total_line_});
 }
 
 // With one column, a value may well be the same as its header.

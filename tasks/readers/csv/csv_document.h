@@ -48,6 +48,7 @@ class CsvDocument {
   CsvRecords records_;
   std::vector<std::string> headers_;
   std::size_t header_cells_ = 0;  // with the empty ones at its end
+  std::int64_t total_line_ = 0;   // the present row's, if it looks like a total
 };
 
 }  // namespace millrace

@@ -50,12 +50,6 @@ struct Splitting {
   }
 };
 
-bool is_figure(std::string_view cell) {
-  return std::ranges::any_of(cell, is_digit) && std::ranges::none_of(cell, [](char c) {
-           return is_letter(c) || !is_ascii(c) || c == '_';
-         });
-}
-
 bool has_figure(const SampleRow& row) {
   return std::ranges::any_of(row.cells, is_figure);
 }
@@ -222,6 +216,12 @@ CsvHead find_csv_head(std::string_view sample, const CsvDialect& dialect,
   head.offset = chosen->rows[chosen->header].offset;
   head.line = chosen->rows[chosen->header].line;
   return head;
+}
+
+bool is_figure(std::string_view cell) {
+  return std::ranges::any_of(cell, is_digit) && std::ranges::none_of(cell, [](char c) {
+           return is_letter(c) || !is_ascii(c) || c == '_';
+         });
 }
 
 }  // namespace millrace

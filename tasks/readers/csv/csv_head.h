@@ -24,4 +24,7 @@ struct CsvHead {
 CsvHead find_csv_head(std::string_view sample, const CsvDialect& dialect,
                       std::span<const std::string> wanted);
 
+// True for a number or a date in any spelling: digits, and no letters.
+bool is_figure(std::string_view cell);
+
 }  // namespace millrace

@@ -52,6 +52,7 @@ bool CsvRecords::scan() {
   const char* const limit = buffer_.data() + buffer_.size();
   const char* at = buffer_.data() + start_;
   for (;; ++at) {
+    if (skips_space_ && *at == ' ' && !cells_.empty()) ++at;
     const char* const first = at;
     while (*at == ' ' && delimiter_ != ' ') ++at;
     if (*at == '"') {

@@ -19,6 +19,8 @@ class CsvRecords {
 
   // Goes to the next record that has any value. Throws Malformed or OverLimit.
   bool next();
+  // For files that have "a, b": from now on, one space after a delimiter belongs to it.
+  void expect_space_after_delimiter() { skips_space_ = true; }
 
   // These are about the present record, and valid until the next.
   std::span<const std::string_view> cells() const { return cells_; }
@@ -39,6 +41,7 @@ class CsvRecords {
   std::array<bool, 256> ends_value_{};
   std::string buffer_;  // its terminating NUL stops every scan
   bool at_end_ = false;
+  bool skips_space_ = false;
   std::size_t dropped_ = 0;
   std::size_t start_ = 0;
   std::size_t end_ = 0;

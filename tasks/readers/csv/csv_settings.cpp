@@ -8,6 +8,11 @@ std::vector<std::string> names_of(ShortRows /*tag*/) {
   return {"error", "pad"};
 }
 
+enum class TotalRow { error, data };
+std::vector<std::string> names_of(TotalRow /*tag*/) {
+  return {"error", "data"};
+}
+
 // What the step says for all its columns.
 struct Spelling {
   void declare(Settings& settings) {
@@ -58,6 +63,11 @@ void declare_dialect(CsvDialect& dialect, Settings& settings) {
       "The line of the header, or without one of the first row. Default: found in each file.");
   settings.optional("short_rows", short_rows,
                     "`pad` reads the values that a row lacks at its end as empty.");
+  TotalRow total_row = TotalRow::error;
+  settings.optional(
+      "total_row", total_row,
+      "For a last row of only a word such as Total and figures, unless `expect` describes it.");
+  dialect.takes_total_row = total_row == TotalRow::data || settings.given("expect");
   if (delimiter)
     settings.attempt("delimiter", [&] { dialect.delimiter = delimiter_from(*delimiter); });
   dialect.skipped_lines = header_line.value - 1;

@@ -34,6 +34,17 @@ void split_name(const char* text, Name& name) {
   name.prefix = {text, colon == nullptr ? text : colon};
 }
 
+// Sums in single bytes, which the compiler can do sixteen at a time.
+std::int64_t count_line_breaks(std::string_view text) {
+  std::int64_t count = 0;
+  for (; !text.empty(); text.remove_prefix(std::min<std::size_t>(text.size(), 240))) {
+    unsigned char in_block = 0;
+    for (const char c : text.substr(0, 240)) in_block += c == '\n' ? 1 : 0;
+    count += in_block;
+  }
+  return count;
+}
+
 // Reports a DOM as events, resolving namespaces on the way.
 class Walk final : public Locator {
  public:
@@ -44,7 +55,7 @@ class Walk final : public Locator {
   Position position() const override {
     const std::string_view passed =
         uncounted_.substr(0, static_cast<std::size_t>(tag_.name.local.data() - counted_));
-    line_ += std::ranges::count(passed, '\n');
+    line_ += count_line_breaks(passed);
     counted_ += passed.size();
     uncounted_.remove_prefix(passed.size());
     return {line_};

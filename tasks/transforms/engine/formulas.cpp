@@ -127,8 +127,10 @@ std::optional<expression::Node> Formulas::call(std::string_view name,
 
 void Formulas::load(const RowBatch& rows, std::size_t row) {
   const auto cells = rows.row(row, rows_.fields.size());
-  for (const Use& use : uses_)
-    slots_[use.symbol.slot] = expression::value_of(rows, cells[use.field], use.symbol.type);
+  for (const Use& use : uses_) {
+    build_in(slots_[use.symbol.slot],
+             [&] { return expression::value_of(rows, cells[use.field], use.symbol.type); });
+  }
   const RowLinks& links = rows.links(row);
   if (file_slot_) slots_[*file_slot_] = Value::text(site_.file_of(links));
   if (line_slot_) slots_[*line_slot_] = links.line > 0 ? Value::integer(links.line) : Value();

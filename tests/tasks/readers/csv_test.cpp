@@ -40,6 +40,7 @@ TEST(Csv, ReadsOrdinaryVariantsAlike) {
           "sep=|\nid|name|amount\n01|Zoë|5\n02|B|6\n"s,
           "\"id\",\"name\",\"amount\"\n\"01\", \"Zoë\" ,\"5\"\n\"02\",\"B\",\"6\"\n"s,
           " ID , Name,AMOUNT \n01,Zoë,5\n02,B,6\n"s,
+          "id, name, amount\n01, Zoë, 5\n02, B, 6\n"s,
           "amount,id,name\n5,01,Zoë\n6,02,B\n"s,
           "\n\nid,name,amount\n\n01,Zoë,5\n,,\n  \n02,B,6\n,,\n\n"s,
           "Payments\nid,name,amount\n01,Zoë,5\n02,B,6\n"s,
@@ -68,6 +69,7 @@ TEST(Csv, ReadsWhatItsSettingsDescribe) {
             "1|A|NULL");
   EXPECT_EQ(csv_result("id\n1,5\n2\n", "decimal_mark: ',', columns: {id: decimal}", "id"),
             "1.5 / 2.0");
+  EXPECT_EQ(csv_result("id,name,amount\nTotal,,5\n", "total_row: data"), "Total||5");
   EXPECT_EQ(csv_result("id,id,\n1,2,\n", "", "id, id_2"), "1|2");
 }
 
@@ -94,6 +96,8 @@ TEST(Csv, NamesTheCauseWhereItWouldHaveToGuess) {
               HasSubstr("or a point between thousands"));
   EXPECT_THAT(refusal("Net (€)\n1\n", "columns: {a: {header: Net ($)}}"),
               HasSubstr("no column 'Net ($)'"));
+  EXPECT_THAT(refusal("a,b,c\nx,y,5\nTotal,,5\n"),
+              HasSubstr("line 3: the last row looks like a total"));
   EXPECT_THAT(refusal(""), HasSubstr("the file is empty"));
   EXPECT_THAT(refusal("id,nme,amount\n", kDeclaredColumns),
               HasSubstr("no column 'name'; did you mean 'nme'"));
