@@ -88,6 +88,7 @@ int preview_command(const RunArguments& arguments, const Invocation& invocation)
       workflow, options,
       *board.claim(RunBoard::key_of(workflow.folder(), workflow.name()), invocation.stop));
   if (!summary.run.error.empty()) throw Error(summary.run.error);
+  invocation.stop.check();
 
   for (const auto& [name, reason] : summary.waiting)
     preview.remarks.push_back(fmt::format("{}: {}", name, reason));

@@ -84,7 +84,9 @@ bool preview_session(const SessionSettings& settings, SessionState& state, Previ
   state.memory = memory_share(declared, inputs.jobs());
   target->begin(context.stop);
   target->prepare(declared.tables);
+  target->commit();  // a reader may open the database itself
   inputs.ask(context.disk.stat(settings.into.path) ? nullptr : target.get(), false);
+  target->begin(context.stop);
 
   const Wiring wiring(settings, state, inputs.others());
   const auto step = std::ranges::find_if(wiring.steps, [&](const WiredStep& each) {

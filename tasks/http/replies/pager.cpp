@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "tasks/http/client/url.h"
+#include "tasks/readers/csv/csv_names.h"
 
 namespace millrace {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 constexpr std::size_t kRemembered = 20'000;
 constexpr std::size_t kOverlap = 5;
 constexpr int kMostStepsBack = 20;
+constexpr int kMostEmptyPages = 1000;
+constexpr int kMostWalks = 5;
 
 const Element* usual_member(const Element& root, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
@@ -38,10 +41,30 @@ std::optional<std::string> json_api_next(const ReplyTree& tree) {
 }  // namespace
 
 Pager::Pager(const std::optional<PagingSettings>& settings, HttpRequest first)
-    : settings_(settings ? &*settings : nullptr), request_(std::move(first)) {
-  if (!settings || (settings->by != PagingBy::page && settings->by != PagingBy::offset)) return;
-  place_ = settings->start.value_or(Quantity{settings->by == PagingBy::page ? 1 : 0}).value;
+    : settings_(settings ? &*settings : nullptr), first_(std::move(first)) {
+  start_walk();
+}
+
+void Pager::start_walk() {
+  if (++walks_ > kMostWalks)
+    throw Error(
+        "records keep being deleted during the walk, and this paging could then skip others; run "
+        "again, or page by `key` or `offset`");
+  request_ = first_;
+  received_ = 0;
+  lowest_total_ = last_total_ = std::nullopt;
+  previous_.clear();
+  if (settings_ == nullptr ||
+      (settings_->by != PagingBy::page && settings_->by != PagingBy::offset))
+    return;
+  place_ = settings_->start.value_or(Quantity{settings_->by == PagingBy::page ? 1 : 0}).value;
   ask_for(std::to_string(place_));
+}
+
+std::size_t Pager::digest_of(const Page& page, const Element& record) const {
+  const bool has_key = settings_ != nullptr && settings_->by == PagingBy::offset && settings_->path;
+  const auto key = has_key ? page.tree.value(record, *settings_->path) : std::nullopt;
+  return key ? std::hash<std::string>()(*key) : record.digest();
 }
 
 void Pager::read_counts(Page& page) const {
@@ -72,21 +95,20 @@ void Pager::read_counts(Page& page) const {
 
 void Pager::take(const HttpReply& reply, const ReplyTree& tree, Elements& records) {
   Page page{reply, tree, records};
-  for (const Element* record : records) page.digests.push_back(record->digest());
+  for (const Element* record : records) page.digests.push_back(digest_of(page, *record));
   read_counts(page);
   if (page.total) lowest_total_ = std::min(lowest_total_.value_or(*page.total), *page.total);
   received_ += std::ssize(records);
+  empty_pages_ = records.empty() ? empty_pages_ + 1 : 0;
+  if (empty_pages_ > kMostEmptyPages)
+    throw Error("paging does not advance, since 1,000 pages in a row were empty; check `paging`");
 
   const PagingBy by = settings_ != nullptr ? settings_->by : PagingBy::link;
   bool goes_on = false;
   if (by == PagingBy::offset || by == PagingBy::key) {
     goes_on = by == PagingBy::key ? next_key(page) : next_offset(page);
   } else {
-    if (!records.empty() && page.digests == previous_) refuse_standstill();
-    previous_ = page.digests;
-    if (by <= PagingBy::next_url) goes_on = follow_url(page);
-    if (by == PagingBy::token) goes_on = follow_token(page);
-    if (by == PagingBy::page) goes_on = next_number(page);
+    goes_on = next_blindly(page, by);
   }
   if (goes_on) return;
   request_.reset();
@@ -98,10 +120,48 @@ void Pager::take(const HttpReply& reply, const ReplyTree& tree, Elements& record
   }
 }
 
+// Only the count shows that rows have moved between such pages. If it fell, some may have been
+// skipped, so the walk starts again and gives only what is new.
+bool Pager::next_blindly(Page& page, PagingBy by) {
+  if (!page.digests.empty() && page.digests == previous_) refuse_standstill();
+  const std::int64_t change = page.total && last_total_ ? *page.total - *last_total_ : 0;
+  const bool counts_the_rest = change == -std::ssize(previous_);
+  last_total_ = page.total;
+  previous_ = page.digests;
+  has_shifted_ |= change != 0 && !counts_the_rest;
+  if (has_shifted_)
+    std::erase_if(page.records,
+                  [&](const Element* record) { return recent_.contains(record->digest()); });
+  for (const Element* record : page.records) remember(record->digest());
+  if (change < 0 && !counts_the_rest) {
+    start_walk();
+    return true;
+  }
+  if (by == PagingBy::page) return next_number(page);
+  return by == PagingBy::token ? follow_token(page) : follow_url(page);
+}
+
+// The last page may well lack it, so a misspelt path shows only by a key that is nearly it.
+std::optional<std::string> Pager::value_for_next(const Page& page) const {
+  const ReplyPath& path = *settings_->path;
+  if (auto value = page.tree.value(page.tree.root(), path); value || path.steps.empty())
+    return value;
+  const std::string wanted = path.steps.back().name.local.value_or("");
+  for (const Element* parent :
+       page.tree.select(page.tree.root(), std::span(path.steps).first(path.steps.size() - 1))) {
+    for (const Element& child : parent->children) {
+      if (child.name == wanted || header_key(child.name) != header_key(wanted)) continue;
+      throw Error(fmt::format("the reply has nothing at {}; did you mean {}, under `paging`",
+                              in_quotes(path.text), in_quotes(child.name)));
+    }
+  }
+  return std::nullopt;
+}
+
 bool Pager::follow_url(const Page& page) {
   std::optional<std::string> next;
   if (settings_ != nullptr && settings_->path) {
-    next = page.tree.value(page.tree.root(), *settings_->path);
+    next = value_for_next(page);
   } else {
     next = next_link(page.reply.header("link"));
     if (!next) next = json_api_next(page.tree);
@@ -127,7 +187,7 @@ bool Pager::follow_url(const Page& page) {
 }
 
 bool Pager::follow_token(const Page& page) {
-  const auto token = page.tree.value(page.tree.root(), *settings_->path);
+  const auto token = value_for_next(page);
   if (!token || token->empty() || page.more == false) return false;
   ask_for(*token);
   require_new_request();
@@ -136,8 +196,8 @@ bool Pager::follow_token(const Page& page) {
 
 bool Pager::next_number(const Page& page) {
   const bool goes_on =
-      page.more.value_or(!page.records.empty() && (!page.total || received_ < *page.total));
-  if (goes_on && page.records.empty() && ++steps_back_ > kMostStepsBack) refuse_standstill();
+      page.more.value_or(!page.digests.empty() && (!page.total || received_ < *page.total));
+
   ask_for(std::to_string(++place_));
   return goes_on;
 }
@@ -161,8 +221,9 @@ bool Pager::next_offset(Page& page) {
   for (std::size_t i = 0; i < digests.size(); ++i) {
     if (is_exact ? i >= overlap_ : !recent_.contains(digests[i])) fresh.push_back(page.records[i]);
   }
-  for (const Element* record : fresh) remember(record->digest());
-  if (!fresh.empty()) steps_back_ = 0;
+  for (const Element* record : fresh) remember(digest_of(page, *record));
+  if (!fresh.empty() && end > furthest_) steps_back_ = 0;
+  furthest_ = std::max(furthest_, end);
   page.records = std::move(fresh);
 
   const bool is_short = digests.size() <= overlap_ && page.records.empty();
@@ -181,8 +242,8 @@ bool Pager::next_offset(Page& page) {
 void Pager::step_back(Page& page) {
   if (++steps_back_ > kMostStepsBack) {
     throw Error(
-        "the records change places faster than they can be paged; sort them by a value that never "
-        "changes, and page by that `key`");
+        "pages do not overlap as they should; if a field differs in every reply, give the records' "
+        "key as `path` under `paging`, and otherwise sort them by a value that never changes");
   }
   page.records.clear();
   place_ = std::max(place_ - std::ssize(previous_), settings_->start.value_or(Quantity{}).value);
@@ -215,7 +276,8 @@ void Pager::ask_for(const std::string& value) {
 }
 
 void Pager::require_new_request() {
-  const std::size_t digest = std::hash<std::string>()(request_->url);
+  const std::size_t digest =
+      std::hash<std::string>()(request_->url) + static_cast<std::size_t>(walks_);
   if (recent_.contains(digest)) refuse_standstill();
   remember(digest);
 }

@@ -31,6 +31,10 @@ class Pager {
     std::optional<bool> more;
   };
 
+  std::size_t digest_of(const Page& page, const Element& record) const;
+  bool next_blindly(Page& page, PagingBy by);
+  void start_walk();
+  std::optional<std::string> value_for_next(const Page& page) const;
   void read_counts(Page& page) const;
   // Each returns true if there is a further page, and has then prepared its request.
   bool follow_url(const Page& page);
@@ -45,6 +49,7 @@ class Pager {
   [[noreturn]] void refuse_standstill() const;
 
   const PagingSettings* settings_;
+  HttpRequest first_;
   std::optional<HttpRequest> request_;
   std::int64_t place_ = 0;  // the page or offset that was asked for
   std::int64_t received_ = 0;
@@ -52,6 +57,11 @@ class Pager {
   std::vector<std::size_t> previous_;  // the digests of the page before
   std::size_t overlap_ = 0;
   int steps_back_ = 0;
+  std::int64_t furthest_ = 0;  // offset
+  int empty_pages_ = 0;        // in a row
+  int walks_ = 0;
+  std::optional<std::int64_t> last_total_;
+  bool has_shifted_ = false;
   std::string last_key_;
   // Digests of the latest records, keys or requests.
   std::deque<std::size_t> recent_order_;

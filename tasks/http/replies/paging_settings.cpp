@@ -7,8 +7,9 @@ void PagingSettings::declare(Settings& settings) {
   settings.optional("parameter", parameter,
                     "The query parameter that takes the token, page, offset or key.");
   settings.optional("format", format, "That parameter's value, with {} for what it takes.");
-  settings.optional("path", path,
-                    "Where the reply has the next URL or the token, or a record its key.");
+  settings.optional(
+      "path", path,
+      "Where the reply has the next URL or the token, or for `key` and `offset` a record its key.");
   settings.optional("start", start, "The first page's number (1), or the first offset (0).");
   settings.optional("total", total,
                     "Where the reply counts all records. Getting fewer is an error.");

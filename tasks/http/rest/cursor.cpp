@@ -20,7 +20,7 @@ constexpr std::int64_t kMicrosecondsPerDay = 86'400'000'000;
 // Times are microseconds since 1970, rounded down. One without a zone is taken as it reads.
 struct Point {
   std::int64_t place = 0;
-  bool has_zone = true;
+  std::optional<int> offset = 0;  // minutes east of UTC; empty without a zone
 };
 
 std::int64_t microseconds_per_unit(CursorType type) {
@@ -38,7 +38,7 @@ Point point_of(const std::string& value, CursorType type) {
           in_quotes(value)));
     return {date->day * kMicrosecondsPerDay + date->nanosecond / 1000 -
                 std::int64_t{time->offset.value_or(0)} * 60'000'000,
-            time->offset.has_value()};
+            time->offset};
   }
   Point point;
   const std::string_view whole = std::string_view(value).substr(
@@ -53,16 +53,21 @@ Point point_of(const std::string& value, CursorType type) {
   return point;
 }
 
-// Rounds down.
+// In the point's own zone, rounded down to the second.
 std::string spelled(const Point& point, CursorType type,
                     const std::optional<DateFormat>& format = {}) {
   if (type != CursorType::time) return std::to_string(point.place / microseconds_per_unit(type));
-  const std::int64_t day = std::chrono::floor<std::chrono::days>(microseconds(point.place)).count();
-  const Date date{day, (point.place - day * kMicrosecondsPerDay) * 1000};
+  const int offset = point.offset.value_or(0);
+  const std::int64_t local = point.place + std::int64_t{offset} * 60'000'000;
+  const std::int64_t day = std::chrono::floor<std::chrono::days>(microseconds(local)).count();
+  const Date date{day, (local - day * kMicrosecondsPerDay) * 1000};
   std::string text;
   date.append(format.value_or(DateFormat("YYYY-MM-DD\"T\"HH24:MI:SS", DateFormat::Use::to_char)),
               text);
-  return text + (point.has_zone && !format ? "Z" : "");
+  if (format || !point.offset) return text;
+  return offset == 0 ? text + "Z"
+                     : fmt::format("{}{}{:02}:{:02}", text, offset < 0 ? '-' : '+',
+                                   std::abs(offset) / 60, std::abs(offset) % 60);
 }
 
 std::int64_t in_microseconds(Duration duration) {
@@ -108,13 +113,14 @@ void SavedCursor::rewind(const std::string& earlier) {
   if (wanted.place > present.place)
     throw Error(fmt::format(
         "the cursor is at {}, and moving it on would skip changes; give an earlier value", value));
-  value = spelled({wanted.place, present.has_zone}, type);
+  value = spelled({wanted.place, present.offset}, type);
 }
 
 std::optional<std::string> CursorWalk::bound() const {
   if (saved_.empty()) return std::nullopt;
   Point point = point_of(saved_, settings_.type);
   if (settings_.type != CursorType::integer) point.place -= in_microseconds(settings_.overlap);
+  if (point.offset && !settings_.date_format) point.offset = 0;
   return formatted(settings_.format, spelled(point, settings_.type, settings_.date_format));
 }
 
@@ -126,21 +132,35 @@ void CursorWalk::see(const std::string& value, bool on_first_page) {
                                  : in_microseconds(settings_.overlap) + 2 * kMicrosecondsPerDay;
   ignored_ |= !saved_.empty() && place + slack < point_of(saved_, settings_.type).place;
   const bool is_highest = highest_.empty() || place >= point_of(highest_, settings_.type).place;
-  ascends_ &= is_highest;
+
   if (is_highest) highest_ = value;
   if (on_first_page) highest_at_first_ = highest_;
 }
 
+void CursorWalk::hold_at(const std::string& value) {
+  if (held_at_.empty() ||
+      point_of(value, settings_.type).place < point_of(held_at_, settings_.type).place)
+    held_at_ = value;
+}
+
 std::string CursorWalk::next(Time started, Duration taken) const {
+  const std::string safe = highest_safe(started, taken);
+  const bool is_held =
+      !held_at_.empty() && !safe.empty() &&
+      point_of(held_at_, settings_.type).place < point_of(safe, settings_.type).place;
+  return is_held ? held_at_ : safe;
+}
+
+std::string CursorWalk::highest_safe(Time started, Duration taken) const {
   // Without a clock, only the first page tells what was there at the start.
   if (settings_.type == CursorType::integer && !highest_.empty())
-    return ascends_ || highest_at_first_.empty() ? highest_ : highest_at_first_;
+    return highest_at_first_.empty() ? saved_ : highest_at_first_;
   if (highest_.empty()) return saved_;
   const Point highest = point_of(highest_, settings_.type);
   std::int64_t latest = in_microseconds(started.time_since_epoch());
   // In an unknown zone, a change during the walk is at most that long before the last one seen.
-  if (!highest.has_zone) latest = std::min(latest, highest.place - in_microseconds(taken));
-  return highest.place <= latest ? highest_ : spelled({latest, highest.has_zone}, settings_.type);
+  if (!highest.offset) latest = std::min(latest, highest.place - in_microseconds(taken));
+  return highest.place <= latest ? highest_ : spelled({latest, highest.offset}, settings_.type);
 }
 
 }  // namespace millrace

@@ -35,17 +35,21 @@ class CursorWalk {
   std::optional<std::string> bound() const;
   // Takes each record's value in turn.
   void see(const std::string& value, bool on_first_page);
+  // Keeps the cursor from passing this value, so that the next run reads its record again.
+  void hold_at(const std::string& value);
   // True if some record lay well before the bound.
   bool bound_was_ignored() const { return ignored_; }
   // A record may change after it was read, so the cursor never passes the walk's start.
   std::string next(Time started, Duration taken) const;
 
  private:
+  std::string highest_safe(Time started, Duration taken) const;
+
   const DeltaSettings& settings_;
   std::string saved_;
   std::string highest_;
   std::string highest_at_first_;
-  bool ascends_ = true;
+  std::string held_at_;
   bool ignored_ = false;
 };
 

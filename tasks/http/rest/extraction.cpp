@@ -47,6 +47,7 @@ class Walker {
     Pager pager;
     std::shared_ptr<const RowBatch> parent;
     CursorWalk* cursor = nullptr;
+    std::string cursor_value;  // of the top record that it lies below, or of its own latest
     std::int64_t position = 0;
     std::size_t pages = 0;
   };
@@ -61,15 +62,15 @@ class Walker {
     const std::optional<DeltaSettings>& delta = endpoint.value.delta;
     HttpRequest request = first_request(index, nullptr);
     SavedCursor state = extraction_.before[endpoint.name];
-    const std::string source = content_hash(request.url + (delta ? delta->column : ""));
+    const std::string source = source_of(index);
     if (std::exchange(state.source, source) != source) state.value.clear();
-    const bool is_filtered = delta && !delta->filter.empty() && !context_.full_load;
+    const bool must_read_all = context_.full_load || extraction_.read_whole.contains(index);
+    const bool is_filtered = delta && !delta->filter.empty() && !must_read_all;
     const bool is_due =
         settings_.full_load_every &&
         (state.full_load_at.empty() ||
          parse_utc_timestamp(state.full_load_at) + *settings_.full_load_every <= now());
-    const bool is_full =
-        context_.full_load || endpoint.value.key.empty() || (is_due && !is_filtered);
+    const bool is_full = must_read_all || endpoint.value.key.empty() || (is_due && !is_filtered);
 
     std::optional<CursorWalk> cursor;
     if (delta && !is_filtered) cursor.emplace(*delta, is_full ? "" : state.value);
@@ -97,6 +98,21 @@ class Walker {
     if (is_full) state.full_load_at = state.loaded_at;
     if (is_full) extraction_.read_whole.insert(index);
     extraction_.after[endpoint.name] = state;
+  }
+
+  // Everything that decides which rows a top endpoint and those below it give.
+  std::string source_of(std::size_t top) const {
+    std::vector<std::string> parts{settings_.service.base_url};
+    for (std::size_t index = 0; index < settings_.endpoints.size(); ++index) {
+      if (extraction_.layout.root_of(index) != top) continue;
+      const Endpoint& endpoint = settings_.endpoints[index].value;
+      parts.insert(parts.end(), {settings_.endpoints[index].name, endpoint.path,
+                                 endpoint.records ? endpoint.records->text : "",
+                                 endpoint.delta ? endpoint.delta->column : ""});
+      for (const Named<std::string>& parameter : endpoint.parameters)
+        parts.push_back(parameter.name + "=" + parameter.value);
+    }
+    return content_hash(join(parts, "\n"));
   }
 
   std::string value_in(const RowBatch& row, std::size_t table, const std::string& name) const {
@@ -158,8 +174,8 @@ class Walker {
         const auto row = std::make_shared<const RowBatch>(
             flattener_.add(list.endpoint, *record, list.parent.get(), ++list.position));
         refuse_repeated_key(list, *row, keys);
-        if (list.cursor != nullptr) see_cursor_value(list, *row);
-        call_children(list.endpoint, row);
+        if (list.cursor != nullptr && !list.parent) see_cursor_value(list, *row);
+        call_children(list, row);
       }
     });
     ++list.pages;
@@ -184,28 +200,34 @@ class Walker {
   }
 
   // A record that has never been changed may have null there, but some record must have the field.
-  void see_cursor_value(const List& list, const RowBatch& row) const {
+  void see_cursor_value(List& list, const RowBatch& row) const {
+    list.cursor_value.clear();
     const std::string& name = settings_.endpoints[list.endpoint].value.delta->column;
     const std::vector<std::string>& columns = extraction_.layout[list.endpoint].columns;
     const auto column = std::ranges::find(columns, name);
     if (column != columns.end() &&
         cell_in(row, static_cast<std::size_t>(column - columns.begin())) == nullptr)
       return;
-    list.cursor->see(value_in(row, list.endpoint, name), list.pages == 0);
+    list.cursor_value = value_in(row, list.endpoint, name);
+    list.cursor->see(list.cursor_value, list.pages == 0);
   }
 
-  void call_children(std::size_t parent_endpoint, const std::shared_ptr<const RowBatch>& row) {
+  void call_children(const List& list, const std::shared_ptr<const RowBatch>& row) {
+    const std::size_t parent_endpoint = list.endpoint;
     for (std::size_t child = parent_endpoint + 1; child < calls_.size(); ++child) {
       if (extraction_.layout[child].parent != parent_endpoint) continue;
       ++calls_[child].made;
       Pager pager(settings_.endpoints[child].value.paging, first_request(child, row.get()));
-      send_page(std::make_shared<List>(List{child, std::move(pager), row}));
+      send_page(std::make_shared<List>(
+          List{child, std::move(pager), row, list.cursor, list.cursor_value}));
     }
   }
 
   void send_page(const std::shared_ptr<List>& list) {
     client_.send(*list->pager.request(), [this, list](const HttpReply& reply) {
       if (reply.status == 404 || reply.status == 410) {
+        // If the parent is still there after all, the next run asks again.
+        if (!list->cursor_value.empty()) list->cursor->hold_at(list->cursor_value);
         ++calls_[list->endpoint].not_found;
         calls_[list->endpoint].example = client_.describe("GET", reply);
         return;
@@ -223,7 +245,7 @@ class Walker {
       throw Error(fmt::format("{} was not found for any of {} parents; correct its `path`. {}",
                               name, grouped(calls.made), calls.example));
     }
-    context_.log.warn(fmt::format("{}: {} had vanished, and now have no rows here. {}", name,
+    context_.log.warn(fmt::format("{}: {} had vanished, and may lack rows here. {}", name,
                                   counted(calls.not_found, "parent"), calls.example));
   }
 
@@ -236,6 +258,19 @@ class Walker {
 };
 
 }  // namespace
+
+Extraction::Extraction(const RestSettings& rest, Target& target)
+    : settings(rest), layout(rest, target.ledger()), before(SavedCursor::all_in(target.ledger())) {
+  // A delta would never refill a table that someone has dropped.
+  const std::vector<std::string> present = target.catalogue().taken_names();
+  for (std::size_t table = 0; table < layout.size(); ++table) {
+    const auto is_it = [&](const std::string& name) {
+      return equal_ignoring_case(name, layout[table].name);
+    };
+    if (layout.was_loaded(table) && std::ranges::none_of(present, is_it))
+      read_whole.insert(layout.root_of(table));
+  }
+}
 
 void Extraction::run(const TaskContext& context, const Flattener::Take& take) {
   Walker(*this, context, take).run();

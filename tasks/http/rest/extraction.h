@@ -7,14 +7,14 @@
 #include "tasks/core/task.h"
 #include "tasks/http/rest/cursor.h"
 #include "tasks/http/rest/flattener.h"
+#include "tasks/targets/target.h"
 
 namespace millrace {
 
 // What one walk over a service's endpoints starts from, and what it comes to.
 struct Extraction {
   // Needs the transaction. Borrows the settings.
-  Extraction(const RestSettings& rest, Ledger& ledger)
-      : settings(rest), layout(rest, ledger), before(SavedCursor::all_in(ledger)) {}
+  Extraction(const RestSettings& rest, Target& target);
 
   // Gives `take` every row. It needs no transaction. Throws Error or Stopped.
   void run(const TaskContext& context, const Flattener::Take& take);

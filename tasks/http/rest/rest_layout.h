@@ -38,6 +38,8 @@ class RestLayout {
   std::size_t list_table(std::size_t table, const std::string& path);
 
   const Table& operator[](std::size_t table) const { return tables_[table]; }
+  std::size_t size() const { return tables_.size(); }
+  bool was_loaded(std::size_t table) const { return stored_.contains(tables_[table].name); }
   std::size_t root_of(std::size_t table) const {
     return tables_[table].parent ? root_of(*tables_[table].parent) : table;
   }

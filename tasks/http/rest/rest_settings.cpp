@@ -49,6 +49,8 @@ void Endpoint::declare(Settings& settings) {
   if (!settings.read_cleanly()) return;
   if (delta && key.empty())
     settings.reject("delta", "a delta reads some records twice, so it needs a `key`");
+  if (delta && paging && paging->parameter == delta->parameter)
+    settings.reject("delta", "`paging` has this `parameter` too; one cannot serve both");
   if (delta && parent)
     settings.reject("delta",
                     "a parent's children are replaced as a set, so all must be read; give the "

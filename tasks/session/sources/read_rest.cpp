@@ -116,8 +116,8 @@ class RestWriter final : public RowWriter {
 
 class RestRoute final : public Route {
  public:
-  RestRoute(const RestSettings& settings, Ledger& ledger, std::int64_t run_id)
-      : extraction(settings, ledger), run_id_(run_id) {}
+  RestRoute(const RestSettings& settings, Target& target, std::int64_t run_id)
+      : extraction(settings, target), run_id_(run_id) {}
 
   std::unique_ptr<ReadPlan> plan(Catalogue& /*catalogue*/) override {
     return std::make_unique<RestPlan>(extraction.layout.specs(), run_id_);
@@ -150,7 +150,7 @@ class ReadRest final : public ReadStep {
     {
       const auto target = context.targets.open(into);
       target->begin(context.stop);
-      route = std::make_shared<RestRoute>(settings_, target->ledger(), context.run_id);
+      route = std::make_shared<RestRoute>(settings_, *target, context.run_id);
     }
     auto delivery = std::make_shared<SpooledDelivery>(context.disk, Source{into}, name);
     std::string record;
