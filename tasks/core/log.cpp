@@ -17,7 +17,8 @@ namespace {
 
 // The length of `c` at the start of `text`, as itself or as a URL, JSON or HTML would spell it.
 std::size_t spelled_length(std::string_view text, char c) {
-  const bool may_be_escaped = !is_letter(c) && !is_digit(c) && text.find_first_of("%\\&+") == 0;
+  const bool may_be_escaped =
+      !is_letter(c) && !is_digit(c) && text.substr(0, 1).find_first_of("%\\&+") == 0;
   const auto code = static_cast<unsigned char>(c);
   if (may_be_escaped) {
     for (const std::string& spelling :

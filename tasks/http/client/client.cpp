@@ -15,7 +15,7 @@ namespace {
 using Moment = std::chrono::steady_clock::time_point;
 
 constexpr int kMostRedirects = 10;
-constexpr int kMostRenewals = 8;  // for one request
+constexpr int kMostRenewals = 8;  // in a row, for one request
 constexpr Duration kLongestBackOff = std::chrono::seconds(30);
 constexpr std::size_t kExcerptBytes = 500;
 
@@ -183,6 +183,7 @@ class HttpClient::Loop {
 
   bool must_send_again(Exchange& exchange, Transfer::End end) {
     const HttpReply& reply = exchange.transfer->reply;
+    if (reply.status != 401) exchange.renewals = 0;
     if (end != Transfer::End::replied || reply.status >= 500 || reply.status == 408) {
       if (!exchange.request.repeatable && end != Transfer::End::not_connected) return false;
       if (exchange.failures == service_.retries.value) {
