@@ -86,10 +86,11 @@ class CommandLine {
   void add_load() {
     CLI::App& load = add("load", "Load a folder of XML, JSON or CSV into tables, with no mapping",
                          [this] { return load_command(load_, invocation_); });
-    load.add_option("STAGING", load_.staging, "The folder that files arrive in")
+    load.add_option("STAGING", load_.staging,
+                    "The folder that files arrive in: a path, sftp:// or s3://")
         ->required()
         ->type_name("");
-    load.add_option("--into", load_.into, "The SQLite file to load into")
+    load.add_option("--into", load_.into, "A SQLite file, or a postgresql:// URL")
         ->required()
         ->type_name("DB");
     load.add_option("--archive", load_.archive, "Where loaded files go (STAGING/archive)")
@@ -110,6 +111,10 @@ class CommandLine {
     load.add_option("--marker", load_.marker, "Wait for a marker file, such as .done")
         ->type_name("SUFFIX");
     load.add_flag("--strict", load_.strict, "Hold later files behind a waiting or quarantined one");
+    load.add_option("--ssh-key", load_.ssh_key, "The private key for sftp://")->type_name("FILE");
+    load.add_option("--known-hosts", load_.known_hosts, "Has the SFTP server's host key")
+        ->type_name("FILE");
+    load.add_option("--s3-endpoint", load_.s3_endpoint, "A store other than AWS")->type_name("URL");
     add_read_options(load, load_.read);
     load.add_flag("--keep", load_.keep, "Move nothing");
     load.add_flag("--dry-run", load_.dry_run, "Show what would be loaded, and touch nothing");
@@ -195,6 +200,15 @@ class CommandLine {
                           [this] { return files_command(history_, invocation_); });
     files.add_option("NAME", history_.name, "A file's name, or a pattern")->type_name("");
     files.add_option("--run", history_.run, "Only this run's")->type_name("N");
+    files
+        .add_option("--from", history_.ledger.files,
+                    "A postgresql:// URL or a workflow, to ask its ledger")
+        ->type_name("DB")
+        ->expected(1)
+        ->allow_extra_args(false)
+        ->excludes("--run");
+    add_list(files, "-p,--param", history_.ledger.parameters, "NAME=VALUE",
+             "Set a parameter of that workflow");
     for (CLI::App* command : {&runs, &files}) {
       command->add_option("--workflow", history_.workflow, "Only this workflow's")
           ->type_name("NAME");

@@ -60,6 +60,9 @@ struct LoadArguments {
   std::string duplicates = "name";
   std::string redelivery = "append";
   std::string marker;
+  std::string ssh_key;
+  std::string known_hosts;
+  std::string s3_endpoint;
   bool strict = false;
   ReadArguments read;
   bool recursive = false;
@@ -89,6 +92,7 @@ struct HistoryArguments {
   std::int64_t run = 0;
   std::string name;
   std::int64_t limit = 20;
+  RunArguments ledger;
 };
 int runs_command(const HistoryArguments& arguments, const Invocation& invocation);
 int files_command(const HistoryArguments& arguments, const Invocation& invocation);

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "orchestrator/cli/start_values.h"
+#include "orchestrator/cli/named_databases.h"
 #include "orchestrator/cli/text_table.h"
 #include "orchestrator/state/record_json.h"
 #include "tasks/core/paths.h"
@@ -11,27 +11,6 @@
 
 namespace millrace {
 namespace {
-
-// The file is a workflow, or the database itself.
-std::set<std::string> databases_of(const RunArguments& arguments, Disk& disk) {
-  const std::string& file = arguments.files[0];
-  std::set<std::string> databases;
-  if (!ends_with_ignoring_case(file, ".yaml") && !ends_with_ignoring_case(file, ".yml")) {
-    databases.insert(real_path(file));
-  } else {
-    const Workflow workflow = WorkflowFile(file).check(start_values(arguments));
-    for (const TaskEntry* entry : workflow.all_tasks()) {
-      if (entry->task->is_session()) databases.insert(entry->task->references().files[0]);
-    }
-  }
-  const std::string named = databases.empty() ? file : shown_path(*databases.begin());
-  std::erase_if(databases, [&](const std::string& path) { return !disk.stat(path); });
-  if (databases.empty())
-    throw UsageError(fmt::format(
-        "error: there is no database {}; name it in place of the workflow, or give -p as for a run",
-        printable(named)));
-  return databases;
-}
 
 void rewind(SavedCursor& saved, const std::string& value, const std::string& table,
             Ledger& ledger) {
@@ -54,7 +33,7 @@ int cursor_command(const RunArguments& arguments, const CursorArguments& cursor,
   std::vector<std::vector<std::string>> rows{{"TABLE", "CURSOR", "LAST LOAD", "LAST FULL LOAD"}};
   boost::json::array list;
   std::vector<std::string> known;
-  for (const std::string& database : databases_of(arguments, invocation.disk)) {
+  for (const DatabaseSetting& database : databases_of(arguments, invocation.disk)) {
     const auto target = targets.open(database);
     target->begin(invocation.stop);
     for (auto [table, saved] : SavedCursor::all_in(target->ledger())) {
@@ -63,7 +42,7 @@ int cursor_command(const RunArguments& arguments, const CursorArguments& cursor,
       if (sets) rewind(saved, cursor.value, table, target->ledger());
       rows.push_back({table, saved.value.empty() ? "none" : saved.value, saved.loaded_at,
                       saved.full_load_at.empty() ? "never" : saved.full_load_at});
-      list.push_back({{"database", json_text(database)},
+      list.push_back({{"database", json_text(database.name)},
                       {"table", table},
                       {"cursor", json_text(saved.value)},
                       {"loaded_at", saved.loaded_at},

@@ -1,12 +1,15 @@
 // runs and files: the commands that read the history.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ostream>
 
 #include "orchestrator/cli/commands.h"
+#include "orchestrator/cli/named_databases.h"
 #include "orchestrator/cli/text_table.h"
 #include "orchestrator/state/history.h"
 #include "orchestrator/state/record_json.h"
+#include "orchestrator/state/shared_files.h"
 #include "tasks/core/paths.h"
 #include "tasks/core/text.h"
 
@@ -75,8 +78,10 @@ std::string files_text(const std::vector<FileRecord>& files) {
 }
 
 std::string file_details(const FileRecord& file) {
-  Rows rows{{"Run:", fmt::format("{} of {}, {} UTC", file.run_id, file.workflow,
-                                 short_time(file.recorded_at))},
+  Rows rows{{"Run:", fmt::format("{} {}, {} UTC",
+                                 file.run_id != 0 ? fmt::format("{} of", file.run_id) : "one of",
+                                 file.workflow, short_time(file.recorded_at))},
+            {"Host:", file.host},
             {"Location:", shown_path(file.location)},
             {"Rows:", rows_text(file.rows)},
             {"_file_id:", file.file_id != 0 ? std::to_string(file.file_id) : ""},
@@ -85,6 +90,58 @@ std::string file_details(const FileRecord& file) {
             {"Reason:", file.error}};
   std::erase_if(rows, [](const auto& row) { return row[1].empty(); });
   return fmt::format("{}: {}\n{}", printable(file.name), file.fate, text_table(rows, "ll", "  "));
+}
+
+// A name that came from the environment was remembered as ${env.NAME}.
+DatabaseSetting remembered_database(const std::string& name) {
+  Secrets secrets;
+  for (std::size_t at = 0; (at = name.find("${env.", at)) != std::string::npos; ++at) {
+    const std::string mark = name.substr(at, name.find('}', at) + 1 - at);
+    const char* value = std::getenv(mark.substr(6, mark.size() - 7).c_str());
+    if (value == nullptr) throw Error(mark + " is not set");
+    secrets.add(value, mark);
+  }
+  return SettingType<DatabaseSetting>::parse(secrets.reveal(name), {});
+}
+
+// The ledgers that this home's runs have used also know what other workers did.
+std::vector<FileRecord> known_files(const HistoryArguments& arguments, const Invocation& invocation,
+                                    const Home& home) {
+  const History::Filter filter = filter_for(arguments);
+  std::vector<FileRecord> files;
+  std::set<std::tuple<std::string, std::string, std::int64_t>> shared;
+  const auto ask = [&](const DatabaseSetting& database) {
+    if (!database.is_postgres())
+      throw UsageError(
+          "error: --from is for PostgreSQL; for SQLite, leave it out and give the run's --home");
+    for (FileRecord& file : shared_files(database, filter)) {
+      if (file.host == host_name() || file.host.empty())
+        shared.emplace(file.name, file.workflow, file.run_id);
+      if (file.host.empty()) shared.emplace(file.name, file.hash, file.file_id);
+      files.push_back(std::move(file));
+    }
+  };
+  if (!arguments.ledger.files.empty()) {
+    std::ranges::for_each(databases_of(arguments.ledger, invocation.disk), ask);
+  } else {
+    for (const std::string& name :
+         filter.run ? std::vector<std::string>() : remembered_ledgers(home)) {
+      try {
+        ask(remembered_database(name));
+      } catch (const Error& error) {
+        invocation.err << "warning: other workers' files are missing; try --from: "
+                       << printable(error.what()) << '\n';
+      }
+    }
+    for (FileRecord& file : History(home).files(filter)) {
+      if (!shared.contains({file.name, file.workflow, file.run_id}) &&
+          !shared.contains({file.name, file.hash, file.file_id}))
+        files.push_back(std::move(file));
+    }
+  }
+  std::ranges::stable_sort(files, std::greater(), &FileRecord::recorded_at);
+  files.resize(std::min(files.size(), static_cast<std::size_t>(filter.limit)));
+  return files;
 }
 
 }  // namespace
@@ -112,7 +169,7 @@ int runs_command(const HistoryArguments& arguments, const Invocation& invocation
 
 int files_command(const HistoryArguments& arguments, const Invocation& invocation) {
   const Home home(invocation.disk, invocation.home);
-  const std::vector<FileRecord> files = History(home).files(filter_for(arguments));
+  const std::vector<FileRecord> files = known_files(arguments, invocation, home);
   if (invocation.json) {
     invocation.out << json_line(json_list(files));
   } else if (arguments.name.empty()) {
@@ -121,9 +178,9 @@ int files_command(const HistoryArguments& arguments, const Invocation& invocatio
     for (const FileRecord& file : files) invocation.out << file_details(file);
   }
   if (files.empty() && !arguments.name.empty()) {
-    throw Error(
-        fmt::format("the history in {} has no file {}; a pattern such as '*part*' finds more",
-                    home.path(), in_quotes(arguments.name)));
+    throw Error(fmt::format(
+        "the history in {} has no file {}; a pattern such as '*part*' finds more",
+        arguments.ledger.files.empty() ? home.path() : "that ledger", in_quotes(arguments.name)));
   }
   return 0;
 }

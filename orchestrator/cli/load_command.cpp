@@ -33,6 +33,12 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
   read_option("--duplicates", arguments.duplicates, staging.duplicates);
   read_option("--redelivery", arguments.redelivery, staging.redelivery);
   if (!arguments.marker.empty()) staging.marker = arguments.marker;
+  if (!arguments.ssh_key.empty())
+    read_option("--ssh-key", arguments.ssh_key, staging.stores.sftp.key);
+  if (!arguments.known_hosts.empty())
+    read_option("--known-hosts", arguments.known_hosts, staging.stores.sftp.known_hosts);
+  if (!arguments.s3_endpoint.empty())
+    check_endpoint(staging.stores.s3.endpoint = arguments.s3_endpoint);
   staging.strict = arguments.strict;
   staging.complete();
   if (const auto info = disk.stat(staging.path.path); info && info->type != FileType::folder) {
@@ -44,12 +50,12 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
 }
 
 Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
-  PathSetting into;
+  DatabaseSetting into;
   Drift drift{};
   read_option("--into", arguments.into, into);
   read_option("--drift", arguments.drift, drift);
   std::shared_ptr<Task> session =
-      make_session(into.path, make_read_anything(parser_settings(arguments.read), drift));
+      make_session(into, make_read_anything(parser_settings(arguments.read), drift));
   session->rules.name = "load";
   // Not inside the braces: if it threw there, g++ 12 would destroy `definitions` twice.
   StagingSettings staging = staging_for(arguments, disk);

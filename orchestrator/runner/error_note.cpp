@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "orchestrator/staging/local_staging.h"
+#include "orchestrator/staging/staging.h"
+#include "tasks/targets/database_setting.h"
 
 namespace millrace {
 
@@ -26,7 +27,7 @@ std::string error_note(const PassState::File& file, const RunRecord& run, bool n
     note += fmt::format(
         "Session {} had already loaded it into {} (_file_id {}).\n"
         "Those rows stay until the mended file replaces them.\n",
-        receipt.session, receipt.database, receipt.file_id);
+        receipt.session, receipt.database->name, receipt.file_id);
   }
   return note;
 }

@@ -13,13 +13,14 @@ bool is_final(Fate fate) {
 
 // Must be durable before the file leaves staging, or the mended file would add to these rows.
 void mark_incomplete_loads(TargetPool& targets, PassState& pass, const StopFlag& stop) {
-  std::map<std::string, std::vector<std::int64_t>> loads;
+  std::map<const DatabaseSetting*, std::vector<std::int64_t>> loads;
   for (const PassState::File& file : pass.files()) {
     if (file.outcome.fate != Fate::bad) continue;
-    for (const auto& receipt : file.receipts) loads[receipt.database].push_back(receipt.file_id);
+    for (const auto& receipt : file.receipts)
+      loads[receipt.database.get()].push_back(receipt.file_id);
   }
   for (const auto& [database, ids] : loads) {
-    const auto target = targets.open(database);
+    const auto target = targets.open(*database);
     target->begin(stop);
     for (const std::int64_t id : ids) target->ledger().set_status(id, Load::Status::incomplete);
     target->commit();
@@ -41,8 +42,8 @@ void log_file(Log& log, const Outcome& outcome, const std::string& location) {
 
 }  // namespace
 
-PassClosing::PassClosing(RunContext& context, Staging& staging, PassState pass)
-    : context_(context), pass_(std::move(pass)) {
+PassClosing::PassClosing(RunContext& context, Staging& staging, Dealer& dealer, PassState pass)
+    : context_(context), dealer_(dealer), pass_(std::move(pass)) {
   mark_incomplete_loads(context.targets, pass_, context.stop());
   for (PassState::File& file : pass_.files()) {
     if (!is_final(file.outcome.fate)) continue;
@@ -55,20 +56,25 @@ PassClosing::PassClosing(RunContext& context, Staging& staging, PassState pass)
   moves_ = std::async(std::launch::async, [this, &staging] { record_and_move(staging); });
 }
 
+void PassClosing::record(const std::vector<FileRecord>& files) {
+  context_.recorder.record_files(pass_.token(), files);
+  dealer_.record(pass_.token(), files);
+}
+
 // Recorded first, so that no file is ever in the archive without the history knowing.
 void PassClosing::record_and_move(Staging& staging) {
   const bool moving = context_.summary.moves_files;
   if (moving) staging.reserve(departures_);
   std::vector<FileRecord> records;
   for (std::size_t i = 0; i < leaving_.size(); ++i) {
-    const std::string& place = moving ? departures_[i].destination : leaving_[i]->delivery->path();
+    const std::string& place = moving ? departures_[i].destination : leaving_[i]->delivery->place();
     records.push_back(file_record(*leaving_[i], place, moving));
   }
   for (const PassState::File& file : pass_.files()) {
     if (file.outcome.fate != Fate::waiting) continue;
-    records.push_back(file_record(file.outcome, file.outcome.delivery->path(), false));
+    records.push_back(file_record(file.outcome, file.outcome.delivery->place(), false));
   }
-  context_.recorder.record_files(pass_.token(), records);
+  record(records);
   if (moving) staging.move(departures_);
 }
 
@@ -85,13 +91,13 @@ PassState& PassClosing::finish() {
     if (!overtaken) continue;
     corrections.push_back(file_record(outcome, "", false));
     // A command may well move its files away itself.
-    const bool gone = !context_.disk().stat(outcome.delivery->path());
+    const bool gone = departures_[i].has_left;
     corrections.back().error = gone ? "it had left the staging folder already"
                                     : "it was changed or replaced before it could be moved";
     context_.log.detail(outcome.delivery->tag() + ": " + corrections.back().error);
     if (!gone) outcome.fate = Fate::changed;
   }
-  context_.recorder.record_files(pass_.token(), corrections);
+  record(corrections);
   return pass_;
 }
 

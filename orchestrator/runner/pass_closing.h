@@ -3,6 +3,7 @@
 #include <future>
 #include <vector>
 
+#include "orchestrator/runner/dealer.h"
 #include "orchestrator/runner/pass_state.h"
 #include "orchestrator/runner/run_context.h"
 #include "orchestrator/staging/staging.h"
@@ -14,16 +15,18 @@ namespace millrace {
 // on a thread of their own, and the next pass may start meanwhile.
 class PassClosing {
  public:
-  PassClosing(RunContext& context, Staging& staging, PassState pass);
+  PassClosing(RunContext& context, Staging& staging, Dealer& dealer, PassState pass);
 
   // Waits for the moves and counts the files. One that was replaced meanwhile has stayed, and now
   // has the fate `changed`. Throws Error if the moves failed.
   PassState& finish();
 
  private:
+  void record(const std::vector<FileRecord>& files);
   void record_and_move(Staging& staging);
 
   RunContext& context_;
+  Dealer& dealer_;
   PassState pass_;
   std::vector<Outcome*> leaving_;
   std::vector<Departure> departures_;

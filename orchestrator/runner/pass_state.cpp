@@ -35,7 +35,7 @@ Pass PassState::view() {
 }
 
 void PassState::exclude(std::vector<Outcome> outcomes) {
-  for (Outcome& outcome : outcomes) absorb("", "", std::move(outcome));
+  for (Outcome& outcome : outcomes) absorb("", nullptr, std::move(outcome));
 }
 
 void PassState::absorb(const TaskEntry& task, Status status, TaskReport report) {
@@ -46,7 +46,8 @@ void PassState::absorb(const TaskEntry& task, Status status, TaskReport report) 
   for (Outcome& news : report.pass_files) absorb(task.name, report.database, std::move(news));
 }
 
-void PassState::absorb(const std::string& task, const std::string& database, Outcome news) {
+void PassState::absorb(const std::string& task,
+                       const std::shared_ptr<const DatabaseSetting>& database, Outcome news) {
   File& file = files_[index_.at(news.delivery.get())];
   Outcome& known = file.outcome;
   if (!is_in_play(news.fate)) {
@@ -73,7 +74,7 @@ bool PassState::refuse(const std::string& task, const std::string& path, const F
   const auto file = std::ranges::find(
       files_, path, [](const File& each) { return each.outcome.delivery->path(); });
   if (file == files_.end()) return false;
-  absorb(task, "", {.delivery = file->outcome.delivery, .fate = Fate::bad, .fault = fault});
+  absorb(task, nullptr, {.delivery = file->outcome.delivery, .fate = Fate::bad, .fault = fault});
   return true;
 }
 

@@ -16,7 +16,7 @@ class PassState {
   // A session's ledger row for a file.
   struct Receipt {
     std::string session;
-    std::string database;
+    std::shared_ptr<const DatabaseSetting> database;
     std::int64_t file_id;
   };
   struct File {
@@ -50,7 +50,8 @@ class PassState {
   std::vector<File>& files() { return files_; }
 
  private:
-  void absorb(const std::string& task, const std::string& database, Outcome news);
+  void absorb(const std::string& task, const std::shared_ptr<const DatabaseSetting>& database,
+              Outcome news);
 
   Pass pass_;
   ListWriter write_list_;

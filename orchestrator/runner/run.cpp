@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 #include <utility>
 
 #include "orchestrator/runner/run_context.h"
 #include "orchestrator/runner/staging_loop.h"
 #include "orchestrator/runner/task_graph.h"
+#include "orchestrator/staging/stores/store.h"
 #include "tasks/core/hash.h"
 
 namespace millrace {
@@ -76,7 +76,9 @@ void run_lists(RunContext& context) {
     const bool loops = workflow.staging && std::ranges::any_of(workflow.tasks, is_chosen);
     // Owned before `setup`, which must not run beside another run's loop; unless it makes the
     // folder.
-    if (loops && context.disk().stat(workflow.staging->path.path)) loop.emplace(context);
+    if (loops && (workflow.setup.empty() ||
+                  open_staging(workflow, context.options.environment.home, true)->exists()))
+      loop.emplace(context);
     run_task_graph(context, workflow.setup, nullptr);
     if (!workflow.staging) return run_task_graph(context, workflow.tasks, nullptr);
     if (loops) (loop ? *loop : loop.emplace(context)).drain();
@@ -108,8 +110,7 @@ void conclude(const Workflow& workflow, const RunOptions& options, const StopFla
 }  // namespace
 
 std::string new_token() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
+  return unique_word();
 }
 
 RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,

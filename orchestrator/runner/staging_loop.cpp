@@ -8,6 +8,7 @@
 #include "orchestrator/runner/arrival.h"
 #include "orchestrator/runner/task_graph.h"
 #include "orchestrator/staging/local_staging.h"
+#include "orchestrator/staging/remote_staging.h"
 #include "orchestrator/staging/strict_order.h"
 
 namespace millrace {
@@ -30,7 +31,9 @@ std::unique_ptr<Staging> open_staging(const Workflow& workflow, const Home& home
   for (const std::string& path : home.own_paths()) own_paths.insert(path);
   StagingSettings settings = *workflow.staging;
   settings.keep = keep;
-  return open_local_staging(home.disk(), settings, std::move(own_paths));
+  return settings.is_remote() ? open_remote_staging(home.disk(), settings, std::move(own_paths),
+                                                    home.path() + "/locks")
+                              : open_local_staging(home.disk(), settings, std::move(own_paths));
 }
 
 StagingLoop::StagingLoop(RunContext& context)
@@ -48,7 +51,7 @@ StagingLoop::StagingLoop(RunContext& context)
   context.summary.moves_files = all_tasks && !settings_.keep;
   staging_ = open_staging(context.workflow, context.options.environment.home,
                           !context.summary.moves_files);
-  staging_->acquire(context.log, context.stop());
+  dealer_ = make_dealer(context, *staging_);
 }
 
 StagingLoop::~StagingLoop() {
@@ -88,7 +91,7 @@ void StagingLoop::run_rounds() {
     throw Error(fmt::format("{} could not be read: {}", counted(std::ssize(unreadable_), "file"),
                             unreadable_.begin()->second));
   }
-  check_min_files(dealt_with_);
+  check_min_files(dealt_with_ + dealer_->done_by_others());
 }
 
 // Files count towards the minimum until a run succeeds, so a run that was cut short can carry on.
@@ -100,7 +103,7 @@ void StagingLoop::check_min_files(std::int64_t files) const {
 }
 
 std::vector<std::string> StagingLoop::ready_names() {
-  Listing listing = staging_->list();
+  Listing listing = dealer_->list();
   RunSummary& summary = context_.summary;
   summary.ignored.clear();
   for (const auto& [name, reason] : listing.ignored)
@@ -143,15 +146,19 @@ bool StagingLoop::resume(const std::vector<std::string>& ready) {
   for (OpenPass& open : passes) {
     std::erase_if(open.names, [&](const std::string& name) { return !present.contains(name); });
     // With `strict`, nothing may overtake a file that now comes first; and `batch` may have shrunk.
-    if (open.names.empty() || (!together_ && std::ssize(open.names) > settings_.batch.value) ||
-        (settings_.strict && open.names[0] != ready[0])) {
+    const bool fits = !open.names.empty() &&
+                      (together_ || std::ssize(open.names) <= settings_.batch.value) &&
+                      (!settings_.strict || open.names[0] == ready[0]);
+    dealer_->offer(open.names);
+    if (!fits || (open.names = dealer_->deal(open.token, open.names.size(), true)).empty()) {
       context_.recorder.end_pass(open.token, context_.summary.run);
       continue;
     }
     context_.log.info(
         fmt::format("resuming the unfinished pass of {}", counted(std::ssize(open.names), "file")));
+    const std::string claim = open.token;
     archive_finished(open);
-    run_pass(open);
+    run_pass(open, claim);
     finish_closing();
   }
   return true;
@@ -169,7 +176,7 @@ void StagingLoop::archive_finished(OpenPass& open) {
     file.outcome.resumed = true;
     std::erase(open.names, file.outcome.delivery->name());
   }
-  closing_ = std::make_unique<PassClosing>(context_, *staging_, std::move(state));
+  closing_ = std::make_unique<PassClosing>(context_, *staging_, *dealer_, std::move(state));
   finish_closing();
   open.token = new_token();
 }
@@ -188,21 +195,26 @@ bool StagingLoop::run_round(const std::vector<std::string>& ready) {
   if (together_) batch = std::ssize(ready);
   const std::int64_t before = dealt_with_;
   met_change_ = met_obstacle_ = false;
-  for (auto next = ready.begin(); next != ready.end();) {
-    const auto end = next + std::min(batch, ready.end() - next);
-    run_pass({new_token(), {next, end}});
-    next = end;
+  dealer_->offer(ready);
+  bool gave_way = false;
+  while (!gave_way) {
+    OpenPass planned{new_token()};
+    planned.names = dealer_->deal(planned.token, static_cast<std::size_t>(batch), together_);
+    if (planned.names.empty()) break;
+    gave_way = !run_pass(planned, planned.token);
     if (settings_.strict || !only_sessions_) finish_closing();
     if (settings_.strict && met_obstacle_) {
-      context_.summary.held += ready.end() - next;
+      context_.summary.held += dealer_->undealt();
       break;
     }
   }
   finish_closing();
-  return dealt_with_ > before;
+  return gave_way || dealt_with_ > before ||
+         (!(settings_.strict && met_obstacle_) && dealer_->await_others());
 }
 
-void StagingLoop::run_pass(const OpenPass& planned) {
+// `claim` is the token that the names were dealt under. Returns false if the pass had to give way.
+bool StagingLoop::run_pass(const OpenPass& planned, const std::string& claim) {
   context_.stop().check();
   Pass pass{.token = planned.token,
             .number = context_.summary.run.passes + 1,
@@ -211,7 +223,11 @@ void StagingLoop::run_pass(const OpenPass& planned) {
             .redelivery = settings_.redelivery,
             .strict = settings_.strict};
   std::erase(pass.files, nullptr);
-  if (pass.files.empty()) return;
+  const bool has_turn = dealer_->await_turn(claim);
+  if (!has_turn || pass.files.empty()) {
+    dealer_->release(claim);
+    return has_turn;
+  }
   context_.recorder.begin_pass(++context_.summary.run.passes, planned);
   context_.log.detail(
       fmt::format("pass {}: {}", pass.number, counted(std::ssize(pass.files), "file")));
@@ -220,9 +236,11 @@ void StagingLoop::run_pass(const OpenPass& planned) {
                   [this](const Pass& view, int edition) { return write_list(view, edition); });
   if (!only_sessions_) exclude_unfit(pass, state);
   const bool stopped = !state.view().files.empty() && !run_tasks(state);
+  if (!stopped) dealer_->end_turn(claim);
   finish_closing();
-  closing_ = std::make_unique<PassClosing>(context_, *staging_, std::move(state));
-  if (!stopped) return;
+  closing_claim_ = claim;
+  closing_ = std::make_unique<PassClosing>(context_, *staging_, *dealer_, std::move(state));
+  if (!stopped) return true;
   note_fates(std::exchange(closing_, nullptr)->finish(), false);
   throw Stopped();
 }
@@ -285,6 +303,7 @@ void StagingLoop::finish_closing() {
   PassState& pass = closing->finish();
   note_fates(pass, true);
   context_.recorder.end_pass(pass.token(), context_.summary.run);
+  dealer_->release(std::exchange(closing_claim_, {}));
 }
 
 void StagingLoop::note_fates(PassState& pass, bool whole) {

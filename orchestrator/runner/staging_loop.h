@@ -17,7 +17,7 @@ std::unique_ptr<Staging> open_staging(const Workflow& workflow, const Home& home
 // Runs a workflow's tasks over its staging folder, a pass at a time, until no file is ready.
 class StagingLoop {
  public:
-  // Takes ownership of the folder for as long as it lives.
+  // Owns the folder, alone or with other workers, for as long as it lives.
   explicit StagingLoop(RunContext& context);
   StagingLoop(const StagingLoop&) = delete;
   StagingLoop& operator=(const StagingLoop&) = delete;
@@ -34,7 +34,7 @@ class StagingLoop {
   bool resume(const std::vector<std::string>& ready);
   void archive_finished(OpenPass& open);
   bool run_round(const std::vector<std::string>& ready);
-  void run_pass(const OpenPass& planned);
+  bool run_pass(const OpenPass& planned, const std::string& claim);
   void exclude_unfit(const Pass& pass, PassState& state) const;
   bool run_tasks(PassState& pass);
   std::string write_list(const Pass& pass, int edition);
@@ -48,6 +48,8 @@ class StagingLoop {
   bool
       together_;  // all ready files go in one pass, and those that come later wait for the next run
   std::unique_ptr<Staging> staging_;
+  std::unique_ptr<Dealer> dealer_;
+  std::string closing_claim_;
   std::unique_ptr<PassClosing> closing_;  // of the pass before
   std::int64_t carried_files_ = 0;
   std::set<std::string>

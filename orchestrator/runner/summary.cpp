@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tasks/targets/database_setting.h"
+
 namespace millrace {
 
 RowCounts rows_of(const TaskReport& report) {
@@ -54,7 +56,7 @@ void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
   files_written.insert(files_written.end(), report.files_written.begin(),
                        report.files_written.end());
   if (report.tables.empty()) return;
-  DatabaseSummary& database = databases[report.database];
+  DatabaseSummary& database = databases[report.database->name];
   database.add(report.tables);
   const RowCounts rows = rows_of(report);
   database.rows.add(rows);
@@ -83,7 +85,7 @@ void RunSummary::count(const Outcome& outcome, const std::string& location) {
   } else if (outcome.fate == Fate::bad) {
     ++run.files.quarantined;
     quarantined.push_back({outcome.delivery->tag(), outcome.fault.summary(), location,
-                           location.empty() ? outcome.delivery->path() : "", outcome.fault});
+                           location.empty() ? outcome.delivery->place() : "", outcome.fault});
   } else if (outcome.fate == Fate::loaded) {
     ++run.files.loaded;
     bytes += static_cast<std::int64_t>(outcome.delivery->size());

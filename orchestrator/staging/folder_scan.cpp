@@ -17,10 +17,10 @@ bool is_unfinished_upload(std::string_view name) {
 
 class Scan {
  public:
-  Scan(Disk& disk, const StagingSettings& settings, const std::set<std::string>& own_paths)
-      : disk_(disk), settings_(settings) {
+  Scan(Store& store, const StagingSettings& settings, const std::set<std::string>& own_paths)
+      : store_(store), settings_(settings) {
     for (const std::string& path : own_paths) {
-      if (is_within(path, settings.path.path)) own_.insert(relative_path(path, settings.path.path));
+      if (is_within(path, settings.path.path)) own_.insert(name_below(path, settings.path.path));
     }
   }
 
@@ -41,7 +41,7 @@ class Scan {
 
  private:
   void visit(const std::string& prefix) {
-    for (const FolderEntry& entry : disk_.list(settings_.path.path + "/" + prefix)) {
+    for (const FolderEntry& entry : store_.list(settings_.path.path + "/" + prefix)) {
       std::string name = prefix + entry.name;
       if (entry.name.starts_with('.') || own_.contains(name)) continue;
       if (settings_.marker && entry.type == FileType::regular &&
@@ -57,7 +57,9 @@ class Scan {
         listing_.ignored.push_back(
             {std::move(name), entry.type == FileType::link ? "a link" : "not a regular file"});
       } else {
-        listing_.files.push_back({std::move(name)});
+        if (settings_.order == Order::mtime && entry.modified != Time())
+          times_[name] = entry.modified;
+        listing_.files.push_back({std::move(name), false, entry.size});
       }
     }
   }
@@ -84,27 +86,28 @@ class Scan {
   }
 
   void sort_by_time() {
-    std::unordered_map<std::string, Time> times;
     for (const Listing::Entry& file : listing_.files) {
-      const auto info = disk_.stat(settings_.path.path + "/" + file.name);
-      times[file.name] = info ? info->modified : Time();
+      if (times_.contains(file.name)) continue;
+      const auto info = store_.stat(settings_.path.path + "/" + file.name);
+      times_[file.name] = info ? info->modified : Time();
     }
     std::ranges::stable_sort(listing_.files, {},
-                             [&](const Listing::Entry& file) { return times[file.name]; });
+                             [&](const Listing::Entry& file) { return times_[file.name]; });
   }
 
-  Disk& disk_;
+  Store& store_;
   const StagingSettings& settings_;
   std::set<std::string> own_;
   std::unordered_set<std::string> markers_;
+  std::unordered_map<std::string, Time> times_;
   Listing listing_;
 };
 
 }  // namespace
 
-Listing scan_folder(Disk& disk, const StagingSettings& settings,
+Listing scan_folder(Store& store, const StagingSettings& settings,
                     const std::set<std::string>& own_paths) {
-  return Scan(disk, settings, own_paths).run();
+  return Scan(store, settings, own_paths).run();
 }
 
 std::vector<std::string> marker_names(const std::string& name, const std::string& marker) {

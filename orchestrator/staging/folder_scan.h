@@ -5,13 +5,13 @@
 
 #include "orchestrator/staging/staging.h"
 #include "orchestrator/staging/staging_settings.h"
-#include "tasks/core/disk.h"
+#include "orchestrator/staging/stores/store.h"
 
 namespace millrace {
 
-// Lists a local staging folder. `own_paths` are real paths of files and folders that are never
+// Lists a staging folder. `own_paths` are files and folders that are never
 // input. Reads no file, and in name order examines none.
-Listing scan_folder(Disk& disk, const StagingSettings& settings,
+Listing scan_folder(Store& store, const StagingSettings& settings,
                     const std::set<std::string>& own_paths);
 
 // The two names that a file's marker can have: "a.xml.done" and "a.done".

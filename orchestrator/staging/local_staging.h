@@ -10,11 +10,8 @@
 
 namespace millrace {
 
-// The first words of every error note. A note that starts with them is ours to rewrite.
-inline constexpr std::string_view kNoteHeading = "Millrace did not load this file.";
-
-// Staging in a folder on a mounted file system. `own_paths` are never taken as input. Touches
-// nothing until it is acquired.
+// Staging whose three folders are on mounted file systems. `own_paths` are never taken as input.
+// Touches nothing until it is acquired.
 std::unique_ptr<Staging> open_local_staging(Disk& disk, const StagingSettings& settings,
                                             std::set<std::string> own_paths);
 

@@ -10,10 +10,10 @@
 namespace millrace {
 namespace {
 
-// The format: this header, seven fields for each move, then a hash of all that. A NUL ends each
+// The format: this header, eight fields for each move, then a hash of all that. A NUL ends each
 // field, since that is the one byte that no path has.
 constexpr std::string_view kHeader = "millrace moves 1";
-constexpr std::size_t kFields = 7;
+constexpr std::size_t kFields = 8;
 constexpr std::size_t kHashBytes = 32;
 
 }  // namespace
@@ -21,10 +21,10 @@ constexpr std::size_t kHashBytes = 32;
 std::string encode_moves(const std::vector<Move>& moves) {
   std::string journal = std::string(kHeader) + '\0';
   for (const Move& move : moves) {
-    fmt::format_to(std::back_inserter(journal), "{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}{7:d}{0}",
+    fmt::format_to(std::back_inserter(journal), "{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}{7}{0}{8}{0}",
                    '\0', move.name, move.destination, move.version.inode, move.version.size,
                    move.version.modified.time_since_epoch().count(), move.follows,
-                   move.note.has_value());
+                   move.note.value_or(""), move.hash);
   }
   return journal + content_hash(journal);
 }
@@ -45,8 +45,9 @@ std::vector<Move> decode_moves(std::string_view journal) {
                      .version = {.inode = std::stoull(field(2)),
                                  .size = std::stoull(field(3)),
                                  .modified = Time(Duration(std::stoll(field(4))))},
-                     .follows = std::stoi(field(5))});
-    if (field(6) == "1") moves.back().note.emplace();
+                     .follows = std::stoi(field(5)),
+                     .hash = field(7)});
+    if (!field(6).empty()) moves.back().note = field(6);
   }
   return moves;
 }

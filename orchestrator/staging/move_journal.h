@@ -1,6 +1,7 @@
 // The record, on disk, of the moves that are under way in one staging folder.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "tasks/core/disk.h"
 
 namespace millrace {
+
+struct LocalCopy;
 
 struct Move {
   static constexpr int kNobody = -1;
@@ -17,7 +20,9 @@ struct Move {
   FileInfo version;
   int follows = kNobody;  // for a marker: the index of the move that must have happened first
   bool done = false;
-  std::optional<std::string> note;  // to lie beside it; the journal keeps only that there is one
+  std::optional<std::string> note;        // to lie beside it
+  std::string hash;                       // of its bytes, where the version does not vouch for them
+  std::shared_ptr<const LocalCopy> copy;  // not in the journal
 };
 
 std::string encode_moves(const std::vector<Move>& moves);

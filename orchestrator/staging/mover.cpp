@@ -35,13 +35,20 @@ std::string numbered_name(const std::string& path, int number, std::size_t most_
 }
 
 std::string Mover::held_path(std::size_t index) const {
-  return fmt::format("{}/held-{}", own_folder_, index);
+  return fmt::format("{}/held{}-{}", own_folder_, suffix_, index);
 }
 
 void Mover::move(std::vector<Move>& moves) {
   disk_.write_durably(journal_path(), encode_moves(moves));
   if (!journal_name_is_durable_) disk_.sync_folder(own_folder_);
-  journal_name_is_durable_ = true;
+  journal_name_is_durable_ = suffix_.empty();
+  try {
+    // Whoever takes these files over from now on will find the journal.
+    if (crew_ != nullptr) crew_->confirm();
+  } catch (const Error&) {
+    close_journal();
+    throw;
+  }
   try {
     write_notes(moves);
     perform(moves, false);
@@ -49,6 +56,7 @@ void Mover::move(std::vector<Move>& moves) {
     withdraw_notes(moves);
   } catch (const Error&) {
     try {
+      if (crew_ != nullptr) crew_->confirm();  // or else it is for another worker to do
       recover();  // so that no file stays out of sight until the next run
     } catch (const Error&) {
       // The next run will; the first failure is the one to report.
@@ -70,6 +78,7 @@ void Mover::write_notes(const std::vector<Move>& moves) {
 void Mover::withdraw_notes(const std::vector<Move>& moves) {
   for (const Move& move : moves) {
     if (!move.note || move.done || !disk_.stat(note_of(move))) continue;
+    if (crew_ != nullptr && disk_.stat(move.destination)) continue;  // another worker has moved it
     disk_.remove(note_of(move));
     touch(move.destination);
   }
@@ -107,6 +116,7 @@ void Mover::perform(std::vector<Move>& moves, bool markers) {
 // Renames the file to `place`, and returns true if it stays there.
 bool Mover::claim(const Move& move, const std::string& place, Renamed& result) {
   const std::string source = source_of(move);
+  if (crew_ != nullptr) crew_->check();
   result = disk_.rename(source, place);
   if (result != Renamed::done) return false;
   touch(source);
@@ -132,6 +142,7 @@ void Mover::copy_out(const std::string& held, const Move& move) {
   if (!from->info().same_content(move.version)) {
     throw Error(fmt::format("{} was written to while it was being archived; run again", move.name));
   }
+  if (crew_ != nullptr) crew_->check();
   if (disk_.rename(partial, move.destination) != Renamed::done) {
     throw Error(fmt::format("another program created {} just now; run again", move.destination));
   }
@@ -150,7 +161,7 @@ void Mover::put_back(const std::string& place, const Move& move) {
 void Mover::recover() {
   if (!disk_.stat(journal_path())) return;
   std::vector<Move> moves = decode_moves(disk_.read_all(journal_path()));
-  if (moves.empty()) return;
+  if (moves.empty() && suffix_.empty()) return;
   for (std::size_t i = 0; i < moves.size(); ++i) settle(moves[i], i);
   sync_touched_folders();
   // A marker that was left behind would release the name's next delivery half-written.
@@ -228,6 +239,7 @@ void Mover::sync_touched_folders() {
 
 // Not synced: settling the same moves again changes nothing.
 void Mover::close_journal() {
+  if (!suffix_.empty()) return disk_.remove(journal_path());
   disk_.open(journal_path(), Open::replace);
 }
 

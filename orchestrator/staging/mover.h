@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "orchestrator/staging/move_journal.h"
+#include "orchestrator/staging/staging.h"
 
 namespace millrace {
 
@@ -24,9 +25,13 @@ std::string numbered_name(const std::string& path, int number, std::size_t most_
 // moves, and is taken back if the file stays.
 class Mover {
  public:
-  // `own_folder` is a hidden folder inside `staging`.
-  Mover(Disk& disk, std::string staging, std::string own_folder)
-      : disk_(disk), staging_(std::move(staging)), own_folder_(std::move(own_folder)) {}
+  // `suffix` tells one worker's journal and held files from another's; it is empty without `crew`.
+  Mover(Disk& disk, std::string staging, std::string suffix, const Crew* crew)
+      : disk_(disk),
+        staging_(std::move(staging)),
+        own_folder_(staging_ + "/.millrace"),
+        suffix_(std::move(suffix)),
+        crew_(crew) {}
 
   // Sets `done` on the moves that happened. The destinations' folders must exist.
   void move(std::vector<Move>& moves);
@@ -50,11 +55,13 @@ class Mover {
 
   std::string source_of(const Move& move) const { return staging_ + "/" + move.name; }
   std::string held_path(std::size_t index) const;
-  std::string journal_path() const { return own_folder_ + "/moves"; }
+  std::string journal_path() const { return own_folder_ + "/moves" + suffix_; }
 
   Disk& disk_;
   std::string staging_;
   std::string own_folder_;
+  std::string suffix_;
+  const Crew* crew_;
   bool journal_name_is_durable_ = false;
   std::set<std::string, std::less<>> touched_;
 };

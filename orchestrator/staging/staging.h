@@ -1,6 +1,7 @@
 // Where deliveries arrive, and leave for the archive or the quarantine.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,10 +14,14 @@
 
 namespace millrace {
 
+// The first words of every error note. A note that starts with them is ours to rewrite.
+inline constexpr std::string_view kNoteHeading = "Millrace did not load this file.";
+
 struct Listing {
   struct Entry {
     std::string name;
     bool awaits_marker = false;
+    std::uint64_t size = 0;  // if the listing tells it
   };
   struct Ignored {
     std::string name;
@@ -34,6 +39,16 @@ struct Departure {
   std::optional<std::string> note;  // set: it goes to the quarantine, beside this text
   std::string destination;
   bool moved = false;
+  bool has_left = false;  // by this move or by someone else's
+};
+
+// How one worker among others knows that the files in its hands are still its own.
+struct Crew {
+  std::string worker;
+  // Both throw Error if they are not. The first is cheap enough for every file.
+  std::function<void()> check;
+  std::function<void()> confirm;
+  std::function<bool(const std::string& worker)> is_gone;
 };
 
 // Calls throw Error if the store fails. Nothing is ever overwritten or deleted. One thread may
@@ -42,13 +57,20 @@ class Staging {
  public:
   virtual ~Staging() = default;
 
-  // Becomes the folder's only owner, and finishes what a run that died left half done.
-  virtual void acquire(Log& log, const StopFlag& stop) = 0;
-  // True if acquire() has something to finish. Like the next two, it needs no ownership.
+  virtual bool exists() = 0;
+  // Becomes the folder's only owner, and finishes what a run that died left half done. With `crew`,
+  // it shares the folder with other workers, and leaves that to the next call. Borrows all three.
+  virtual void acquire(Log& log, const StopFlag& stop, const Crew* crew) = 0;
+  virtual void finish_abandoned_moves() = 0;
+  // What workers know the folder by, whatever their hosts call it.
+  virtual std::string identity() const = 0;
+  // True if there are moves to finish. Like the next two, it needs no ownership.
   virtual bool has_unfinished_moves() = 0;
   virtual Listing list() = 0;
   // The present version of a name, or null if it is gone; to look at, not to load.
   virtual std::shared_ptr<const Delivery> peek(const std::string& name) = 0;
+  // How many of the first names one pass can hold; at least one, if there is one.
+  virtual std::size_t fit_in_a_pass(std::span<const std::string> names) { return names.size(); }
   // The present version of each name, or null for one that is gone.
   virtual std::vector<std::shared_ptr<const Delivery>> take(std::span<const std::string> names) = 0;
 

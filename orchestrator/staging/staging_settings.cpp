@@ -5,7 +5,7 @@
 namespace millrace {
 
 void StagingSettings::declare(Settings& settings) {
-  settings.required("path", path, "The folder that files arrive in.");
+  settings.required("path", path, "The folder that files arrive in: a path, `sftp://` or `s3://`.");
   settings.optional("match", match,
                     "Patterns for the names to take, ignoring case. Default: every file.");
   settings.optional("recursive", recursive, "Also take files from subfolders.");
@@ -33,8 +33,16 @@ void StagingSettings::declare(Settings& settings) {
                     "there is a `schedule`.");
   settings.optional("rescan", rescan,
                     "How often a watched folder is listed even if no change is signalled.");
+  settings.optional("takeover_after", takeover_after,
+                    "How long a worker may be silent before others take over its files.");
+  settings.optional("sftp", stores.sftp, "How to log in, for `sftp://` folders.");
+  settings.optional("s3", stores.s3, "Which store has the `s3://` folders.");
+  settings.optional("connections", stores.connections, "To each SFTP or S3 server.");
   if (!settings.read_cleanly()) return;
 
+  if (takeover_after < std::chrono::seconds(1) || takeover_after > std::chrono::hours(24))
+    settings.reject("takeover_after", "the shortest is 1s, and the longest 24h");
+  if (stores.connections.value > 64) settings.reject("connections", "the most is 64");
   if (rescan < std::chrono::milliseconds(50)) settings.reject("rescan", "the shortest is 50ms");
 
   if (marker && (marker->empty() || marker->find('/') != std::string::npos)) {
@@ -43,9 +51,16 @@ void StagingSettings::declare(Settings& settings) {
   settings.attempt("path", [&] { complete(); });
 }
 
+bool StagingSettings::is_remote() const {
+  return is_url(path.path) || is_url(archive.path) || is_url(quarantine.path);
+}
+
 void StagingSettings::complete() {
-  if (archive.path.empty()) archive.path = real_path("archive", path.path);
-  if (quarantine.path.empty()) quarantine.path = real_path("quarantine", path.path);
+  const auto inside = [&](const std::string& name) {
+    return is_url(path.path) ? path.path + "/" + name : real_path(name, path.path);
+  };
+  if (archive.path.empty()) archive.path = inside("archive");
+  if (quarantine.path.empty()) quarantine.path = inside("quarantine");
   if (archive.path == path.path || quarantine.path == path.path) {
     throw Error("the archive and the quarantine cannot be the staging folder; name a subfolder");
   }

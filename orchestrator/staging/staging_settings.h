@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "orchestrator/staging/stores/store_settings.h"
 #include "tasks/core/redelivery.h"
-#include "tasks/core/setting_types.h"
 
 namespace millrace {
 
@@ -21,12 +21,14 @@ struct StagingSettings {
 
   // Fills in the default folders. Throws Error if staging would be its own archive.
   void complete();
+  // True if any of the three folders is on a server.
+  bool is_remote() const;
 
-  PathSetting path;
+  PlaceSetting path;
   std::vector<std::string> match;
   bool recursive = false;
-  PathSetting archive;
-  PathSetting quarantine;
+  PlaceSetting archive;
+  PlaceSetting quarantine;
   Count batch{1000};
   Order order = Order::name;
   bool strict = false;
@@ -37,6 +39,8 @@ struct StagingSettings {
   Count min_files;
   std::optional<bool> watch;
   Duration rescan = std::chrono::seconds(5);
+  Duration takeover_after = std::chrono::seconds(30);
+  StoreSettings stores;
 
   bool keep = false;  // set by the command line: move nothing, and write nothing in the folder
 };

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "tasks/core/paths.h"
+#include "tasks/targets/database_setting.h"
 #include "tasks/targets/sqlite/database.h"
-#include "tasks/targets/target_pool.h"
 
 namespace millrace {
 namespace {
@@ -90,9 +90,9 @@ std::string Home::run_file(std::int64_t run, std::string_view extension) const {
 }
 
 std::vector<std::string> Home::own_paths() const {
-  std::vector<std::string> paths = TargetPool::files_of(path_ + "/state.db");
-  paths.insert(paths.end(), {path_, path_ + "/logs", path_ + "/locks", path_ + "/daemon.lock",
-                             path_ + "/daemon.sock"});
+  std::vector<std::string> paths = DatabaseSetting{path_ + "/state.db"}.files();
+  paths.insert(paths.end(), {path_, path_ + "/logs", path_ + "/locks", path_ + "/ledgers",
+                             path_ + "/daemon.lock", path_ + "/daemon.sock"});
   return paths;
 }
 

@@ -69,7 +69,8 @@ json::object to_json(const FileRecord& file) {
           {"file_id", file.file_id != 0 ? json::value(file.file_id) : json::value()},
           {"rows", to_json(file.rows)},
           {"location", json_text(file.location)},
-          {"error", json_text(file.error)}};
+          {"error", json_text(file.error)},
+          {"host", json_text(file.host)}};
 }
 
 std::string json_line(const json::value& value) {

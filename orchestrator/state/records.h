@@ -92,6 +92,7 @@ struct FileRecord {
   std::int64_t run_id = 0;
   std::string workflow;
   std::string recorded_at;
+  std::string host;  // of the worker, if it comes from a shared ledger
 };
 
 // A pass that was begun and not finished, for the next run to resume.

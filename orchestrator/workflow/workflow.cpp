@@ -61,6 +61,30 @@ std::set<std::string> Workflow::own_files() const {
   return files;
 }
 
+const DatabaseSetting* Workflow::coordinator() const {
+  for (const TaskEntry& entry : tasks) {
+    const DatabaseSetting* into = entry.task->references().database;
+    if (into != nullptr && into->is_postgres() &&
+        into->url.find(kNotKnownYet) == std::string::npos &&
+        into->schema.find(kNotKnownYet) == std::string::npos)
+      return into;
+  }
+  return nullptr;
+}
+
+Sharing Workflow::sharing() const {
+  if (!setup.empty() || staging->strict || takes_files_together()) return Sharing::none;
+  Sharing sharing = Sharing::side_by_side;
+  for (const TaskEntry& entry : tasks) {
+    const TaskReferences references = entry.task->references();
+    // Only the coordinator can end the transaction of a worker that hangs.
+    if (references.database != nullptr && !references.database->shares_server_with(*coordinator()))
+      return Sharing::none;
+    if (entry.pass_use != PassUse::loads || !references.only_appends) sharing = Sharing::in_turn;
+  }
+  return sharing;
+}
+
 bool Workflow::takes_files_together() const {
   // A script may take its file from the environment, where it is only with `batch: 1`.
   const bool one_by_one = staging && staging->batch.value == 1 &&

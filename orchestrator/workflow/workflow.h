@@ -9,6 +9,7 @@
 #include "orchestrator/staging/staging_settings.h"
 #include "orchestrator/workflow/schedule.h"
 #include "orchestrator/workflow/task_entry.h"
+#include "tasks/targets/database_setting.h"
 
 namespace millrace {
 
@@ -17,6 +18,13 @@ struct Tolerance {
   void declare(Settings& settings);
 
   Quantity quarantined;
+};
+
+// How far workers can share a staging folder without changing the result.
+enum class Sharing {
+  none,     // one run owns it, and the others wait
+  in_turn,  // all fetch and archive, but the passes' tasks run one after another, in order
+  side_by_side,
 };
 
 struct Workflow {
@@ -30,6 +38,9 @@ struct Workflow {
   std::set<std::string> own_files() const;
   // True if a run has one pass of all the files that are ready when it starts.
   bool takes_files_together() const;
+  // The PostgreSQL database that decides which worker has which file; null if there is none.
+  const DatabaseSetting* coordinator() const;
+  Sharing sharing() const;
   // True if the daemon starts it whenever files arrive.
   bool is_watched() const { return staging && staging->watch.value_or(!schedule); }
 

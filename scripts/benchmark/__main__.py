@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Protocol
 
-from . import daemon, soak, throughput, transforms, web
+from . import daemon, servers, soak, throughput, transforms, web
 from .harness import BenchmarkError, Options, hardware, markdown_table
 
 
@@ -22,7 +22,7 @@ class Suite(Protocol):
         """Runs one benchmark and returns its row of the table."""
 
 
-SUITES: list[Suite] = [throughput, transforms, web, daemon, soak]
+SUITES: list[Suite] = [throughput, transforms, web, daemon, soak, servers]
 
 
 def main() -> None:
@@ -30,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__,
                                      epilog="Files are written under TMPDIR; `huge` needs 2 GB.")
     parser.add_argument("shapes", nargs="*", metavar="SHAPE",
-                        help=f"{', '.join(known)} (default: all)")
+                        help=f"{', '.join(known)} (default: all but the last two)")
     parser.add_argument("--pairs", type=int, default=3, metavar="N",
                         help="how often each program is run (default: 3)")
     parser.add_argument("--scale", type=float, default=1.0, metavar="F",
@@ -47,7 +47,7 @@ def main() -> None:
     options = Options(arguments.pairs, arguments.scale, os.path.abspath(arguments.binary))
     for suite in SUITES:
         rows = []
-        for name in arguments.shapes or known:
+        for name in arguments.shapes or known[:-len(servers.NAMES)]:
             if name in suite.NAMES:
                 print(f"measuring {name}", file=sys.stderr)
                 rows.append(suite.measure(name, options))

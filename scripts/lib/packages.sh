@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The Debian 12 packages that the project needs, and their installation.
 
-# packages_for PURPOSE: build, demo, test, redmine, lint or bench.
+# packages_for PURPOSE: build, demo, test, redmine, servers, lint or bench.
 packages_for() {
   case $1 in
     build)
@@ -10,13 +10,14 @@ packages_for() {
       echo libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
       echo libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
       echo libpugixml-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libssl-dev
-      echo libicu-dev libxml2-dev libxxhash-dev libyaml-cpp-dev zlib1g-dev
+      echo libicu-dev libpq-dev libxml2-dev libxxhash-dev libyaml-cpp-dev zlib1g-dev
       # CMake looks for these even when only the binary is built.
       echo libgmock-dev libgtest-dev
       ;;
     demo) echo python3 sqlite3 ;;
     test) echo openssl procps python3 python3-lxml sqlite3 time zip ;;
     redmine) echo redmine redmine-sqlite ruby-webrick ;;
+    servers) echo curl iproute2 openssh-client openssh-server postgresql ;;
     lint) echo clang-format clang-tidy flake8 mypy shellcheck ;;
     bench) echo python3 python3-lxml sqlite3 time ;;
     *) echo "no packages are listed for '$1'" >&2 && return 2 ;;

@@ -1,3 +1,3 @@
 millrace_library(core
   PUBLIC fmt::fmt Boost::filesystem Threads::Threads
-  PRIVATE Boost::json spdlog::spdlog simdjson::simdjson PkgConfig::xxhash)
+  PRIVATE Boost::json CURL::libcurl spdlog::spdlog simdjson::simdjson PkgConfig::xxhash)

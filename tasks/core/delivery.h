@@ -49,6 +49,8 @@ class Delivery {
   virtual const std::string& tag() const = 0;
   // Where another program can find it.
   virtual std::string path() const = 0;
+  // Where a person can. It differs if that is on a server.
+  virtual std::string place() const { return path(); }
   virtual std::uint64_t size() const = 0;
   // Differs between any two versions of one name.
   virtual std::string stamp() const = 0;

@@ -48,6 +48,9 @@ struct FileInfo {
 struct FolderEntry {
   std::string name;
   FileType type;
+  // Where a listing tells them; otherwise zero.
+  std::uint64_t size = 0;
+  Time modified;
 };
 
 // An open file, closed on destruction. Every call throws DiskError on failure.
@@ -61,6 +64,8 @@ class File {
   virtual FileInfo info() = 0;
   // Takes an exclusive lock that lasts until this file is closed or the process ends.
   virtual bool try_lock() = 0;
+  // The same, beside others who share it.
+  virtual bool try_shared_lock() = 0;
   // True if some process is known to have the file open for writing.
   virtual bool has_writer() = 0;
 };

@@ -1,5 +1,7 @@
 #include "tasks/core/paths.h"
 
+#include <sys/utsname.h>
+
 #include <boost/filesystem/operations.hpp>
 
 #include "tasks/core/disk.h"
@@ -42,9 +44,23 @@ bool is_within(std::string_view path, std::string_view folder) {
          (path.size() == folder.size() || path[folder.size()] == '/' || folder == "/");
 }
 
+std::string name_below(std::string_view path, std::string_view folder) {
+  return std::string(path.substr(std::min(path.size(), folder.size() + (folder == "/" ? 0 : 1))));
+}
+
 std::string shown_path(const std::string& path) {
   const std::string here = fs::current_path().string();
   return here != "/" && is_within(path, here) ? relative_path(path, here) : path;
+}
+
+bool is_url(std::string_view path) {
+  return !path.starts_with('/') && path.find("://") != std::string_view::npos;
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
 }
 
 std::string temporary_folder() {

@@ -16,8 +16,14 @@ std::string real_path(const std::string& path, const std::string& base = ".");
 std::string relative_path(const std::string& path, const std::string& from);
 // True if the real path `path` is `folder` or lies below it.
 bool is_within(std::string_view path, std::string_view folder);
+// What follows `folder` in a path or URL that is within it.
+std::string name_below(std::string_view path, std::string_view folder);
 // `path` as a person would type it here: relative if it lies below the current folder.
 std::string shown_path(const std::string& path);
+
+// True for a place on another machine, such as s3://bucket/folder.
+bool is_url(std::string_view path);
+std::string host_name();
 
 // Where rows that must wait are kept: TMPDIR, else /tmp.
 std::string temporary_folder();

@@ -72,6 +72,15 @@ std::string ColumnType::name() const {
   return std::string(kKindNames.at(static_cast<std::size_t>(kind)));
 }
 
+std::vector<ColumnSpec> TableSpec::written_columns() const {
+  const ColumnType integer{Kind::integer};
+  std::vector<ColumnSpec> all{{"_id", integer}};
+  all.insert(all.end(), columns.begin(), columns.end());
+  if (!parents.empty()) all.insert(all.end(), {{"_parent_id", integer}, {"_position", integer}});
+  all.insert(all.end(), {{"_file", {}}, {"_file_id", integer}});
+  return all;
+}
+
 void RowBatch::append(const RowBatch& rows) {
   links_.insert(links_.end(), rows.links_.begin(), rows.links_.end());
   add_shared(rows.cells_);
@@ -96,7 +105,8 @@ void RowBatch::unpack(std::string_view record) {
 void RowBatch::pack_row(std::size_t row, std::string& record) const {
   millrace::pack(record, links_[row]);
   for (const Cell& cell : this->row(row, width())) {
-    record += static_cast<char>(cell.holds);
+    record += static_cast<char>(static_cast<unsigned>(cell.holds) |
+                                static_cast<unsigned>(cell.meant) << 4U);
     if (cell.holds == Cell::Holds::text) {
       millrace::pack(record, cell.size);
       record += text(cell);
@@ -110,17 +120,17 @@ void RowBatch::pack_row(std::size_t row, std::string& record) const {
 void RowBatch::unpack_row(std::string_view record) {
   start_row(millrace::unpack<RowLinks>(record));
   while (!record.empty()) {
-    const auto holds = millrace::unpack<Cell::Holds>(record);
+    const auto head = millrace::unpack<std::uint8_t>(record);
+    const auto holds = static_cast<Cell::Holds>(head & 0xFU);
     if (holds == Cell::Holds::text) {
       const auto size = millrace::unpack<std::uint32_t>(record);
       add_text(record.substr(0, size));
       record.remove_prefix(size);
-      continue;
+    } else if (Cell& cell = add(holds); holds != Cell::Holds::null) {
+      cell.scale = millrace::unpack<std::uint8_t>(record);
+      cell.integer = millrace::unpack<std::int64_t>(record);
     }
-    Cell& cell = add(holds);
-    if (holds == Cell::Holds::null) continue;
-    cell.scale = millrace::unpack<std::uint8_t>(record);
-    cell.integer = millrace::unpack<std::int64_t>(record);
+    mean(static_cast<Kind>(head >> 4U));
   }
 }
 

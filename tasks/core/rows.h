@@ -35,6 +35,9 @@ struct ColumnSpec {
 };
 
 struct TableSpec {
+  // With ours, in the order that a new table has them.
+  std::vector<ColumnSpec> written_columns() const;
+
   std::string name;
   std::vector<ColumnSpec> columns;
   std::vector<std::size_t> key;      // indexes into `columns`; empty for a table that only grows
@@ -49,6 +52,7 @@ struct Cell {
 
   Holds holds = Holds::null;
   std::uint8_t scale = 0;  // decimal: the value is integer / 10^scale, of at most kExactDigits
+  Kind meant = Kind::any;  // in a column of any kind: what it was in its source, if that is known
   std::uint32_t size = 0;  // text: its length; `integer` is its offset
   union {
     std::int64_t integer = 0;
@@ -92,8 +96,12 @@ class RowBatch {
     text_.append(text);
   }
 
+  // Says what the cell that was added last stands for.
+  void mean(Kind kind) { cells_.back().meant = kind; }
+
   void add(const RowBatch& from, const Cell& cell) {
     cell.holds == Cell::Holds::text ? add_text(from.text(cell)) : cells_.push_back(cell);
+    mean(cell.meant);
   }
   // Empties this batch and copies the text of `from`, whose cells add_shared() then takes as they
   // are.

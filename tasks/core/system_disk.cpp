@@ -84,8 +84,10 @@ class SystemFile final : public File {
     return *found;
   }
 
-  bool try_lock() override {
-    if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  bool try_lock() override { return try_flock(LOCK_EX); }
+  bool try_shared_lock() override { return try_flock(LOCK_SH); }
+  bool try_flock(int kind) {
+    if (flock(descriptor_, kind | LOCK_NB) == 0) return true;
     if (errno != EWOULDBLOCK) throw DiskError("lock", path_, errno);
     return false;
   }

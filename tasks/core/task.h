@@ -19,6 +19,7 @@
 namespace millrace {
 
 class TargetPool;
+struct DatabaseSetting;
 struct Preview;
 
 // One turn of the staging loop, as a task sees it.
@@ -69,7 +70,7 @@ struct TableNode {
 
 // What a task did. It holds only what is durable, also when the task then fails.
 struct TaskReport {
-  std::string database;
+  std::shared_ptr<const DatabaseSetting> database;
   std::vector<TableNode> tables;
   std::vector<Outcome> pass_files;
   std::vector<Outcome> other_files;  // from `file:` and `list:`
@@ -95,12 +96,14 @@ struct TaskReferences {
   };
 
   std::vector<std::string> files;  // that it reads or writes, so staging must never take them
+  const DatabaseSetting* database = nullptr;  // that a session loads into; lives with the task
   std::vector<Expression> expressions;
   std::optional<std::string> workflow;
   std::optional<Verbatim> script;  // for a shell, which gets its values from the environment
   std::vector<std::string> steps;
   bool spans_run = false;       // some step has `scope: run`
   bool replaces_table = false;  // once in a run
+  bool only_appends = false;    // its result does not depend on the order of files
 };
 
 class Task {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "tasks/core/paths.h"
 #include "tasks/readers/input/content.h"
 
 namespace millrace {
@@ -19,6 +20,7 @@ Admission::Admission(const LoadJob& job, const TaskContext& context, Ledger& led
     if (!source_ids_.contains(source.path)) source_ids_[source.path] = ledger.source_id(source);
   }
   knows_other_folders_ = ledger.source_count() > std::ssize(source_ids_);
+  ledger.expect(job.deliveries);
 }
 
 // A load is this step's if it went to the same tables, and came either from this step or from one
@@ -40,7 +42,7 @@ bool Admission::is_ours(const Load& load) const {
 
 bool Admission::is_gone(const std::string& folder) const {
   try {
-    return !context_.disk.stat(folder);
+    return !is_url(folder) && !context_.disk.stat(folder);
   } catch (const DiskError& error) {
     if (error.code != EACCES) throw;
     return false;

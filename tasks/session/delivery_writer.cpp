@@ -175,6 +175,12 @@ void DeliveryWriter::forget_plan() {
   plan_.reset();
 }
 
+void DeliveryWriter::forget_transaction() {
+  forget_plan();
+  file_.forget();
+  growth_.forget();
+}
+
 Chunk& DeliveryWriter::next_chunk() {
   if (!pipeline_) {
     pipeline_.emplace(*plan_, std::span(job_.deliveries).subspan(index_), job_.threads,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <exception>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -11,9 +10,6 @@
 #include "tasks/session/savepoint.h"
 
 namespace millrace {
-
-// The database refused a row of a delivery that had no savepoint, so the transaction is spoilt.
-class RefusedUnguarded : public std::exception {};
 
 // Writes one delivery after another into the target's open transaction.
 //
@@ -31,6 +27,8 @@ class DeliveryWriter {
 
   // Call if the tables may have changed, or before going back to an earlier delivery.
   void forget_plan();
+  // Call if the transaction is rolled back.
+  void forget_transaction();
   // Savepoints cost a copy of every page that a file touches, which doubles the time for small
   // files. So until this is called, a file whose rows are all at hand is written without one.
   void guard_every_file() { guard_all_ = true; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "tasks/session/delivery_writer.h"
 
@@ -25,18 +26,19 @@ class Loader {
         writer_(job, context, target) {}
 
   void run() {
+    Access access = Access::shared;
     while (committed_ < job_.deliveries.size() && !held_) {
-      if (target_.begin(context_.stop)) writer_.forget_plan();
+      if (target_.begin(context_.stop, std::exchange(access, Access::shared)))
+        writer_.forget_plan();
       try {
-        fill_transaction();
+        fill_and_commit();
       } catch (const RefusedUnguarded&) {
-        start_over_guarded();
-        continue;
-      } catch (const Stopped&) {
-        commit();
-        throw;
+        start_over();
+        writer_.guard_every_file();
+      } catch (const Contended&) {
+        start_over();
+        access = Access::alone;
       }
-      commit();
     }
   }
 
@@ -47,6 +49,16 @@ class Loader {
   }
 
  private:
+  void fill_and_commit() {
+    try {
+      fill_transaction();
+    } catch (const Stopped&) {
+      commit();
+      throw;
+    }
+    commit();
+  }
+
   void fill_transaction() {
     const Stopwatch open_for;
     const std::size_t bytes_before = writer_.bytes_written();
@@ -60,9 +72,8 @@ class Loader {
              open_for.elapsed() < kTimePerCommit);
   }
 
-  void start_over_guarded() {
-    writer_.forget_plan();
-    writer_.guard_every_file();
+  void start_over() {
+    writer_.forget_transaction();
     target_.rollback();
     context_.progress.files_done -= std::ssize(pending_);
     pending_.clear();

@@ -78,14 +78,15 @@ bool preview_session(const SessionSettings& settings, SessionState& state, Previ
   const TaskContext& context = *state.context;
   const Wiring declared(settings, state, {});
   SessionInputs inputs(declared, context);
-  const auto target = context.targets.open(settings.into.path);
+  const auto target = context.targets.open(settings.into);
   state.target = target.get();
   state.preview_rows = preview.most_rows;
   state.memory = memory_share(declared, inputs.jobs());
   target->begin(context.stop);
   target->prepare(declared.tables);
   target->commit();  // a reader may open the database itself
-  inputs.ask(context.disk.stat(settings.into.path) ? nullptr : target.get(), false);
+  const bool is_there = settings.into.is_postgres() || context.disk.stat(settings.into.name);
+  inputs.ask(is_there ? nullptr : target.get(), false);
   target->begin(context.stop);
 
   const Wiring wiring(settings, state, inputs.others());

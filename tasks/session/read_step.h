@@ -58,8 +58,8 @@ class ReadStep : public Step {
   // A query has no `input`. `own` is the session's database, at the location `into`; or null.
   virtual bool is_query() const { return false; }
   virtual bool uses_network() const { return false; }
-  virtual bool queries(const std::string& /*into*/) const { return false; }
-  virtual Answer ask(const TaskContext& /*context*/, const std::string& /*into*/,
+  virtual bool queries(const DatabaseSetting& /*into*/) const { return false; }
+  virtual Answer ask(const TaskContext& /*context*/, const DatabaseSetting& /*into*/,
                      Queryable* /*own*/) const {
     return {};
   }

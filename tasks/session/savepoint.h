@@ -20,6 +20,7 @@ class Savepoint {
   void keep() {
     if (std::exchange(set_, false)) target_.keep();
   }
+  void forget() { set_ = false; }
   void undo() {
     if (std::exchange(set_, false)) target_.undo();
   }

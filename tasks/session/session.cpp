@@ -5,7 +5,6 @@
 #include "tasks/session/graph/wiring.h"
 #include "tasks/session/preview.h"
 #include "tasks/session/session_run.h"
-#include "tasks/targets/target_pool.h"
 
 namespace millrace {
 namespace {
@@ -14,11 +13,20 @@ const ReadStep* reader_of(const OneOf<Step>& step) {
   return dynamic_cast<const ReadStep*>(step.chosen.get());
 }
 
+bool only_appends(const Wiring& wiring) {
+  const SessionSettings& settings = *wiring.settings;
+  return !settings.pre_sql && !settings.post_sql && wiring.replaced_tables.empty() &&
+         std::ranges::all_of(wiring.tables, &std::vector<std::size_t>::empty, &TableSpec::key) &&
+         std::ranges::none_of(wiring.steps, [&](const WiredStep& step) {
+           return step.phase != Phase::parallel || (step.reader != nullptr && step.reader->scope);
+         });
+}
+
 class Session final : public Task {
  public:
   Session() = default;
-  Session(std::string into, std::shared_ptr<Step> step)
-      : settings_{{std::move(into)}, {{std::move(step)}}} {}
+  Session(DatabaseSetting into, std::shared_ptr<Step> step)
+      : settings_{std::move(into), {{std::move(step)}}} {}
 
   void declare_own(Settings& settings) override {
     settings_.declare(settings);
@@ -30,6 +38,7 @@ class Session final : public Task {
     settings.attempt("steps", [&] {
       const Wiring checked(settings_, state, {});
       replaces_table_ = !checked.replaced_tables.empty();
+      only_appends_ = only_appends(checked);
       refuse_overwriting(checked);
     });
   }
@@ -44,9 +53,11 @@ class Session final : public Task {
   bool is_session() const override { return true; }
 
   TaskReferences references() const override {
-    TaskReferences references{.files = TargetPool::files_of(settings_.into.path),
+    TaskReferences references{.files = settings_.into.files(),
+                              .database = &settings_.into,
                               .spans_run = spans_whole_run(settings_),
-                              .replaces_table = replaces_table_};
+                              .replaces_table = replaces_table_,
+                              .only_appends = only_appends_};
     for (const OneOf<Step>& step : settings_.steps) {
       if (!step.chosen) continue;
       references.steps.push_back(step.chosen->name);
@@ -60,13 +71,13 @@ class Session final : public Task {
   }
 
   void run(const TaskContext& context, TaskReport& report) const override {
-    report.database = settings_.into.path;
+    report.database = std::make_shared<const DatabaseSetting>(settings_.into);
     const auto find_name = [this](std::string_view name) {
       const auto found = names_.find(lower(name));
       return found != names_.end() ? found->second : std::nullopt;
     };
     SessionState state{
-        .find_name = find_name, .context = &context, .database = settings_.into.path};
+        .find_name = find_name, .context = &context, .database = settings_.into.name};
     if (context.preview == nullptr) return run_session(settings_, state, report);
     if (preview_session(settings_, state, *context.preview)) context.flow.stop_run(false);
   }
@@ -85,6 +96,7 @@ class Session final : public Task {
 
   SessionSettings settings_;
   bool replaces_table_ = false;
+  bool only_appends_ = true;
   std::map<std::string, std::optional<NamedValue>> names_;  // in lower case
 };
 
@@ -94,7 +106,7 @@ std::unique_ptr<Task> make_session() {
   return std::make_unique<Session>();
 }
 
-std::unique_ptr<Task> make_session(std::string into, std::shared_ptr<Step> step) {
+std::unique_ptr<Task> make_session(DatabaseSetting into, std::shared_ptr<Step> step) {
   return std::make_unique<Session>(std::move(into), std::move(step));
 }
 

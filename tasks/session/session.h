@@ -4,6 +4,7 @@
 #include <string>
 
 #include "tasks/core/task.h"
+#include "tasks/targets/database_setting.h"
 #include "tasks/transforms/engine/step.h"
 
 namespace millrace {
@@ -12,6 +13,6 @@ namespace millrace {
 std::unique_ptr<Task> make_session();
 
 // A session of one step.
-std::unique_ptr<Task> make_session(std::string into, std::shared_ptr<Step> step);
+std::unique_ptr<Task> make_session(DatabaseSetting into, std::shared_ptr<Step> step);
 
 }  // namespace millrace

@@ -97,7 +97,7 @@ void SessionInputs::ask(Queryable* own, bool again) {
       continue;
     ReadStep::Answer answer;
     try {
-      answer = wired.reader->ask(context_, declared_.settings->into.path, own);
+      answer = wired.reader->ask(context_, declared_.settings->into, own);
     } catch (const Error& error) {
       throw Error(fmt::format("step {}: {}", wired.reader->name, error.what()));
     }

@@ -47,7 +47,7 @@ class SessionRun {
   void run() {
     if (!inputs_.has_work()) return;
     find_output_folders();
-    const auto target = context_.targets.open(settings_.into.path);
+    const auto target = context_.targets.open(settings_.into);
     state_.target = target.get();
     state_.memory = memory_share(declared_, inputs_.jobs());
     publish_files(context_.stop);
@@ -71,7 +71,7 @@ class SessionRun {
  private:
   bool queries_own_database() const {
     return std::ranges::any_of(declared_.steps, [&](const WiredStep& step) {
-      return step.reader != nullptr && step.reader->queries(settings_.into.path);
+      return step.reader != nullptr && step.reader->queries(settings_.into);
     });
   }
 

@@ -11,7 +11,8 @@
 namespace millrace {
 
 void SessionSettings::declare(Settings& settings) {
-  settings.required("into", into, "The SQLite file to load into. It is created if absent.");
+  settings.required("into", into,
+                    "A SQLite file, which is created if absent, or a `postgresql://` URL.");
   settings.required("steps", steps, "What to read, and what to do with its rows.");
   settings.optional("pre_sql", pre_sql,
                     "Runs before the rows are written, in their transaction. Never runs unless a "

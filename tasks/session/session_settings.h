@@ -6,6 +6,7 @@
 
 #include "tasks/core/limits.h"
 #include "tasks/core/sql_setting.h"
+#include "tasks/targets/database_setting.h"
 #include "tasks/transforms/engine/step.h"
 
 namespace millrace {
@@ -18,7 +19,7 @@ inline std::vector<std::string> names_of(OnRowError /*tag*/) {
 struct SessionSettings {
   void declare(Settings& settings);
 
-  PathSetting into;
+  DatabaseSetting into;
   std::vector<OneOf<Step>> steps;
   std::optional<SqlSetting> pre_sql;
   std::optional<SqlSetting> post_sql;

@@ -9,14 +9,14 @@ namespace {
 class SqlTask final : public Task {
  public:
   TaskReferences references() const override {
-    TaskReferences references{.files = TargetPool::files_of(database_.path)};
+    TaskReferences references{.files = database_.files()};
     if (output_) references.expressions.push_back({.variable = output_});
     return references;
   }
 
   void run(const TaskContext& context, TaskReport& /*report*/) const override {
-    const auto target = context.targets.open(database_.path);
-    target->begin(context.stop);
+    const auto target = context.targets.open(database_);
+    target->begin(context.stop, Access::without_ledger);
     const auto value = target->execute(sql_.text, context.stop);
     if (output_) context.flow.set(output_->text, value);
     target->commit();
@@ -24,12 +24,12 @@ class SqlTask final : public Task {
 
  private:
   void declare_own(Settings& settings) override {
-    settings.required("database", database_, "The SQLite file.");
+    settings.required("database", database_, "A SQLite file, or a `postgresql://` URL.");
     settings.required("sql", sql_, "One or more statements, run in one transaction.");
     settings.optional("output", output_, "A variable that gets the first value of the last row.");
   }
 
-  PathSetting database_;
+  DatabaseSetting database_;
   SqlSetting sql_;
   std::optional<Verbatim> output_;
 };

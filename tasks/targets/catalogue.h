@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tasks/core/error.h"
 #include "tasks/core/rows.h"
 
 namespace millrace {
@@ -32,6 +33,13 @@ struct PathEntry {
 // An element that was flattened into its owner's table becomes a table of its own.
 struct Promotion {
   struct Move {
+    // The failure if a view, index or the like needs the column where it is.
+    Error blocked_by(const std::string& dependent) const {
+      return Error(from_table + "." + from_column + " must move to table " + to_table +
+                   ", because its element now repeats, but something depends on it (" + dependent +
+                   "); drop that view, index or trigger, run again, and make it anew");
+    }
+
     std::string from_table;
     std::string from_column;
     std::string to_table;

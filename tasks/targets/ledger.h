@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 
-#include <map>
 #include "tasks/core/delivery.h"
 #include "tasks/core/row_counts.h"
 #include "tasks/core/step_counts.h"
@@ -34,6 +35,9 @@ struct Load {
   Effects effects;
 };
 
+std::string_view word_for(Load::Status status);
+Load::Status load_status_from(std::string_view word);
+
 // Which delivery each session has loaded. Every call needs the target's transaction to be open.
 class Ledger {
  public:
@@ -42,6 +46,8 @@ class Ledger {
   virtual ~Ledger() = default;
   // The number of this folder in the ledger, given now if it has none.
   virtual std::int64_t source_id(const Source& source) = 0;
+  // Tells which deliveries will be asked about, so that they can be looked up together.
+  virtual void expect(std::span<const std::shared_ptr<const Delivery>> /*deliveries*/) {}
   // The newest load that `accept` takes, among those that still have their rows.
   virtual std::optional<Load> latest_named(std::int64_t source_id, const std::string& name,
                                            const Filter& accept) = 0;
@@ -54,6 +60,7 @@ class Ledger {
   virtual std::int64_t source_count() = 0;
   // An id for a load that is about to start.
   virtual std::int64_t next_id() = 0;
+  // Follows latest_named() for the same name.
   virtual void record(const Load& load) = 0;
   // Changes what a recorded load wrote.
   virtual void amend(std::int64_t id, const RowCounts& rows, const Effects& effects) = 0;

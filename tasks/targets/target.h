@@ -1,16 +1,17 @@
 // A database that rows are loaded into. Only the classes behind these interfaces know SQL.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <functional>
-#include <set>
 #include "tasks/core/error.h"
 #include "tasks/core/rows.h"
 #include "tasks/core/stop.h"
 #include "tasks/targets/catalogue.h"
+#include "tasks/targets/database_setting.h"
 #include "tasks/targets/ledger.h"
 
 namespace millrace {
@@ -20,6 +21,27 @@ namespace millrace {
 class Refused : public BadData {
  public:
   using BadData::BadData;
+};
+
+// The database refused a row of a delivery that had no savepoint, so the transaction is spoilt.
+class RefusedUnguarded : public std::exception {};
+
+// A shared transaction met another. Roll it back, and begin again alone.
+class Contended : public std::exception {};
+
+enum class Access {
+  alone,
+  // Beside other workers, where the database can. Until the commit, any call may throw Contended,
+  // or RefusedUnguarded for rows that were written without a savepoint.
+  shared,
+  without_ledger,  // alone, for a user's SQL only
+};
+
+// Keeps a worker from committing once its files may have gone to another.
+struct Fence {
+  DatabaseSetting database;  // that has its claims
+  std::int32_t worker = 0;
+  std::function<void()> confirm;  // throws Error if they are lost
 };
 
 // What one file's rows came to.
@@ -61,9 +83,9 @@ class RowWriter {
 // left to make is rollback().
 class Target : public Queryable {
  public:
-  // Waits for the write lock. Returns true if someone else may have changed the database since
-  // this target's last transaction.
-  virtual bool begin(const StopFlag& stop) = 0;
+  // Waits for the write lock. Returns true if someone else may have changed the tables or marks
+  // since this target's last transaction.
+  virtual bool begin(const StopFlag& stop, Access access = Access::alone) = 0;
   // Makes rows, ledger and catalogue durable together. If it throws, all or none of them are.
   virtual void commit() = 0;
   virtual void rollback() noexcept = 0;
@@ -88,6 +110,8 @@ class Target : public Queryable {
 
   virtual Ledger& ledger() = 0;
   virtual Catalogue& catalogue() = 0;
+
+  const Fence* fence = nullptr;
 };
 
 }  // namespace millrace

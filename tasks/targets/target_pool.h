@@ -22,18 +22,18 @@ class TargetPool {
   TargetPool(const StopFlag& stop, Mode mode) : stop_(stop), mode_(mode) {}
 
   // A connection for the caller alone. It returns to the pool, which must outlive it, on release.
-  std::shared_ptr<Target> open(const std::string& location);
+  std::shared_ptr<Target> open(const DatabaseSetting& database);
+  // For the connections that are opened from now on. Borrows it; null ends that.
+  void set_fence(const Fence* fence) { fence_ = fence; }
 
   // Changes nothing in the database. Throws Error if it is not there.
-  static std::unique_ptr<Queryable> open_for_reading(const std::string& location,
+  static std::unique_ptr<Queryable> open_for_reading(const DatabaseSetting& database,
                                                      const StopFlag& stop);
-
-  // The local files that the database at `location` consists of.
-  static std::vector<std::string> files_of(const std::string& location);
 
  private:
   const StopFlag& stop_;
   Mode mode_;
+  const Fence* fence_ = nullptr;
   std::mutex mutex_;
   std::multimap<std::string, std::unique_ptr<Target>> idle_;
 };

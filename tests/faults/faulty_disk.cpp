@@ -56,6 +56,11 @@ class FaultyFile final : public File {
     return real_->try_lock();
   }
 
+  bool try_shared_lock() override {
+    const auto lock = enter(hardware_, "lock", path_);
+    return real_->try_shared_lock();
+  }
+
   bool has_writer() override {
     const auto lock = enter(hardware_, "has_writer", path_);
     return real_->has_writer();

@@ -5,6 +5,12 @@ set -o pipefail
 # sql QUERY [DATABASE]
 sql() { sqlite3 -cmd '.timeout 10000' -nullvalue NULL "${2:-warehouse.db}" "$1"; }
 
+# columns TABLE: the names of its columns, but for ours.
+columns() { sql "SELECT name FROM pragma_table_info('$1') WHERE name NOT GLOB '_*'"; }
+
+# drop_warehouse: as if nothing had ever been loaded.
+drop_warehouse() { rm -f warehouse.db*; }
+
 # files FOLDER...: the files below them, without hidden ones, and with dates as DATE.
 files() {
   local folder

@@ -74,11 +74,22 @@ bool lines_match(std::span<const std::string> patterns, std::span<const std::str
          lines_match(patterns.subspan(1), lines.subspan(1));
 }
 
+constexpr std::string_view kPostgresUrl = "postgresql:///postgres";
+constexpr std::string_view kForBoth = "# Runs against both databases.";
+
+std::string replaced(std::string text, std::string_view old, std::string_view with) {
+  for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size())
+    text.replace(at, old.size(), with);
+  return text;
+}
+
 // Background processes that a command leaves behind are ended with `group`.
-Lines run(const Site& site, const std::string& command, std::vector<process::group>& groups) {
+Lines run(const Site& site, const std::string& command, bool on_postgres,
+          std::vector<process::group>& groups) {
   const std::string output = fmt::format(".output-{}", groups.size());
   const std::string script =
-      fmt::format(". '{}/prelude.sh'; exec >{} 2>&1\n{}", kFolder, output, command);
+      fmt::format("exec >{} 2>&1; . '{}/prelude.sh'; {}\n{}", output, kFolder,
+                  on_postgres ? fmt::format(". '{}/servers.sh'", kFolder) : "", command);
   process::child bash(
       "/bin/bash", process::args = Lines{"-c", script}, process::start_dir = site.root(),
       process::std_in < process::null, groups.emplace_back(),
@@ -87,10 +98,8 @@ Lines run(const Site& site, const std::string& command, std::vector<process::gro
       process::env["PROJECT"] = MILLRACE_SOURCE_DIR);
   bash.wait();
 
-  std::string text = site.read(output);
-  for (std::size_t at = 0; (at = text.find(site.root())) != std::string::npos;) {
-    text.replace(at, site.root().size(), "$SITE");
-  }
+  std::string text = replaced(site.read(output), site.root(), "$SITE");
+  if (on_postgres) text = replaced(text, kPostgresUrl, "warehouse.db");
   Lines lines;
   for (const std::string_view line : split(text, '\n')) {
     if (!is_blank(line)) lines.emplace_back(line);
@@ -99,31 +108,39 @@ Lines run(const Site& site, const std::string& command, std::vector<process::gro
   return lines;
 }
 
-Lines scenario_names() {
+// Those whose path below this folder and whose text `is_chosen` takes.
+Lines scenario_names(bool (*is_chosen)(const std::string& name, const std::string& text)) {
   Lines names;
   for (const auto& entry : fs::recursive_directory_iterator(kFolder)) {
-    if (entry.path().extension() == ".txt")
-      names.push_back(relative_path(entry.path().string(), kFolder));
+    const std::string name = relative_path(entry.path().string(), kFolder);
+    if (name.ends_with(".txt") && is_chosen(name, system_disk().read_all(entry.path().string())))
+      names.push_back(name);
   }
   std::ranges::sort(names);
   return names;
 }
 
-class Scenario : public ::testing::TestWithParam<std::string> {};
-
-TEST_P(Scenario, Holds) {
-  const std::string file = fmt::format("{}/{}", kFolder, GetParam());
+void play(const std::string& name, bool on_postgres) {
+  const std::string file = fmt::format("{}/{}", kFolder, name);
+  const auto adapted = [&](const std::string& text) {
+    if (!on_postgres) return text;
+    return replaced(replaced(text, "$SITE/warehouse.db", "warehouse.db"), "warehouse.db",
+                    kPostgresUrl);
+  };
   const Site site;
   std::vector<process::group> groups;
   for (Directive& directive : parse(system_disk().read_all(file))) {
     Lines& body = directive.body;
     if (!directive.is_command) {
       while (!body.empty() && body.back().empty()) body.pop_back();
-      site.write(directive.head, body.empty() ? "" : join(body, "\n") + "\n");
+      site.write(directive.head, body.empty() ? "" : adapted(join(body, "\n")) + "\n");
       continue;
     }
     std::erase_if(body, [](const std::string& line) { return is_blank(line); });
-    const Lines output = run(site, directive.head, groups);
+    for (std::string& line : body) {
+      if (on_postgres) line = replaced(line, "$SITE/warehouse.db", "warehouse.db");
+    }
+    const Lines output = run(site, adapted(directive.head), on_postgres, groups);
     ASSERT_TRUE(lines_match(body, output))
         << fmt::format("{}:{}: $ {}\n--- expected\n{}\n--- got\n{}", file, directive.line,
                        directive.head, join(body, "\n"), join(output, "\n"));
@@ -131,12 +148,37 @@ TEST_P(Scenario, Holds) {
   EXPECT_FALSE(groups.empty()) << file << " runs no command";
 }
 
-INSTANTIATE_TEST_SUITE_P(Files, Scenario, ::testing::ValuesIn(scenario_names()),
-                         [](const ::testing::TestParamInfo<std::string>& each) {
-                           std::string name = each.param.substr(0, each.param.rfind('.'));
-                           std::ranges::replace(name, '/', '_');
-                           return name;
-                         });
+std::string test_name(const ::testing::TestParamInfo<std::string>& each) {
+  return replaced(each.param.substr(0, each.param.rfind('.')), "/", "_");
+}
+
+class Scenario : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(Scenario, Holds) {
+  play(GetParam(), false);
+}
+
+INSTANTIATE_TEST_SUITE_P(Files, Scenario,
+                         ::testing::ValuesIn(scenario_names([](const std::string& name,
+                                                               const std::string& /*text*/) {
+                           return !name.starts_with("servers/");
+                         })),
+                         test_name);
+
+class OnPostgres : public Scenario {};
+
+TEST_P(OnPostgres, Holds) {
+  if (std::getenv("SFTP_SERVER") == nullptr) GTEST_SKIP() << "run scripts/test servers";
+  play(GetParam(), true);
+}
+
+INSTANTIATE_TEST_SUITE_P(Servers, OnPostgres,
+                         ::testing::ValuesIn(scenario_names([](const std::string& name,
+                                                               const std::string& text) {
+                           return name.starts_with("servers/") ||
+                                  text.find(kForBoth) != std::string::npos;
+                         })),
+                         test_name);
 
 }  // namespace
 }  // namespace millrace::testing

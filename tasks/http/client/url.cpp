@@ -44,14 +44,6 @@ class ParsedUrl {
   std::unique_ptr<CURLU, void (*)(CURLU*)> handle_{curl_url(), curl_url_cleanup};
 };
 
-std::string percent_decoded(std::string_view text) {
-  if (text.empty()) return "";
-  int size = 0;
-  const CurlText decoded(
-      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
-  return {decoded.get(), static_cast<std::size_t>(size)};
-}
-
 // Up to the first of `ends` that is not inside quotes.
 std::string_view take_unquoted(std::string_view& text, std::string_view ends) {
   std::size_t length = 0;
@@ -70,14 +62,6 @@ std::string_view take_unquoted(std::string_view& text, std::string_view ends) {
 }
 
 }  // namespace
-
-std::string percent_encoded(std::string_view text) {
-  return text.empty()
-             ? ""
-             : CurlText(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())),
-                        curl_free)
-                   .get();
-}
 
 void check_http_url(const std::string& url) {
   const ParsedUrl checked(url);

@@ -4,10 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace millrace {
+#include "tasks/core/percent.h"
 
-// Everything but letters, digits and -._~ becomes %XX, so the text can never be URL syntax.
-std::string percent_encoded(std::string_view text);
+namespace millrace {
 
 // Throws Error unless it is an http or https URL without an account in it.
 void check_http_url(const std::string& url);

@@ -27,13 +27,15 @@ void add_number(std::string_view text, RowBatch& row) {
     return row.add_real(real);
   }
   row.add_text(text);
+  row.mean(Kind::decimal);
 }
 
 void add_json_value(const Element* value, RowBatch& row) {
   if (value == nullptr || !value->is_value()) return row.add_null();
   if (value->type == StartTag::Type::number) return add_number(value->text, row);
-  value->type == StartTag::Type::boolean ? row.add_integer(value->text == "true" ? 1 : 0)
-                                         : row.add_text(value->text);
+  if (value->type != StartTag::Type::boolean) return row.add_text(value->text);
+  row.add_integer(value->text == "true" ? 1 : 0);
+  row.mean(Kind::boolean);
 }
 
 }  // namespace

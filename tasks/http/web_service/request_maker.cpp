@@ -155,7 +155,10 @@ HttpRequest RequestMaker::make(const Arguments& arguments, std::span<const std::
   if (settings_.batch)
     add(draft, settings_.batch->parameter, *settings_.batch->place, ids,
         input_.fields[id_field_].type.kind, true);
+  return request_from(draft);
+}
 
+HttpRequest RequestMaker::request_from(Draft& draft) const {
   HttpRequest request{settings_.method, join_url(settings_.service.base_url, draft.path),
                       std::move(draft.headers), "", settings_.repeatable};
   // Both drafts start with "?&".

@@ -30,6 +30,7 @@ class RequestMaker {
 
  private:
   struct Draft;
+  HttpRequest request_from(Draft& draft) const;
   void add(Draft& draft, const std::string& name, ParameterPlace place,
            std::span<const std::string> values, Kind kind, bool is_list) const;
   bool joins_ids() const;

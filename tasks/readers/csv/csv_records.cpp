@@ -44,6 +44,16 @@ bool CsvRecords::next() {
   return true;
 }
 
+// Gives what follows the value, or null if that is not read yet.
+inline const char* CsvRecords::scan_value(const char* at) {
+  const char* const first = at;
+  while (*at == ' ' && delimiter_ != ' ') ++at;
+  if (*at == '"') return scan_quoted(at + 1);
+  while (!ends_value_[static_cast<unsigned char>(*at)]) ++at;
+  cells_.emplace_back(first, at);
+  return at;
+}
+
 // Returns false if the buffer ends before the record does.
 bool CsvRecords::scan() {
   cells_.clear();
@@ -53,15 +63,8 @@ bool CsvRecords::scan() {
   const char* at = buffer_.data() + start_;
   for (;; ++at) {
     if (skips_space_ && *at == ' ' && !cells_.empty()) ++at;
-    const char* const first = at;
-    while (*at == ' ' && delimiter_ != ' ') ++at;
-    if (*at == '"') {
-      at = scan_quoted(at + 1);
-      if (at == nullptr) return false;
-    } else {
-      while (!ends_value_[static_cast<unsigned char>(*at)]) ++at;
-      cells_.emplace_back(first, at);
-    }
+    at = scan_value(at);
+    if (at == nullptr) return false;
     if (*at != delimiter_) break;
     if (cells_.size() > kMostCells) {
       throw OverLimit("a row has more than the limit of 20,000 values",

@@ -31,6 +31,7 @@ class CsvRecords {
 
  private:
   bool scan();
+  const char* scan_value(const char* at);
   const char* scan_quoted(const char* at);
   void check_text() const;
   void undouble_quotes();

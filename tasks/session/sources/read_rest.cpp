@@ -144,7 +144,7 @@ class ReadRest final : public ReadStep {
   bool is_query() const override { return true; }
   bool uses_network() const override { return true; }
 
-  Answer ask(const TaskContext& context, const std::string& into,
+  Answer ask(const TaskContext& context, const DatabaseSetting& into,
              Queryable* /*own*/) const override {
     std::shared_ptr<RestRoute> route;
     {
@@ -152,7 +152,7 @@ class ReadRest final : public ReadStep {
       target->begin(context.stop);
       route = std::make_shared<RestRoute>(settings_, *target, context.run_id);
     }
-    auto delivery = std::make_shared<SpooledDelivery>(context.disk, Source{into}, name);
+    auto delivery = std::make_shared<SpooledDelivery>(context.disk, Source{into.name}, name);
     std::string record;
     std::string packed;
     route->extraction.run(context, [&](std::size_t table, const RowBatch& row) {

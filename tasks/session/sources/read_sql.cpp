@@ -138,19 +138,20 @@ class ReadSql final : public ReadStep {
   }
 
   std::vector<std::string> own_files() const override {
-    return database_ ? TargetPool::files_of(database_->path) : std::vector<std::string>();
+    return database_ ? database_->files() : std::vector<std::string>();
   }
   bool is_query() const override { return true; }
-  bool queries(const std::string& into) const override {
-    return !database_ || database_->path == into;
+  bool queries(const DatabaseSetting& into) const override {
+    return !database_ || database_->name == into.name;
   }
 
-  Answer ask(const TaskContext& context, const std::string& into, Queryable* own) const override {
-    const std::string& location = database_ ? database_->path : into;
+  Answer ask(const TaskContext& context, const DatabaseSetting& into,
+             Queryable* own) const override {
+    const DatabaseSetting& location = database_ ? *database_ : into;
     const auto other = own != nullptr && queries(into)
                            ? nullptr
                            : TargetPool::open_for_reading(location, context.stop);
-    auto delivery = std::make_shared<SpooledDelivery>(context.disk, Source{location}, name);
+    auto delivery = std::make_shared<SpooledDelivery>(context.disk, Source{location.name}, name);
     std::string record;
     std::string packed;
     const auto add_rows = [&](const RowBatch& rows) {
@@ -176,7 +177,8 @@ class ReadSql final : public ReadStep {
  private:
   void declare_own(Settings& settings) override {
     settings.required("sql", sql_, "One SELECT.");
-    settings.optional("database", database_, "The SQLite file. Default: the session's.");
+    settings.optional("database", database_,
+                      "A SQLite file, or a `postgresql://` URL. Default: the session's.");
     settings.optional("columns", columns_,
                       "Each column's type, or its settings. Steps can use only these. Default: "
                       "all, as they are.");
@@ -193,7 +195,7 @@ class ReadSql final : public ReadStep {
   }
 
   SqlSetting sql_;
-  std::optional<PathSetting> database_;
+  std::optional<DatabaseSetting> database_;
   QueryColumns columns_;
 };
 

@@ -104,10 +104,7 @@ void drop_moved_column(Database& database, const Promotion::Move& move) {
                                  identifier(move.from_column)));
   } catch (const Failure& failure) {
     if (!failure.reason.starts_with("error in ")) throw;
-    throw Error(fmt::format(
-        "{}.{} must move to table {}, because its element now repeats, but something "
-        "depends on it ({}); drop that view, index or trigger, run again, and make it anew",
-        move.from_table, move.from_column, move.to_table, failure.reason));
+    throw move.blocked_by(failure.reason);
   }
 }
 

@@ -1,17 +1,10 @@
 #include "tasks/targets/sqlite/sqlite_ledger.h"
 
-#include <array>
-
 #include "tasks/core/paths.h"
 #include "tasks/core/text.h"
 
 namespace millrace::sqlite {
 namespace {
-
-std::string_view word_for(Load::Status status) {
-  static constexpr std::array<std::string_view, 3> kWords{"loaded", "incomplete", "replaced"};
-  return kWords.at(static_cast<std::size_t>(status));
-}
 
 std::string newest_first(std::string_view condition) {
   return "SELECT id, source_id, name, workflow, session, step, pass, size, hash, row_counts, "
@@ -21,7 +14,6 @@ std::string newest_first(std::string_view condition) {
 
 std::optional<Load> first_accepted(Statement& rows, const Ledger::Filter& accept) {
   while (rows.next()) {
-    const bool incomplete = rows.text(10) == word_for(Load::Status::incomplete);
     Load load{.id = rows.integer(0),
               .source_id = rows.integer(1),
               .name = rows.text(2),
@@ -32,7 +24,7 @@ std::optional<Load> first_accepted(Statement& rows, const Ledger::Filter& accept
               .size = static_cast<std::uint64_t>(rows.integer(7)),
               .hash = rows.text(8),
               .rows = RowCounts::from_json(rows.text(9)),
-              .status = incomplete ? Load::Status::incomplete : Load::Status::loaded,
+              .status = load_status_from(rows.text(10)),
               .effects = Effects::from_json(rows.text(11))};
     if (accept(load)) {
       rows.reset();
@@ -46,7 +38,7 @@ std::optional<Load> first_accepted(Statement& rows, const Ledger::Filter& accept
 
 std::int64_t SqliteLedger::source_id(const Source& source) {
   const std::string path = as_utf8(source.path);
-  const std::string nearby = as_utf8(relative_path(source.path, folder_));
+  const std::string nearby = is_url(path) ? path : as_utf8(relative_path(source.path, folder_));
   const auto birthmark = unless_empty(source.birthmark);
   const auto known = database_.integer(
       "SELECT id FROM _millrace_sources WHERE path = ?1 OR path_from_database = ?2 "

@@ -11,8 +11,6 @@
 namespace millrace::sqlite {
 namespace {
 
-// An upserted row keeps its `_id`, but the file's children point to the id that it would have
-// had. They may arrive before or after it, so they are put right once the file has ended.
 class SqliteRowWriter final : public RowWriter {
  public:
   SqliteRowWriter(Database& database, Counters& counters, std::vector<TableSpec> tables)

@@ -24,7 +24,7 @@ class SqliteTarget final : public Target {
         ledger_(*database_, counters_, parent_of(path)),
         catalogue_(*database_, counters_) {}
 
-  bool begin(const StopFlag& stop) override {
+  bool begin(const StopFlag& stop, Access /*access*/) override {
     turn_.emplace(database_->path(), stop);
     database_->run("BEGIN IMMEDIATE");
     counters_ = sqlite::open_own_tables(*database_);
@@ -34,6 +34,7 @@ class SqliteTarget final : public Target {
 
   void commit() override {
     sqlite::save_counters(*database_, counters_);
+    if (fence != nullptr) fence->confirm();
     database_->run("COMMIT");
     turn_.reset();
   }

@@ -68,25 +68,14 @@ std::string definition(const ColumnSpec& column) {
   return std::string(trim(identifier(column.name) + " " + std::string(declared_type(column.type))));
 }
 
-// Every column that we write, in the order that a new table has them.
-std::vector<ColumnSpec> written_columns(const TableSpec& table) {
-  const ColumnType integer{Kind::integer};
-  std::vector<ColumnSpec> columns{{"_id", integer}};
-  columns.insert(columns.end(), table.columns.begin(), table.columns.end());
-  if (!table.parents.empty()) {
-    columns.insert(columns.end(), {{"_parent_id", integer}, {"_position", integer}});
-  }
-  columns.insert(columns.end(), {{"_file", {}}, {"_file_id", integer}});
-  return columns;
-}
-
 [[noreturn]] void misfit(const Database& database, const TableSpec& table, std::string_view why) {
   throw Error(fmt::format("table '{}' in {} does not fit: {}", table.name, database.path(), why));
 }
 
 void create(Database& database, const TableSpec& table) {
   std::vector<std::string> definitions;
-  for (const ColumnSpec& column : written_columns(table)) definitions.push_back(definition(column));
+  for (const ColumnSpec& column : table.written_columns())
+    definitions.push_back(definition(column));
   definitions[0] += " PRIMARY KEY";
   database.execute(fmt::format("CREATE TABLE {} (\n  {}\n)", identifier(table.name),
                                join(definitions, ",\n  ")));
@@ -137,7 +126,7 @@ void extend(Database& database, const TableSpec& table,
             std::map<std::string, ExistingColumn> existing) {
   const bool had_id = existing.contains("_id");
   std::vector<std::string> added;
-  for (const ColumnSpec& column : written_columns(table)) {
+  for (const ColumnSpec& column : table.written_columns()) {
     const auto found = existing.extract(lower(column.name));
     if (!found) {
       added.push_back(definition(column));

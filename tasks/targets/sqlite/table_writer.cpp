@@ -144,42 +144,24 @@ void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t co
 void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file,
                          Overwrites& overwrites) {
   const RowLinks& links = rows.links(row);
-  const Position at{links.line};
+  const StoredRow offered{file.id_base + links.id, file.file_id,
+                          links.parent_id != 0 ? file.id_base + links.parent_id : 0,
+                          links.position};
+  std::optional<StoredRow> stored;
   bind_key(*find_, 1, rows, row);
-  if (!find_->next()) {
-    if (links.action == RowAction::update) {
-      throw Refused(
-          fmt::format("table '{}' has no row with {} to update", table_.name, key_text(rows, row)),
-          "Deliver that row first, or leave out `action` to upsert.", at);
-    }
-    if (links.action != RowAction::remove) return insert(rows, row, 1, file);
-    return note_for_children(file.id_base + links.id, file.id_base + links.id, true);
+  if (find_->next()) {
+    stored = {find_->integer(0), find_->integer(1), find_->integer(2), find_->integer(3)};
+    find_->reset();
   }
-  const std::int64_t kept_id = find_->integer(0);
-  const bool same_file = find_->integer(1) == file.file_id;
-  const std::int64_t parent_id = find_->integer(2);
-  const std::int64_t position = find_->integer(3);
-  find_->reset();
-
-  if (links.action == RowAction::insert) {
-    throw Refused(
-        fmt::format("table '{}' already has a row with {}", table_.name, key_text(rows, row)),
-        "Give the row the action DD_UPDATE, or leave out `action` to upsert.", at);
-  }
-  if (links.action == RowAction::write && same_file && links.parent_id != 0 &&
-      parent_id == file.id_base + links.parent_id) {
-    throw Refused(fmt::format("rows {} and {} of one parent in table '{}' share the key {}",
-                              position, links.position, table_.name, key_text(rows, row)),
-                  "Add a column to the key that tells them apart, or remove the key: a parent's "
-                  "children are replaced as a set without one.",
-                  at);
-  }
-  note_for_children(file.id_base + links.id, kept_id, links.action == RowAction::remove);
+  check_upsert(table_, rows, row, offered, stored);
+  if (!stored && links.action != RowAction::remove) return insert(rows, row, 1, file);
+  if (!stored) return note_for_children(offered.id, offered.id, true);
+  note_for_children(offered.id, stored->id, links.action == RowAction::remove);
   if (links.action == RowAction::remove) return remove(rows, row);
   bind_file(*update_, file);
   bind_key(*update_, bind_row(*update_, kFirstRowParameter, rows, row, file), rows, row);
   update_->run();
-  (same_file ? overwrites.of_same_file : overwrites.of_earlier_files).add(table_.name, 1);
+  count_overwrite(table_, offered, *stored, overwrites);
 }
 
 void TableWriter::remove(const RowBatch& rows, std::size_t row) {
@@ -193,15 +175,6 @@ void TableWriter::note_for_children(std::int64_t offered_id, std::int64_t kept_i
   if (!has_children_ || kept_id == 0) return;
   database_.run("INSERT INTO temp._millrace_upserted VALUES (?, ?, ?, ?)", offered_id, kept_id,
                 table_.name, removed);
-}
-
-std::string TableWriter::key_text(const RowBatch& rows, std::size_t row) const {
-  std::vector<std::string> key;
-  for (const std::size_t column : table_.key) {
-    key.push_back(table_.columns[column].name + " = " +
-                  in_quotes(cell_text(rows, rows.row(row, table_.columns.size())[column])));
-  }
-  return join(key, ", ");
 }
 
 void TableWriter::write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites) {

@@ -7,15 +7,9 @@
 #include "tasks/core/row_counts.h"
 #include "tasks/core/rows.h"
 #include "tasks/targets/sqlite/database.h"
+#include "tasks/targets/upsert.h"
 
 namespace millrace::sqlite {
-
-// What all rows of one write share.
-struct FileTag {
-  std::int64_t file_id = 0;
-  std::int64_t id_base = 0;  // added to the ids that rows have within their file
-  std::string_view name;
-};
 
 // Writes the rows of one table, which must exist. With a key, each is written as its action says.
 class TableWriter {
@@ -37,7 +31,7 @@ class TableWriter {
   void bind_key(Statement& statement, int parameter, const RowBatch& rows, std::size_t row) const;
   void remove(const RowBatch& rows, std::size_t row);
   void note_for_children(std::int64_t offered_id, std::int64_t kept_id, bool removed);
-  std::string key_text(const RowBatch& rows, std::size_t row) const;
+
   std::vector<std::string> row_columns() const;
   std::string key_condition() const;
 

@@ -1,0 +1,26 @@
+#include "orchestrator/runner/dealer.h"
+
+#include <algorithm>
+
+#include "orchestrator/runner/worker_dealer.h"
+
+namespace millrace {
+
+std::vector<std::string> Dealer::deal(const std::string& /*token*/, std::size_t most, bool whole) {
+  const auto first = offered_.begin();
+  std::vector<std::string> names(
+      first, first + static_cast<std::ptrdiff_t>(std::min(most, offered_.size())));
+  if (!whole) names.resize(staging_.fit_in_a_pass(names));
+  offered_.erase(first, first + std::ssize(names));
+  return names;
+}
+
+std::unique_ptr<Dealer> make_dealer(RunContext& context, Staging& staging) {
+  const DatabaseSetting* coordinator = context.workflow.coordinator();
+  if (coordinator != nullptr && context.summary.moves_files)
+    return make_worker_dealer(context, staging, *coordinator);
+  staging.acquire(context.log, context.stop(), nullptr);
+  return std::make_unique<Dealer>(staging);
+}
+
+}  // namespace millrace

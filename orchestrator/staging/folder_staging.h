@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <unordered_set>
+
+#include "orchestrator/staging/move_journal.h"
+#include "orchestrator/staging/staging.h"
+#include "orchestrator/staging/staging_settings.h"
+#include "orchestrator/staging/stores/stores.h"
+
+namespace millrace {
+
+// What staging does wherever its folders are: it lists, chooses destinations, and keeps to markers
+// and holds. How files are read and moved is left to the two classes that derive from it.
+class FolderStaging : public Staging {
+ public:
+  // `own_paths` are never taken as input. `lock_path` is a local file.
+  FolderStaging(Disk& disk, StagingSettings settings, std::set<std::string> own_paths,
+                std::string lock_path);
+
+  bool exists() override { return store().has_folder(folder()); }
+  void acquire(Log& log, const StopFlag& stop, const Crew* crew) override;
+  std::string identity() const override { return identity_; }
+  Listing list() override;
+  void reserve(std::span<Departure> departures) override;
+  void move(std::span<Departure> departures) override;
+  std::optional<std::string> blocking_name() override;
+
+ protected:
+  // Called once the folder is owned, and before anything else is written to it.
+  virtual void get_ready() {}
+  virtual Move move_of(const Delivery& delivery) const = 0;
+  // Sets `done` on those that happened.
+  virtual void perform(std::vector<Move>& moves) = 0;
+
+  const std::string& folder() const { return settings_.path.path; }
+  std::string own_folder() const { return folder() + "/.millrace"; }
+  Store& store() { return stores_.at(folder()); }
+  // What follows `prefix` in the names of our own files.
+  std::vector<std::string> own_names(std::string_view prefix);
+  Source source();
+
+  // NOLINTBEGIN(readability-identifier-naming): for those two classes
+  Disk& disk_;
+  StagingSettings settings_;
+  Stores stores_;
+  const Crew* crew_ = nullptr;
+  const StopFlag* stop_ = nullptr;
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  void take_lock(Log& log, const StopFlag& stop);
+  void find_identity();
+  void remember_outlets();
+  std::string free_path(const std::string& wanted, bool with_note, bool seems_free = false);
+  bool note_is_free(const std::string& path);
+  void update_hold(const Departure& departure);
+  void add_markers(std::vector<Move>& moves);
+
+  std::set<std::string> own_paths_;
+  std::string lock_path_;
+  std::unique_ptr<File> lock_;
+  std::string identity_;
+  std::unordered_set<std::string> reserved_;
+  std::map<std::string, int> marker_users_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,156 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <pugixml.hpp>
+#include <utility>
+
+#include "orchestrator/staging/stores/s3_client.h"
+#include "orchestrator/staging/stores/stores.h"
+#include "tasks/core/hash.h"
+#include "tasks/core/limits.h"
+#include "tasks/core/percent.h"
+
+namespace millrace {
+namespace {
+
+// S3 has no folders: one is whatever stands before a slash in some key.
+class S3Store final : public Store {
+ public:
+  S3Store(Disk& disk, const std::string& server, const StoreSettings& settings)
+      : disk_(disk), server_(server), client_(server, settings) {}
+
+  bool has_folder(const std::string& /*folder*/) override { return true; }
+
+  std::vector<FolderEntry> list(const std::string& folder) override {
+    std::string prefix = folder + (folder.ends_with('/') ? "" : "/");
+    prefix.erase(0, server_.size() + 1);
+    std::vector<FolderEntry> entries;
+    for (std::string token;;) {
+      const pugi::xml_document page = list_page(prefix, token);
+      const pugi::xml_node result = page.child("ListBucketResult");
+      add_entries(result, prefix, entries);
+      if (!result.child("IsTruncated").text().as_bool()) return entries;
+      const std::string next = result.child_value("NextContinuationToken");
+      if (next.empty() || std::exchange(token, next) == next)
+        throw Error(fmt::format(
+            "the listing of {} does not advance; the store must support ListObjectsV2", folder));
+    }
+  }
+
+  std::optional<FileInfo> stat(const std::string& place) override {
+    const StoreReply reply = client_.send("HEAD", place, {});
+    return reply.status == 404 ? std::nullopt : std::optional(info_from(reply));
+  }
+
+  std::optional<Fetched> fetch(const std::string& place, const Sink& sink,
+                               const StopFlag& stop) override {
+    const StoreReply reply = client_.send("GET", place, {.sink = sink, .stop = &stop});
+    if (reply.status == 404) return std::nullopt;
+    if (reply.tag.empty())
+      throw Error(fmt::format(
+          "{} has no ETag, so its versions cannot be told apart; check the endpoint", place));
+    return Fetched{info_from(reply), reply.tag};
+  }
+
+  void write(const std::string& place, std::string_view bytes) override {
+    put(place, {.bytes = bytes});
+  }
+
+  bool create(const std::string& place, const std::string& local_file) override {
+    return put(place, {.headers = {kIfAbsent}, .file = disk_.open(local_file, Open::read).get()});
+  }
+
+  void remove(const std::string& place) override { client_.send("DELETE", place, {}); }
+
+  bool can_rename() const override { return false; }
+  void remove_version(const std::string& place, const std::string& tag) override {
+    client_.send("DELETE", place, {.headers = {"If-Match: " + tag}});
+  }
+
+  Duration probe(const std::string& scratch) override {
+    write(scratch, "a");
+    const bool keeps = !put(scratch, {.headers = {kIfAbsent}, .bytes = "b"});
+    remove_version(scratch, "\"00000000000000000000000000000000\"");
+    const bool spares = stat(scratch).has_value();
+    remove(scratch);
+    if (keeps && spares) return {};
+    throw Error(
+        fmt::format("the store of {} ignores {}, so moving files there could destroy a delivery; "
+                    "upgrade it, or "
+                    "use `millrace load --keep`",
+                    server_, keeps ? "If-Match on DELETE" : "If-None-Match on PUT"));
+  }
+
+ private:
+  static constexpr const char* kIfAbsent = "If-None-Match: *";
+
+  static FileInfo info_from(const StoreReply& reply) {
+    return {.type = FileType::regular,
+            .inode = std::stoull(content_hash(reply.tag).substr(0, 15), nullptr, 16),
+            .size = reply.size,
+            .modified = reply.modified.value_or(Time())};
+  }
+
+  bool put(const std::string& place, const StoreRequest& request) {
+    const long status = client_.send("PUT", place, request).status;
+    if (status == 404)
+      throw Error(fmt::format("cannot write {}; check the endpoint and the bucket", place));
+    return status != 412;
+  }
+
+  pugi::xml_document list_page(const std::string& prefix, const std::string& token) {
+    std::string body;
+    client_.send(
+        "GET", server_ + "/",
+        {.sink =
+             [&](std::string_view bytes) {
+               if (body.append(bytes).size() > 32 * kMiB)
+                 throw Error(
+                     fmt::format("a page of {} is larger than the limit of 32 MiB", server_));
+             }},
+        fmt::format("{}delimiter=%2F&encoding-type=url&list-type=2&prefix={}",
+                    token.empty() ? "" : "continuation-token=" + percent_encoded(token) + "&",
+                    percent_encoded(prefix)));
+    pugi::xml_document page;
+    if (!page.load_buffer(body.data(), body.size()) || page.child("ListBucketResult").empty())
+      throw Error(
+          fmt::format("what came for {} is not an S3 listing; check the endpoint", server_));
+    return page;
+  }
+
+  static void add_entries(pugi::xml_node page, const std::string& prefix,
+                          std::vector<FolderEntry>& entries) {
+    const bool is_encoded = std::string_view(page.child_value("EncodingType")) == "url";
+    const auto name_from = [&](std::string key) {
+      if (is_encoded) std::ranges::replace(key, '+', ' ');
+      if (is_encoded) key = percent_decoded(key);
+      return key.starts_with(prefix) ? key.substr(prefix.size()) : "";
+    };
+    for (const pugi::xml_node object : page.children("Contents")) {
+      std::string name = name_from(object.child_value("Key"));
+      if (name.empty() || name.find('/') != std::string::npos)
+        continue;  // a console's mark of a folder
+      const std::string time = object.child_value("LastModified");
+      entries.push_back(
+          {std::move(name), FileType::regular, object.child("Size").text().as_ullong(),
+           time.size() >= 19 ? parse_utc_timestamp(time.substr(0, 19) + ".000Z") : Time()});
+    }
+    for (const pugi::xml_node folder : page.children("CommonPrefixes")) {
+      const std::string name = name_from(folder.child_value("Prefix"));
+      if (!name.empty()) entries.push_back({name.substr(0, name.size() - 1), FileType::folder});
+    }
+  }
+
+  Disk& disk_;
+  std::string server_;
+  S3Client client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_s3_store(Disk& disk, const std::string& server,
+                                     const StoreSettings& settings) {
+  return std::make_unique<S3Store>(disk, server, settings);
+}
+
+}  // namespace millrace

@@ -1,0 +1,62 @@
+// Where files lie: a mounted file system, an SFTP server or an S3 bucket.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tasks/core/disk.h"
+#include "tasks/core/stop.h"
+
+namespace millrace {
+
+// One version of a file, as it was read.
+struct Fetched {
+  FileInfo info;
+  std::string tag;  // the store's own name for this version, if it has such
+};
+
+// A place is a real path or a whole URL, in which nothing is escaped. Thread-safe. Calls throw
+// Error if the store fails, and DiskError where the code tells more.
+class Store {
+ public:
+  using Sink = std::function<void(std::string_view bytes)>;
+
+  virtual ~Store() = default;
+
+  virtual bool has_folder(const std::string& folder) = 0;
+  virtual std::vector<FolderEntry> list(const std::string& folder) = 0;
+  virtual std::optional<FileInfo> stat(const std::string& place) = 0;
+  // Nothing if the file is gone. Throws DeliveryChanged if it was written to meanwhile.
+  virtual std::optional<Fetched> fetch(const std::string& place, const Sink& sink,
+                                       const StopFlag& stop) = 0;
+  virtual bool has_writer(const std::string& /*place*/) { return false; }
+
+  // These make the folders that they need.
+  // Replaces what is there.
+  virtual void write(const std::string& place, std::string_view bytes) = 0;
+  // Copies a local file, which appears whole or not at all. False if the name is taken.
+  virtual bool create(const std::string& place, const std::string& local_file) = 0;
+  // Does nothing if the file is absent.
+  virtual void remove(const std::string& place) = 0;
+
+  // A store takes a file safely from under its sender in one of two ways: it renames without
+  // replacing, or it removes only the version that is named.
+  virtual bool can_rename() const { return true; }
+  virtual Renamed rename(const std::string& /*from*/, const std::string& /*to*/) {
+    return Renamed::other_file_system;
+  }
+  virtual void remove_version(const std::string& /*place*/, const std::string& /*tag*/) {}
+  // Tries that way out on `scratch`, and throws Error if the server does not keep to it. Returns
+  // how far its clock is ahead of ours.
+  virtual Duration probe(const std::string& /*scratch*/) { return {}; }
+
+  // A small file's content, or nothing if it is gone.
+  std::optional<std::string> read(const std::string& place);
+};
+
+// Letters and digits that no other run will choose.
+std::string unique_word();
+
+}  // namespace millrace

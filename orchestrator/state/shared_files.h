@@ -1,0 +1,30 @@
+// What became of files, as a PostgreSQL ledger has it from all workers.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "orchestrator/state/history.h"
+#include "tasks/core/log.h"
+#include "tasks/targets/database_setting.h"
+
+namespace millrace {
+
+namespace postgres {
+class Lifeline;
+}
+
+// As RunRecorder::record_files.
+void share_files(postgres::Lifeline& lifeline, const RunRecord& run, const Secrets& secrets,
+                 const std::string& token, std::span<const FileRecord> files);
+
+// As History::files. Includes loads whose worker ended before it could say more.
+std::vector<FileRecord> shared_files(const DatabaseSetting& database,
+                                     const History::Filter& filter);
+
+// The home keeps the names of the ledgers that its runs have used, without passwords.
+void remember_ledger(const Home& home, const std::string& name);
+std::vector<std::string> remembered_ledgers(const Home& home);
+
+}  // namespace millrace

@@ -1,0 +1,107 @@
+#include "tasks/targets/database_setting.h"
+
+#include <libpq-fe.h>
+
+#include <algorithm>
+
+#include "tasks/core/percent.h"
+#include "tasks/core/text.h"
+
+namespace millrace {
+namespace {
+
+bool is_postgres_url(std::string_view text) {
+  return text.starts_with("postgresql://") || text.starts_with("postgres://");
+}
+
+// libpq's message would quote the URL, and with it the password.
+void check_with_libpq(const std::string& url) {
+  PQconninfoOption* options = PQconninfoParse(url.c_str(), nullptr);
+  PQconninfoFree(options);
+  if (options != nullptr) return;
+  throw Error(
+      "libpq cannot read this URL; write postgresql://USER@HOST:PORT/DATABASE, then ?schema=NAME "
+      "or libpq's own parameters, and a % as %25");
+}
+
+std::string with_query(const std::string& base, const std::vector<std::string>& parameters) {
+  return parameters.empty() ? base : base + "?" + join(parameters, "&");
+}
+
+DatabaseSetting from_url(const std::string& text) {
+  const std::size_t start = text.find("://") + 3;
+  const std::size_t stop = text.find_first_of("@/", start);
+  const std::size_t host = stop != std::string::npos && text[stop] == '@' ? stop + 1 : start;
+  const std::size_t query = std::min(text.find('?', host), text.size());
+  const std::string place = text.substr(host, query - host);
+  if (place.find('@') != std::string::npos) {
+    throw Error(
+        "the URL's account or password has an @ or a /; write them as %40 and %2F, or give the "
+        "password in PGPASSWORD or ~/.pgpass");
+  }
+  std::string account = text.substr(start, std::min(text.find(':', start), stop) - start) + "@";
+  if (host == start) account.clear();
+
+  DatabaseSetting database;
+  std::vector<std::string> passed;
+  std::vector<std::string> shown;
+  std::vector<std::string> schemas;
+  for (const std::string_view parameter :
+       split(std::string_view(text).substr(std::min(query + 1, text.size())), '&')) {
+    const std::string key = percent_decoded(parameter.substr(0, parameter.find('=')));
+    if (key == "schema" && parameter.starts_with("schema=")) {
+      database.schema = percent_decoded(parameter.substr(key.size() + 1));
+      schemas = {std::string(parameter)};
+    } else if (!parameter.empty()) {
+      passed.emplace_back(parameter);
+      if (!key.ends_with("password")) shown.emplace_back(parameter);
+    }
+  }
+  if (!schemas.empty() && (database.schema.empty() || database.schema.size() > 63))
+    throw Error("the name of a schema has 1 to 63 bytes");
+  shown.insert(shown.end(), schemas.begin(), schemas.end());
+  database.name = with_query("postgresql://" + account + place, shown);
+  database.url = with_query(text.substr(0, query), passed);
+  check_with_libpq(database.url);
+  return database;
+}
+
+}  // namespace
+
+bool DatabaseSetting::shares_server_with(const DatabaseSetting& other) const {
+  return is_postgres() && url == other.url;
+}
+
+std::vector<std::string> DatabaseSetting::files() const {
+  if (is_postgres()) return {};
+  return {name, name + "-wal", name + "-shm", name + "-journal"};
+}
+
+void SettingType<DatabaseSetting>::read(const SettingNode& node, DatabaseSetting& field,
+                                        SettingsContext& context) {
+  const std::string_view text = node.scalar();
+  const std::size_t end = text.find('@');
+  const std::size_t start = text.find(':', text.find("://") + 3);
+  if (!is_postgres_url(text) || end == std::string_view::npos || start > end) {
+    field = parse(context.scalar(node), context);
+    return;
+  }
+  const std::string password = context.substitute_as(
+      text.substr(start, end - start),
+      [](const Substituted& value) { return percent_encoded(value.text.value_or("")); });
+  field = parse(
+      context.substitute(text.substr(0, start)) + password + context.substitute(text.substr(end)),
+      context);
+}
+
+DatabaseSetting SettingType<DatabaseSetting>::parse(const std::string& text,
+                                                    const SettingsContext& context) {
+  if (is_postgres_url(text)) return from_url(text);
+  if (text.find("://") != std::string::npos || text.starts_with("host=") ||
+      text.starts_with("dbname=")) {
+    throw Error("a database is the path of a SQLite file, or a URL that starts with postgresql://");
+  }
+  return {SettingType<PathSetting>::parse(text, context).path};
+}
+
+}  // namespace millrace

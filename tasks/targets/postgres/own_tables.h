@@ -1,0 +1,29 @@
+// The tables that Millrace keeps in a PostgreSQL schema.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "tasks/targets/postgres/connection.h"
+
+namespace millrace::postgres {
+
+// Each value of the sequence `_millrace_row_ids` stands for this many ids.
+inline constexpr std::int64_t kIdsPerBlock = 1024;
+
+// The schema that the connection's tables are in, whether or not it exists yet.
+std::string own_schema(Connection& connection);
+
+// A number that grows with each change to tables, catalogue or marks; nothing if our tables are
+// absent. Throws Error for a format newer than this program's.
+std::optional<std::int64_t> read_edition(Connection& connection, const std::string& schema);
+
+// Needs the write lock, unshared.
+void create_own_tables(Connection& connection);
+
+// Fills the connection's temporary schema with the tables, ledger and catalogue of its own one,
+// but none of the rows, and returns that schema's name.
+std::string copy_for_rehearsal(Connection& connection);
+
+}  // namespace millrace::postgres

@@ -1,0 +1,214 @@
+#include "tasks/targets/postgres/transaction.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "tasks/core/clock.h"
+#include "tasks/core/limits.h"
+#include "tasks/targets/postgres/locks.h"
+#include "tasks/targets/postgres/own_tables.h"
+
+namespace millrace::postgres {
+namespace {
+
+constexpr std::size_t kMostGathered = kMiB;
+constexpr Duration kSettlePatience = std::chrono::seconds(30);
+
+// From "COPY orders, line 3, column placed: ...", in any language; 0 if it is not told.
+std::size_t refused_row(const Failure& failure) {
+  const std::string& context = failure.context;
+  const std::size_t comma = context.find(", ", std::min(context.find("COPY "), context.size()));
+  const std::size_t digits = context.find_first_of("0123456789", std::min(comma, context.size()));
+  return digits == std::string::npos ? 0 : std::strtoul(&context[digits], nullptr, 10);
+}
+
+}  // namespace
+
+Refused refusal(const Failure& failure, const std::string& table, std::int64_t line) {
+  return {fmt::format("table '{}' refused a row: {}", table, failure.reason),
+          "Correct the file, or change that rule of the table.",
+          {line}};
+}
+
+Transaction::Transaction(const DatabaseSetting& database, bool rehearses)
+    : connection_(database),
+      rehearses_(rehearses),
+      real_schema_(own_schema(connection_)),
+      schema_(rehearses ? copy_for_rehearsal(connection_) : real_schema_) {}
+
+bool Transaction::begin(const StopFlag& stop, Access access, const Fence* fence) {
+  stop.check();
+  // A new session would not have the scratch tables, and would find the real ones.
+  if (!rehearses_ && !connection_.is_alive()) connection_.reconnect();
+  ++number_;
+  fence_ = fence;
+  connection_.stop = &stop;
+  gathers_ = access == Access::shared;
+  lock(access != Access::shared);
+
+  std::optional<std::int64_t> edition = read_edition(connection_, schema_);
+  if (!edition && !state_.alone) {
+    connection_.execute("ROLLBACK");
+    lock(true);
+    edition = read_edition(connection_, schema_);
+  }
+  if (!edition && query("SELECT FROM pg_namespace WHERE nspname = $1", {schema_}).size() == 0)
+    execute("CREATE SCHEMA " + identifier(schema_));
+  if (!edition && access != Access::without_ledger) create_own_tables(connection_);
+  has_own_tables_ = edition || access != Access::without_ledger;
+  return std::exchange(edition_, edition) != edition || !edition;
+}
+
+// Our own statements find rows by key, often in tables that have no statistics yet.
+void Transaction::lock(bool alone) {
+  state_ = {.alone = alone};
+  std::string sql =
+      "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SET LOCAL enable_seqscan = off; "
+      "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;";
+  if (fence_ != nullptr && fence_->database.shares_server_with(connection_.database()))
+    sql +=
+        fmt::format("SELECT pg_advisory_xact_lock_shared({}, {});", kWorkingLock, fence_->worker);
+  sql += fmt::format("SELECT pg_advisory_xact_lock{}({}, {}); SELECT pg_current_xact_id()::xid",
+                     alone ? "" : "_shared", kWriteLock, lock_key(schema_));
+  transaction_id_ = connection_.execute(sql).text();
+}
+
+void Transaction::be_alone() {
+  if (state_.alone) return;
+  if (!connection_
+           .query("SELECT pg_try_advisory_xact_lock($1, $2)", {kWriteLock, lock_key(schema_)})
+           .truth())
+    throw Contended();
+  state_.alone = true;
+}
+
+void Transaction::begin_change() {
+  be_alone();
+  state_.changes = true;
+}
+
+void Transaction::commit() {
+  if (connection_.is_spoilt()) throw Stopped();  // only a cancelled statement leaves it so
+  send_rows();
+  std::int64_t edition = edition_.value_or(0);
+  if (state_.changes && has_own_tables_)
+    edition = query("UPDATE _millrace_meta SET edition = edition + 1 RETURNING edition").integer();
+  if (fence_ != nullptr) fence_->confirm();
+  connection_.stop = nullptr;
+  const int process = connection_.process_id();
+  try {
+    connection_.execute("COMMIT");
+  } catch (const Failure&) {
+    ++rollbacks_;
+    if (rehearses_ || connection_.is_alive()) throw;
+    settle_lost_commit(process);
+  }
+  edition_ = edition;
+  savepoints_.clear();
+}
+
+// Returns if the commit took place.
+void Transaction::settle_lost_commit(int process) {
+  const std::string lost = fmt::format("database {}: the connection was lost during a commit",
+                                       connection_.database().name);
+  if (!state_.witness) throw Error(lost + ", which may have taken place; run again");
+  for (const Stopwatch waiting; waiting.elapsed() < kSettlePatience;
+       std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+    try {
+      connection_.reconnect();
+      // The server may not know yet that we are gone, and could still commit.
+      if (query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                "WHERE pid = $1 AND backend_xid = $2::xid",
+                {process, transaction_id_})
+              .size() > 0)
+        continue;
+      if (read_edition(connection_, schema_) &&
+          query("SELECT FROM _millrace_files WHERE id = $1 AND pass = $2",
+                {state_.witness->first, state_.witness->second})
+                  .size() > 0)
+        return;
+      throw Error(lost + ", which did not take place; run again");
+    } catch (const Failure&) {
+      // The server may be starting again.
+    }
+  }
+  throw Error(lost + "; run again once the server can be reached, and its ledger will tell");
+}
+
+void Transaction::rollback() noexcept {
+  connection_.stop = nullptr;
+  waiting_.clear();
+  savepoints_.clear();
+  if (connection_.is_alive() && !connection_.in_transaction()) return;
+  ++rollbacks_;
+  try {
+    connection_.execute("ROLLBACK");
+  } catch (const std::exception&) {
+    // Then the connection is gone, and the transaction with it.
+  }
+}
+
+void Transaction::mark() {
+  execute("SAVEPOINT file");
+  savepoints_.push_back(state_);
+}
+
+void Transaction::keep() {
+  execute("RELEASE file");
+  savepoints_.pop_back();
+}
+
+void Transaction::undo() {
+  waiting_.clear();
+  execute("ROLLBACK TO file; RELEASE file");
+  state_ = savepoints_.back();
+  savepoints_.pop_back();
+}
+
+Result Transaction::execute(const std::string& sql) {
+  send_rows();
+  return connection_.execute(sql);
+}
+
+Result Transaction::query(const std::string& sql, const Parameters& parameters) {
+  send_rows();
+  return connection_.query(sql, parameters);
+}
+
+Transaction::Copy& Transaction::copy(const std::string& sql, const std::string& table,
+                                     std::size_t rank) {
+  const auto known = std::ranges::find(waiting_, sql, &Copy::sql);
+  return known != waiting_.end() ? *known : waiting_.emplace_back(Copy{sql, table, rank});
+}
+
+void Transaction::added() {
+  std::size_t bytes = 0;
+  for (const Copy& each : waiting_) bytes += each.rows.size();
+  if (!gathers_ || !savepoints_.empty() || bytes >= kMostGathered) send_rows();
+}
+
+void Transaction::send_rows() {
+  std::vector<Copy> copies = std::exchange(waiting_, {});
+  std::ranges::stable_sort(copies, {}, &Copy::rank);
+  for (const Copy& each : copies) send(each);
+}
+
+void Transaction::send(const Copy& rows) {
+  try {
+    connection_.copy(rows.sql, rows.rows);
+  } catch (const Failure& failure) {
+    const bool lost_race = failure.state == "40P01" ||
+                           failure.reason.find("_millrace_files_once") != std::string::npos;
+    if (lost_race && gathers_) throw Contended();
+    if (!failure.blames_values() || lost_race) throw;
+    if (gathers_ && savepoints_.empty()) throw RefusedUnguarded();
+    const std::size_t row = rows.lines.size() == 1 ? 1 : refused_row(failure);
+    throw refusal(failure, rows.table,
+                  row > 0 && row <= rows.lines.size() ? rows.lines[row - 1] : 0);
+  }
+}
+
+}  // namespace millrace::postgres

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tasks/targets/postgres/connection.h"
+#include "tasks/targets/target.h"
+
+namespace millrace::postgres {
+
+// One connection's transactions, one after another, in one schema.
+//
+// A transaction that begins shared runs beside other workers' for as long as it only appends, and
+// gathers the rows of many files into one COPY. Whatever else it does, it first asks to be alone.
+class Transaction {
+ public:
+  // Rows on their way into one table, in COPY's text format.
+  struct Copy {
+    std::string sql;
+    std::string table;     // as messages name it
+    std::size_t rank = 0;  // lower ones are sent first
+    std::string rows;
+    std::vector<std::uint32_t> lines;  // of each row, in its file
+  };
+
+  Transaction(const DatabaseSetting& database, bool rehearses);
+
+  // As Target's. With `fence`, the transaction is ended with that worker and commits only before.
+  bool begin(const StopFlag& stop, Access access, const Fence* fence);
+  void commit();
+  void rollback() noexcept;
+  void mark();
+  void keep();
+  void undo();
+
+  // These two throw Contended if another writer is under way.
+  void be_alone();
+  // Tables, catalogue or marks are about to change, which other writers must then read again.
+  void begin_change();
+
+  // These two send the rows that wait first.
+  Result execute(const std::string& sql);
+  Result query(const std::string& sql, const Parameters& parameters = {});
+
+  // Add rows to the result, and then call added(), which may throw Refused or RefusedUnguarded.
+  Copy& copy(const std::string& sql, const std::string& table, std::size_t rank);
+  void added();
+
+  // A ledger row by which to tell, if the connection is lost, whether the commit took place.
+  void set_witness(std::int64_t id, const std::string& pass) { state_.witness = {id, pass}; }
+
+  Connection& connection() { return connection_; }
+  const std::string& schema() const { return schema_; }
+  // Differs in a rehearsal.
+  const std::string& real_schema() const { return real_schema_; }
+  // These grow whenever a transaction begins, and whenever one is lost with the ids that it drew.
+  std::int64_t number() const { return number_; }
+  std::int64_t rollbacks() const { return rollbacks_; }
+
+ private:
+  // What a savepoint takes back.
+  struct State {
+    bool alone = false;
+    bool changes = false;
+    std::optional<std::pair<std::int64_t, std::string>> witness;
+  };
+
+  void lock(bool alone);
+  void send_rows();
+  void send(const Copy& rows);
+  void settle_lost_commit(int process);
+
+  Connection connection_;
+  bool rehearses_;
+  std::string real_schema_;
+  std::string schema_;
+  const Fence* fence_ = nullptr;
+  std::string transaction_id_;
+  bool gathers_ = false;
+  bool has_own_tables_ = false;
+  std::optional<std::int64_t> edition_;
+  State state_;
+  std::vector<State> savepoints_;
+  std::vector<Copy> waiting_;
+  std::int64_t number_ = 0;
+  std::int64_t rollbacks_ = 0;
+};
+
+// What the database said of a table's rows, for the file's note.
+Refused refusal(const Failure& failure, const std::string& table, std::int64_t line);
+
+}  // namespace millrace::postgres

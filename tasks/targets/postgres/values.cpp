@@ -1,0 +1,166 @@
+#include "tasks/targets/postgres/values.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "tasks/core/dates.h"
+#include "tasks/core/text.h"
+
+namespace millrace::postgres {
+namespace {
+
+constexpr bool needs_escape(char c) {
+  return c == '\\' || c == '\t' || c == '\n' || c == '\r';
+}
+
+// How many digits a number needs after the point. It may have an exponent.
+std::int64_t scale_of(std::string_view number) {
+  const std::size_t end = std::min(number.find_first_of("eE"), number.size());
+  const std::size_t point = std::min(number.find('.'), end);
+  const std::size_t last = number.substr(0, end).find_last_of("123456789");
+  if (last == std::string_view::npos) return 0;
+  const std::int64_t exponent =
+      end < number.size() ? std::atoll(std::string(number.substr(end + 1)).c_str()) : 0;
+  return static_cast<std::int64_t>(last - point) + (last < point ? 1 : 0) - exponent;
+}
+
+// pg_type's name for the narrowest type that holds the value.
+std::string_view type_for(const Cell& cell) {
+  if (cell.meant == Kind::boolean) return "bool";
+  if (cell.meant == Kind::date) return "date";
+  if (cell.meant == Kind::timestamp) return "timestamp";
+  if (cell.holds == Cell::Holds::integer) return "int8";
+  return cell.holds != Cell::Holds::text || cell.meant == Kind::decimal ? "numeric" : "text";
+}
+
+std::string_view type_for_both(std::string_view a, std::string_view b) {
+  if (a.empty() || a == b) return b;
+  if (a > b) std::swap(a, b);
+  return (a == "int8" && b == "numeric") || (a == "date" && b == "timestamp") ? b : "text";
+}
+
+}  // namespace
+
+void append_field(std::string& rows, std::optional<std::string_view> text) {
+  if (!text) {
+    rows += "\\N";
+  } else if (std::ranges::none_of(*text, needs_escape)) {
+    rows += *text;
+  } else {
+    for (const char c : *text) {
+      if (needs_escape(c)) rows += '\\';
+      rows += needs_escape(c) ? "\\tnr"[std::string_view("\\\t\n\r").find(c)] : c;
+    }
+  }
+}
+
+void append_field(std::string& rows, std::int64_t number) {
+  std::array<char, 20> digits{};
+  rows.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+}
+
+Speller::Speller(std::string name, const Column& column)
+    : name_(std::move(name)), declared_(column.declared), takes_numbers_(column.category == 'N') {
+  if (column.type == "numeric" && column.modifier >= 0) {
+    care_ = Care::scale;
+    // The modifier's low 11 bits are the scale, with a sign.
+    digits_ =
+        static_cast<int>((static_cast<unsigned>(column.modifier - 4) & 0x7FFU) ^ 0x400U) - 0x400;
+  } else if (column.type.starts_with("timestamp")) {
+    care_ = column.type == "timestamp" ? Care::local_time : Care::zoned_time;
+    digits_ = column.modifier >= 0 ? column.modifier : 6;
+  } else if (column.type == "date") {
+    care_ = Care::date;
+  }
+}
+
+std::optional<std::string_view> Speller::spell(const RowBatch& rows, std::size_t row,
+                                               const Cell& cell) {
+  if (cell.holds == Cell::Holds::null) return std::nullopt;
+  const std::uint32_t line = rows.links(row).line;
+  const std::string_view text = spell_plainly(rows, cell);
+  if (cell.holds == Cell::Holds::text && text.find('\0') != std::string_view::npos) {
+    throw Refused(fmt::format("column {}: {} has a NUL character, which PostgreSQL cannot store",
+                              name_, in_quotes(text)),
+                  "Correct the file, or take the character out with REPLACECHR.", {line});
+  }
+  if (care_ == Care::none) return text;
+  if (care_ != Care::scale) return spell_time(text, line);
+  const bool fits = cell.holds == Cell::Holds::decimal && cell.scale <= digits_;
+  if (!fits && scale_of(text) > digits_) refuse(text, line);
+  return text;
+}
+
+std::string_view Speller::spell_plainly(const RowBatch& rows, const Cell& cell) {
+  if (cell.holds == Cell::Holds::text) return rows.text(cell);
+  if (cell.meant == Kind::boolean && !takes_numbers_) return cell.integer != 0 ? "true" : "false";
+  if (cell.holds == Cell::Holds::real) return room_ = fmt::format("{}", cell.real);
+  room_.clear();
+  append_field(room_, cell.integer);
+  if (cell.holds == Cell::Holds::integer || cell.scale == 0) return room_;
+  const std::size_t sign = cell.integer < 0 ? 1 : 0;
+  if (room_.size() - sign <= cell.scale)
+    room_.insert(sign, cell.scale + 1 + sign - room_.size(), '0');
+  return room_.insert(room_.size() - cell.scale, 1, '.');
+}
+
+// A column without a zone would drop an offset, so such a time is stored as UTC.
+std::string_view Speller::spell_time(std::string_view text, std::uint32_t line) {
+  const auto time = text.size() > 10 ? parse_iso_time(text) : std::nullopt;
+  if (!time) return text;
+  if (care_ == Care::date ? !time->is_midnight()
+                          : std::cmp_greater(time->fraction.find_last_not_of('0') + 1, digits_))
+    refuse(text, line);
+  if (care_ != Care::local_time || !time->offset) return text;
+  std::tm parts{.tm_sec = time->second,
+                .tm_min = time->minute - *time->offset,
+                .tm_hour = time->hour,
+                .tm_mday = time->day,
+                .tm_mon = time->month - 1,
+                .tm_year = time->year - 1900};
+  return room_ = fmt::format("{:%F %T}.{}0", fmt::gmtime(timegm(&parts)), time->fraction);
+}
+
+void Speller::refuse(std::string_view text, std::uint32_t line) const {
+  throw Refused(
+      fmt::format("column {}: {} has more digits than {} holds", name_, in_quotes(text), declared_),
+      "Round the value in an expression, or give the column a type that holds it, such as text.",
+      {line});
+}
+
+bool widen_column(Transaction& transaction, const Table& table, const Column& column,
+                  const RowBatch& rows, std::size_t index) {
+  std::string_view needed;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const Cell& cell = rows.row(row, rows.width())[index];
+    if (cell.holds != Cell::Holds::null) needed = type_for_both(needed, type_for(cell));
+  }
+  if (needed.empty() || needed == column.type) return false;
+  // A new column is text until its first value comes.
+  const bool is_new = column.type == "text" &&
+                      transaction
+                              .query(fmt::format("SELECT FROM {} WHERE {} IS NOT NULL LIMIT 1",
+                                                 table.sql_name, column.sql_name))
+                              .size() == 0;
+  if (!is_new) needed = type_for_both(column.type, needed);
+  if (needed == column.type) return false;
+  transaction.begin_change();
+  const std::string sql = fmt::format("ALTER TABLE {0} ALTER {1} TYPE {2} USING {1}::{2}",
+                                      table.sql_name, column.sql_name, needed);
+  try {
+    transaction.execute(sql);
+  } catch (const Failure& failure) {
+    if (failure.state != "0A000") throw;
+    throw Error(fmt::format(
+        "column {} of {} must become {} to hold a new value, but something depends on it: {}; drop "
+        "that, run again, and make it anew",
+        column.sql_name, table.stored_name, needed, failure.reason));
+  }
+  return true;
+}
+
+}  // namespace millrace::postgres

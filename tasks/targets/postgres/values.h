@@ -1,0 +1,47 @@
+// How cells are spelled for PostgreSQL.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tasks/core/rows.h"
+#include "tasks/targets/postgres/table_schema.h"
+
+namespace millrace::postgres {
+
+// Appends a field of COPY's text format, without its separator.
+void append_field(std::string& rows, std::optional<std::string_view> text);
+void append_field(std::string& rows, std::int64_t number);
+
+// Spells the values of one column.
+class Speller {
+ public:
+  Speller(std::string name, const Column& column);
+
+  // Valid until the next call, and as long as the batch. Throws Refused for a value that the
+  // server would round or cut without a word.
+  std::optional<std::string_view> spell(const RowBatch& rows, std::size_t row, const Cell& cell);
+
+ private:
+  enum class Care { none, scale, date, local_time, zoned_time };
+
+  std::string_view spell_plainly(const RowBatch& rows, const Cell& cell);
+  std::string_view spell_time(std::string_view text, std::uint32_t line);
+  [[noreturn]] void refuse(std::string_view text, std::uint32_t line) const;
+
+  std::string name_;
+  std::string declared_;
+  Care care_ = Care::none;
+  int digits_ = 0;  // that the column keeps after the point
+  bool takes_numbers_;
+  std::string room_;
+};
+
+// Gives a column that follows its values a type that holds those at `index` in `rows` too.
+// Returns true if it has changed.
+bool widen_column(Transaction& transaction, const Table& table, const Column& column,
+                  const RowBatch& rows, std::size_t index);
+
+}  // namespace millrace::postgres

@@ -1,0 +1,53 @@
+#include "tasks/targets/upsert.h"
+
+#include <fmt/core.h>
+
+#include "tasks/core/text.h"
+#include "tasks/targets/target.h"
+
+namespace millrace {
+namespace {
+
+std::string key_text(const TableSpec& table, const RowBatch& rows, std::size_t row) {
+  std::vector<std::string> key;
+  for (const std::size_t column : table.key) {
+    key.push_back(table.columns[column].name + " = " +
+                  in_quotes(cell_text(rows, rows.row(row, table.columns.size())[column])));
+  }
+  return join(key, ", ");
+}
+
+}  // namespace
+
+void check_upsert(const TableSpec& table, const RowBatch& rows, std::size_t row,
+                  const StoredRow& offered, const std::optional<StoredRow>& stored) {
+  const RowAction action = rows.links(row).action;
+  const Position at{rows.links(row).line};
+  if (!stored && action == RowAction::update) {
+    throw Refused(fmt::format("table '{}' has no row with {} to update", table.name,
+                              key_text(table, rows, row)),
+                  "Deliver that row first, or leave out `action` to upsert.", at);
+  }
+  if (stored && action == RowAction::insert) {
+    throw Refused(
+        fmt::format("table '{}' already has a row with {}", table.name, key_text(table, rows, row)),
+        "Give the row the action DD_UPDATE, or leave out `action` to upsert.", at);
+  }
+  if (stored && action == RowAction::write && stored->file_id == offered.file_id &&
+      offered.parent_id != 0 && stored->parent_id == offered.parent_id) {
+    throw Refused(
+        fmt::format("rows {} and {} of one parent in table '{}' share the key {}", stored->position,
+                    offered.position, table.name, key_text(table, rows, row)),
+        "Add a column to the key that tells them apart, or remove the key: a parent's "
+        "children are replaced as a set without one.",
+        at);
+  }
+}
+
+void count_overwrite(const TableSpec& table, const StoredRow& offered, const StoredRow& stored,
+                     Overwrites& overwrites) {
+  (stored.file_id == offered.file_id ? overwrites.of_same_file : overwrites.of_earlier_files)
+      .add(table.name, 1);
+}
+
+}  // namespace millrace
