@@ -117,7 +117,11 @@ void DeliveryWriter::write_rows(Chunk* chunk, const Admission::Verdict& verdict,
     if (chunk->error) std::rethrow_exception(chunk->error);
     if (starts) {
       file_.undo();
-      if (guard_all_ || !chunk->last) file_.set();
+      if (guard_all_) {
+        file_.set();
+      } else if (!chunk->last) {
+        file_.set_lightly();
+      }
       if (verdict.action == Action::replace) {
         rows_->remove(*verdict.earlier);
         target_.ledger().set_status(verdict.earlier->id, Load::Status::replaced);

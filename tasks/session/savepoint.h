@@ -17,6 +17,10 @@ class Savepoint {
     target_.mark();
     set_ = true;
   }
+  void set_lightly() {
+    target_.mark_lightly();
+    set_ = true;
+  }
   void keep() {
     if (std::exchange(set_, false)) target_.keep();
   }

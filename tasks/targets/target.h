@@ -92,6 +92,8 @@ class Target : public Queryable {
 
   // Savepoints: set one, then keep or undo what followed the latest.
   virtual void mark() = 0;
+  // One that is only for taking back what a reader finds bad. It does not guard against refusals.
+  virtual void mark_lightly() { mark(); }
   virtual void keep() = 0;
   virtual void undo() = 0;
 

@@ -123,10 +123,7 @@ std::int64_t PostgresLedger::source_count() {
 }
 
 std::int64_t PostgresLedger::next_id() {
-  if (std::exchange(ids_drawn_in_, transaction_.number()) != transaction_.number()) {
-    ids_.clear();
-    ids_drawn_ = 0;
-  }
+  if (std::exchange(ids_drawn_in_, transaction_.number()) != transaction_.number()) ids_.clear();
   if (ids_.empty()) {
     const Result drawn = transaction_.connection().query(
         "SELECT nextval('_millrace_file_ids') FROM generate_series(1, $1)",

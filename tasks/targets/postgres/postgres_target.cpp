@@ -20,6 +20,7 @@ class PostgresTarget final : public Target {
   void commit() override { transaction_.commit(); }
   void rollback() noexcept override { transaction_.rollback(); }
   void mark() override { transaction_.mark(); }
+  void mark_lightly() override { transaction_.mark_lightly(); }
   void keep() override { transaction_.keep(); }
   void undo() override { transaction_.undo(); }
 

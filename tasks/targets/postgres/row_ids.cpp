@@ -23,7 +23,7 @@ void RowIds::use_up_to(std::int64_t number) {
   if (missing <= 0) return;
   const Result drawn = transaction_.connection().query(
       "SELECT nextval('_millrace_row_ids') FROM generate_series(1, $1)",
-      {std::max(missing, std::min<std::int64_t>(std::ssize(blocks_) / 4, 64))});
+      {std::max(missing, std::min<std::int64_t>(std::ssize(blocks_) / 2, 256))});
   for (int row = 0; row < drawn.size(); ++row) blocks_.push_back(drawn.integer(row));
 }
 

@@ -14,7 +14,8 @@
 namespace millrace::postgres {
 namespace {
 
-constexpr std::size_t kMostGathered = kMiB;
+constexpr std::size_t kWorthSending = kMiB;
+constexpr std::size_t kMostGathered = 8 * kMiB;
 constexpr Duration kSettlePatience = std::chrono::seconds(30);
 
 // From "COPY orders, line 3, column placed: ...", in any language; 0 if it is not told.
@@ -78,7 +79,7 @@ void Transaction::lock(bool alone) {
 
 void Transaction::be_alone() {
   if (state_.alone) return;
-  if (!connection_
+  if (!connection()
            .query("SELECT pg_try_advisory_xact_lock($1, $2)", {kWriteLock, lock_key(schema_)})
            .truth())
     throw Contended();
@@ -91,7 +92,7 @@ void Transaction::begin_change() {
 }
 
 void Transaction::commit() {
-  if (connection_.is_spoilt()) throw Stopped();  // only a cancelled statement leaves it so
+  if (connection().is_spoilt()) throw Stopped();  // only a cancelled statement leaves it so
   send_rows();
   std::int64_t edition = edition_.value_or(0);
   if (state_.changes && has_own_tables_)
@@ -139,6 +140,8 @@ void Transaction::settle_lost_commit(int process) {
 }
 
 void Transaction::rollback() noexcept {
+  sending_ = {};
+  before_mark_.reset();
   connection_.stop = nullptr;
   waiting_.clear();
   savepoints_.clear();
@@ -156,16 +159,54 @@ void Transaction::mark() {
   savepoints_.push_back(state_);
 }
 
+void Transaction::mark_lightly() {
+  if (!gathers_ || !savepoints_.empty()) return mark();
+  before_mark_.emplace();
+  for (const Copy& each : waiting_) before_mark_->push_back({each.rows.size(), each.lines.size()});
+  savepoints_.push_back(state_);
+}
+
+void Transaction::make_mark_real() {
+  std::vector<Copy> earlier;
+  for (Extent& extent : *before_mark_) {
+    Copy& all = waiting_[earlier.size()];
+    const auto first_later = all.lines.begin() + static_cast<std::ptrdiff_t>(extent.lines);
+    earlier.push_back({all.sql, all.table, all.rank, all.rows.substr(0, extent.bytes)});
+    all.rows.erase(0, extent.bytes);
+    all.lines.erase(all.lines.begin(), first_later);
+    extent = {};
+  }
+  send(std::move(earlier), false);
+  connection_.execute("SAVEPOINT file");
+  before_mark_.reset();
+}
+
 void Transaction::keep() {
-  execute("RELEASE file");
+  if (!before_mark_) execute("RELEASE file");
+  before_mark_.reset();
   savepoints_.pop_back();
+  if (!waiting_.empty()) added();
 }
 
 void Transaction::undo() {
-  waiting_.clear();
-  execute("ROLLBACK TO file; RELEASE file");
+  if (const auto kept = std::exchange(before_mark_, std::nullopt)) {
+    waiting_.resize(kept->size());
+    for (std::size_t i = 0; i < kept->size(); ++i) {
+      waiting_[i].rows.resize((*kept)[i].bytes);
+      waiting_[i].lines.resize((*kept)[i].lines);
+    }
+  } else {
+    waiting_.clear();
+
+    execute("ROLLBACK TO file; RELEASE file");
+  }
   state_ = savepoints_.back();
   savepoints_.pop_back();
+}
+
+Connection& Transaction::connection() {
+  if (sending_.valid()) sending_.get();
+  return connection_;
 }
 
 Result Transaction::execute(const std::string& sql) {
@@ -184,19 +225,36 @@ Transaction::Copy& Transaction::copy(const std::string& sql, const std::string& 
   return known != waiting_.end() ? *known : waiting_.emplace_back(Copy{sql, table, rank});
 }
 
-void Transaction::added() {
+std::size_t Transaction::waiting_bytes() const {
   std::size_t bytes = 0;
   for (const Copy& each : waiting_) bytes += each.rows.size();
-  if (!gathers_ || !savepoints_.empty() || bytes >= kMostGathered) send_rows();
+  return bytes;
+}
+
+void Transaction::added() {
+  if (before_mark_ && waiting_bytes() < kMostGathered) return;
+  if (!gathers_ || !savepoints_.empty()) return send_rows();
+  if (waiting_bytes() < kWorthSending) return;
+  connection();
+  sending_ = std::async(std::launch::async, [this, copies = std::exchange(waiting_, {})]() mutable {
+    send(std::move(copies), false);
+  });
 }
 
 void Transaction::send_rows() {
-  std::vector<Copy> copies = std::exchange(waiting_, {});
-  std::ranges::stable_sort(copies, {}, &Copy::rank);
-  for (const Copy& each : copies) send(each);
+  connection();
+  if (before_mark_) make_mark_real();
+  send(std::exchange(waiting_, {}), !gathers_ || !savepoints_.empty());
 }
 
-void Transaction::send(const Copy& rows) {
+void Transaction::send(std::vector<Copy> copies, bool guarded) {
+  std::ranges::stable_sort(copies, {}, &Copy::rank);
+  for (const Copy& each : copies) {
+    if (!each.rows.empty()) send(each, guarded);
+  }
+}
+
+void Transaction::send(const Copy& rows, bool guarded) {
   try {
     connection_.copy(rows.sql, rows.rows);
   } catch (const Failure& failure) {
@@ -204,7 +262,7 @@ void Transaction::send(const Copy& rows) {
                            failure.reason.find("_millrace_files_once") != std::string::npos;
     if (lost_race && gathers_) throw Contended();
     if (!failure.blames_values() || lost_race) throw;
-    if (gathers_ && savepoints_.empty()) throw RefusedUnguarded();
+    if (!guarded) throw RefusedUnguarded();
     const std::size_t row = rows.lines.size() == 1 ? 1 : refused_row(failure);
     throw refusal(failure, rows.table,
                   row > 0 && row <= rows.lines.size() ? rows.lines[row - 1] : 0);

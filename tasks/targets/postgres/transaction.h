@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,7 +14,8 @@ namespace millrace::postgres {
 // One connection's transactions, one after another, in one schema.
 //
 // A transaction that begins shared runs beside other workers' for as long as it only appends, and
-// gathers the rows of many files into one COPY. Whatever else it does, it first asks to be alone.
+// gathers the rows of many files into one COPY, which a thread sends while the next are gathered.
+// Whatever else it does, it first asks to be alone.
 class Transaction {
  public:
   // Rows on their way into one table, in COPY's text format.
@@ -32,6 +34,7 @@ class Transaction {
   void commit();
   void rollback() noexcept;
   void mark();
+  void mark_lightly();
   void keep();
   void undo();
 
@@ -51,7 +54,8 @@ class Transaction {
   // A ledger row by which to tell, if the connection is lost, whether the commit took place.
   void set_witness(std::int64_t id, const std::string& pass) { state_.witness = {id, pass}; }
 
-  Connection& connection() { return connection_; }
+  // For statements that need not see the rows that wait.
+  Connection& connection();
   const std::string& schema() const { return schema_; }
   // Differs in a rehearsal.
   const std::string& real_schema() const { return real_schema_; }
@@ -67,9 +71,17 @@ class Transaction {
     std::optional<std::pair<std::int64_t, std::string>> witness;
   };
 
+  struct Extent {
+    std::size_t bytes;
+    std::size_t lines;
+  };
+
   void lock(bool alone);
   void send_rows();
-  void send(const Copy& rows);
+  void make_mark_real();
+  void send(std::vector<Copy> copies, bool guarded);
+  void send(const Copy& rows, bool guarded);
+  std::size_t waiting_bytes() const;
   void settle_lost_commit(int process);
 
   Connection connection_;
@@ -84,8 +96,11 @@ class Transaction {
   State state_;
   std::vector<State> savepoints_;
   std::vector<Copy> waiting_;
+  // While the only savepoint is a light one that the server knows nothing of: what came before it.
+  std::optional<std::vector<Extent>> before_mark_;
   std::int64_t number_ = 0;
   std::int64_t rollbacks_ = 0;
+  std::future<void> sending_;  // while it is valid, the connection is its thread's
 };
 
 // What the database said of a table's rows, for the file's note.
