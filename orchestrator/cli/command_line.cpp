@@ -25,6 +25,8 @@ class CommandLine {
     add_shared_options(app_);
     add_load();
     add_workflow_commands();
+    add_replay("replay", "Load archived or quarantined files again, in place of their rows");
+    add_replay("unload", "Take the rows of files out again");
     add_daemon();
     add_history_commands();
     add_eval();
@@ -90,9 +92,42 @@ class CommandLine {
                     "The folder that files arrive in: a path, sftp:// or s3://")
         ->required()
         ->type_name("");
-    load.add_option("--into", load_.into, "A SQLite file, or a postgresql:// URL")
+    add_load_options(load)->required();
+    load.add_flag("--keep", load_.keep, "Move nothing");
+    load.add_flag("--dry-run", load_.dry_run, "Show what would be loaded, and touch nothing");
+    load.add_flag("--watch", load_.watch, "Keep loading files as they arrive")
+        ->excludes("--dry-run");
+  }
+
+  void add_replay(const std::string& name, const std::string& help) {
+    CLI::App& command = add(name, help, [this, name] {
+      choice_.unloads = name == "unload";
+      return replay_command(run_, load_, choice_, invocation_);
+    });
+    command.add_option("FILE", run_.files, "The workflow file; or with --into, a staging folder")
         ->required()
-        ->type_name("DB");
+        ->expected(1)
+        ->type_name("")
+        ->allow_extra_args(false);
+    command.add_option("NAME", choice_.names, "Names or patterns; each means its latest delivery")
+        ->type_name("");
+    command.add_option("--run", choice_.run, "The files of this run")->type_name("N");
+    command.add_option("--date", choice_.date, "The files that left staging on this day")
+        ->type_name("YYYY-MM-DD");
+    command.add_flag("--quarantined", choice_.quarantined, "The files in the quarantine");
+    command.add_option("--tasks", choice_.tasks, "all, or sessions for those that load the files")
+        ->type_name("WHICH");
+    add_list(command, "-p,--param", run_.parameters, "NAME=VALUE", "Set a parameter");
+    command.add_option("--param-file", run_.parameter_file, "A PowerCenter parameter file")
+        ->type_name("FILE");
+    add_load_options(*command.add_option_group("As for `millrace load`"));
+  }
+
+  // Returns --into.
+  CLI::Option* add_load_options(CLI::App& load) {
+    CLI::Option* into =
+        load.add_option("--into", load_.into, "A SQLite file, or a postgresql:// URL")
+            ->type_name("DB");
     load.add_option("--archive", load_.archive, "Where loaded files go (STAGING/archive)")
         ->type_name("DIR");
     load.add_option("--quarantine", load_.quarantine, "Where bad files go (STAGING/quarantine)")
@@ -116,10 +151,7 @@ class CommandLine {
         ->type_name("FILE");
     load.add_option("--s3-endpoint", load_.s3_endpoint, "A store other than AWS")->type_name("URL");
     add_read_options(load, load_.read);
-    load.add_flag("--keep", load_.keep, "Move nothing");
-    load.add_flag("--dry-run", load_.dry_run, "Show what would be loaded, and touch nothing");
-    load.add_flag("--watch", load_.watch, "Keep loading files as they arrive")
-        ->excludes("--dry-run");
+    return into;
   }
 
   void add_workflow_commands() {
@@ -188,6 +220,20 @@ class CommandLine {
         ->type_name("PATH");
     daemon.add_option("--group", daemon_.group, "A group whose members may use pmcmd")
         ->type_name("NAME");
+    CLI::Option* listen =
+        daemon.add_option("--listen", daemon_.listen, "Serve the monitor page and the API")
+            ->type_name("HOST:PORT");
+    CLI::Option* certificate =
+        daemon.add_option("--tls-cert", daemon_.certificate, "Its certificate chain, as PEM")
+            ->type_name("FILE")
+            ->needs(listen);
+    certificate->needs(daemon.add_option("--tls-key", daemon_.key, "Its private key")
+                           ->type_name("FILE")
+                           ->needs(certificate));
+    daemon
+        .add_flag("--behind-tls-proxy", daemon_.behind_proxy,
+                  "A proxy provides TLS, so plain HTTP is safe")
+        ->needs(listen);
     // Listed here for the help text; its flags are not CLI11's kind.
     app_.add_subcommand("pmcmd", "Control the daemon with PowerCenter's pmcmd commands");
   }
@@ -200,9 +246,12 @@ class CommandLine {
                           [this] { return files_command(history_, invocation_); });
     files.add_option("NAME", history_.name, "A file's name, or a pattern")->type_name("");
     files.add_option("--run", history_.run, "Only this run's")->type_name("N");
+    files.add_option("--id", history_.file_id, "The file of the rows with this _file_id")
+        ->type_name("N")
+        ->excludes("NAME");
+    files.add_flag("--quarantined", history_.quarantined, "Only those that were quarantined");
     files
-        .add_option("--from", history_.ledger.files,
-                    "A postgresql:// URL or a workflow, to ask its ledger")
+        .add_option("--from", history_.ledger.files, "A database or a workflow, to ask its ledger")
         ->type_name("DB")
         ->expected(1)
         ->allow_extra_args(false)
@@ -234,6 +283,7 @@ class CommandLine {
   std::vector<std::string> names_;
   LoadArguments load_;
   RunArguments run_;
+  FileChoice choice_;
   CursorArguments cursor_;
   DaemonArguments daemon_;
   InitArguments init_;

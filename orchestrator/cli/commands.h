@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "orchestrator/cli/command_line.h"
+#include "orchestrator/runner/file_choice.h"
 
 namespace millrace {
 
@@ -72,12 +73,20 @@ struct LoadArguments {
 };
 int load_command(const LoadArguments& arguments, const Invocation& invocation);
 
+// The first file is a workflow; or with `load.into`, the staging folder of a `millrace load`.
+int replay_command(const RunArguments& arguments, LoadArguments load, const FileChoice& choice,
+                   const Invocation& invocation);
+
 struct DaemonArguments {
   std::string folder;
   std::string socket;
   std::string group;
   std::int64_t most_runs = 0;
   std::string keep_history;
+  std::string listen;
+  std::string certificate;
+  std::string key;
+  bool behind_proxy = false;
 };
 int daemon_command(const DaemonArguments& arguments, const Invocation& invocation);
 
@@ -93,6 +102,8 @@ struct HistoryArguments {
   std::string name;
   std::int64_t limit = 20;
   RunArguments ledger;
+  std::int64_t file_id = 0;
+  bool quarantined = false;
 };
 int runs_command(const HistoryArguments& arguments, const Invocation& invocation);
 int files_command(const HistoryArguments& arguments, const Invocation& invocation);

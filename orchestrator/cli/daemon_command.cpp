@@ -1,5 +1,6 @@
 #include "orchestrator/cli/foreground.h"
 #include "orchestrator/daemon/daemon.h"
+#include "orchestrator/monitor/monitor.h"
 #include "tasks/core/paths.h"
 
 namespace millrace {
@@ -20,6 +21,14 @@ int daemon_command(const DaemonArguments& arguments, const Invocation& invocatio
     if (!duration || *duration < std::chrono::seconds(1))
       throw UsageError("error: --keep-history takes a time such as 30d");
     settings.keep_history = *duration;
+  }
+  std::optional<WebPort> port;
+  if (!arguments.listen.empty()) {
+    port.emplace(ListenSettings{arguments.listen, arguments.certificate, arguments.key,
+                                arguments.behind_proxy});
+    settings.attach = [&](const DaemonParts& parts) {
+      return start_monitor(*port, parts, invocation.out);
+    };
   }
   run_daemon(settings, home, console_for(invocation), invocation.stop);
   return 0;

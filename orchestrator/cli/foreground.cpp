@@ -28,19 +28,22 @@ Log::Console console_for(const Invocation& invocation) {
   return invocation.quiet ? Log::Console::warnings : Log::Console::everything;
 }
 
-int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bool dry_run,
-                      bool full_load) {
+int run_in_foreground(const Workflow& workflow, const Invocation& invocation,
+                      const RunWishes& wishes) {
   const Home home(invocation.disk, invocation.home);
   Progress progress;
   std::optional<ProgressLine> line;
   if (invocation.on_terminal && !invocation.quiet) line.emplace(progress);
   RunBoard board;
+  const RunEnvironment environment{home, console_for(invocation)};
+  const RunOptions options{.environment = environment,
+                           .trigger = wishes.trigger,
+                           .dry_run = wishes.dry_run,
+                           .full_load = wishes.full_load,
+                           .progress = &progress,
+                           .files = wishes.files};
   const RunSummary summary = run_workflow(
-      workflow,
-      {.environment = {home, console_for(invocation)},
-       .dry_run = dry_run,
-       .full_load = full_load,
-       .progress = &progress},
+      workflow, options,
       *board.claim(RunBoard::key_of(workflow.folder(), workflow.name()), invocation.stop));
   line.reset();
   print_summary(summary, workflow.secrets, invocation);

@@ -3,13 +3,22 @@
 #include <functional>
 
 #include "orchestrator/cli/commands.h"
+#include "orchestrator/runner/run.h"
 #include "orchestrator/workflow/workflow.h"
 
 namespace millrace {
 
+// As in RunOptions.
+struct RunWishes {
+  Trigger trigger = Trigger::command_line;
+  bool dry_run = false;
+  bool full_load = false;
+  std::optional<FileChoice> files;
+};
+
 // Runs a workflow once with a progress line, prints its summary and returns its exit code.
-int run_in_foreground(const Workflow& workflow, const Invocation& invocation, bool dry_run,
-                      bool full_load = false);
+int run_in_foreground(const Workflow& workflow, const Invocation& invocation,
+                      const RunWishes& wishes);
 
 // Runs the workflow that `read` gives whenever its files arrive, until a stop is requested.
 int watch_in_foreground(const std::function<Workflow()>& read, const Invocation& invocation);

@@ -5,11 +5,10 @@
 #include <ostream>
 
 #include "orchestrator/cli/commands.h"
-#include "orchestrator/cli/named_databases.h"
+#include "orchestrator/cli/known_files.h"
 #include "orchestrator/cli/text_table.h"
 #include "orchestrator/state/history.h"
 #include "orchestrator/state/record_json.h"
-#include "orchestrator/state/shared_files.h"
 #include "tasks/core/paths.h"
 #include "tasks/core/text.h"
 
@@ -22,6 +21,7 @@ History::Filter filter_for(const HistoryArguments& arguments) {
   History::Filter filter{.limit = arguments.limit};
   if (!arguments.workflow.empty()) filter.workflow = arguments.workflow;
   if (arguments.run != 0) filter.run = arguments.run;
+  if (arguments.quarantined) filter.fate = "quarantined";
   if (!arguments.name.empty()) filter.name = as_utf8(arguments.name);
   return filter;
 }
@@ -37,13 +37,6 @@ std::string rows_text(const RowCounts& rows) {
   std::vector<std::string> parts;
   for (const auto& entry : rows.entries()) parts.push_back(entry.table + " " + grouped(entry.rows));
   return join(parts, ", ");
-}
-
-template <typename Record>
-boost::json::array json_list(const std::vector<Record>& records) {
-  boost::json::array list;
-  for (const Record& record : records) list.push_back(to_json(record));
-  return list;
 }
 
 std::string runs_text(const std::vector<RunRecord>& runs) {
@@ -77,11 +70,12 @@ std::string files_text(const std::vector<FileRecord>& files) {
   return text_table(rows, "llrlrl");
 }
 
-std::string file_details(const FileRecord& file) {
+std::string file_details(const FileRecord& file, const std::string& database = "") {
   Rows rows{{"Run:", fmt::format("{} {}, {} UTC",
                                  file.run_id != 0 ? fmt::format("{} of", file.run_id) : "one of",
                                  file.workflow, short_time(file.recorded_at))},
             {"Host:", file.host},
+            {"Database:", shown_path(database)},
             {"Location:", shown_path(file.location)},
             {"Rows:", rows_text(file.rows)},
             {"_file_id:", file.file_id != 0 ? std::to_string(file.file_id) : ""},
@@ -89,59 +83,32 @@ std::string file_details(const FileRecord& file) {
             {"Hash:", file.hash},
             {"Reason:", file.error}};
   std::erase_if(rows, [](const auto& row) { return row[1].empty(); });
-  return fmt::format("{}: {}\n{}", printable(file.name), file.fate, text_table(rows, "ll", "  "));
+  if (file.recorded_at.empty())
+    std::erase_if(rows, [](const auto& row) { return row[0] == "Run:" || row[0] == "Size:"; });
+  std::string text =
+      fmt::format("{}: {}\n{}", printable(file.name), file.fate, text_table(rows, "ll", "  "));
+  for (const std::string_view line : split(file.excerpt, '\n')) {
+    if (!line.empty()) text += fmt::format("    {}\n", printable(line));
+  }
+  return text;
 }
 
-// A name that came from the environment was remembered as ${env.NAME}.
-DatabaseSetting remembered_database(const std::string& name) {
-  Secrets secrets;
-  for (std::size_t at = 0; (at = name.find("${env.", at)) != std::string::npos; ++at) {
-    const std::string mark = name.substr(at, name.find('}', at) + 1 - at);
-    const char* value = std::getenv(mark.substr(6, mark.size() - 7).c_str());
-    if (value == nullptr) throw Error(mark + " is not set");
-    secrets.add(value, mark);
+int show_sources(const HistoryArguments& arguments, const Invocation& invocation) {
+  const std::vector<RowSource> sources =
+      sources_of_rows(arguments.file_id, arguments.ledger, invocation);
+  if (sources.empty())
+    throw Error(fmt::format("no ledger has the _file_id {}; name the row's database with --from",
+                            arguments.file_id));
+  boost::json::array list;
+  for (const RowSource& source : sources) {
+    list.emplace_back(to_json(source.file)).as_object()["database"] = json_text(source.database);
+    if (!invocation.json) invocation.out << file_details(source.file, source.database);
+    if (source.file.location.empty())
+      invocation.err << "warning: its place is no longer on record; name the workflow with --from "
+                        "to search its archive\n";
   }
-  return SettingType<DatabaseSetting>::parse(secrets.reveal(name), {});
-}
-
-// The ledgers that this home's runs have used also know what other workers did.
-std::vector<FileRecord> known_files(const HistoryArguments& arguments, const Invocation& invocation,
-                                    const Home& home) {
-  const History::Filter filter = filter_for(arguments);
-  std::vector<FileRecord> files;
-  std::set<std::tuple<std::string, std::string, std::int64_t>> shared;
-  const auto ask = [&](const DatabaseSetting& database) {
-    if (!database.is_postgres())
-      throw UsageError(
-          "error: --from is for PostgreSQL; for SQLite, leave it out and give the run's --home");
-    for (FileRecord& file : shared_files(database, filter)) {
-      if (file.host == host_name() || file.host.empty())
-        shared.emplace(file.name, file.workflow, file.run_id);
-      if (file.host.empty()) shared.emplace(file.name, file.hash, file.file_id);
-      files.push_back(std::move(file));
-    }
-  };
-  if (!arguments.ledger.files.empty()) {
-    std::ranges::for_each(databases_of(arguments.ledger, invocation.disk), ask);
-  } else {
-    for (const std::string& name :
-         filter.run ? std::vector<std::string>() : remembered_ledgers(home)) {
-      try {
-        ask(remembered_database(name));
-      } catch (const Error& error) {
-        invocation.err << "warning: other workers' files are missing; try --from: "
-                       << printable(error.what()) << '\n';
-      }
-    }
-    for (FileRecord& file : History(home).files(filter)) {
-      if (!shared.contains({file.name, file.workflow, file.run_id}) &&
-          !shared.contains({file.name, file.hash, file.file_id}))
-        files.push_back(std::move(file));
-    }
-  }
-  std::ranges::stable_sort(files, std::greater(), &FileRecord::recorded_at);
-  files.resize(std::min(files.size(), static_cast<std::size_t>(filter.limit)));
-  return files;
+  if (invocation.json) invocation.out << json_line(list);
+  return 0;
 }
 
 }  // namespace
@@ -168,8 +135,10 @@ int runs_command(const HistoryArguments& arguments, const Invocation& invocation
 }
 
 int files_command(const HistoryArguments& arguments, const Invocation& invocation) {
+  if (arguments.file_id != 0) return show_sources(arguments, invocation);
   const Home home(invocation.disk, invocation.home);
-  const std::vector<FileRecord> files = known_files(arguments, invocation, home);
+  const std::vector<FileRecord> files =
+      known_files(filter_for(arguments), arguments.ledger, invocation);
   if (invocation.json) {
     invocation.out << json_line(json_list(files));
   } else if (arguments.name.empty()) {

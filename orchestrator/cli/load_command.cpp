@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "orchestrator/cli/foreground.h"
+#include "orchestrator/cli/load_workflow.h"
 #include "orchestrator/cli/read_arguments.h"
 #include "tasks/core/paths.h"
 #include "tasks/session/session.h"
@@ -67,17 +68,20 @@ Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
 
 }  // namespace
 
-int load_command(const LoadArguments& arguments, const Invocation& invocation) {
-  Workflow workflow;
+Workflow load_workflow(const LoadArguments& arguments, Disk& disk) {
   try {
-    workflow = workflow_for(arguments, invocation.disk);
+    return workflow_for(arguments, disk);
   } catch (const DiskError&) {
     throw;  // nothing is wrong with the command line
   } catch (const Error& error) {
     throw UsageError(fmt::format("error: {}", error.what()));
   }
-  if (arguments.watch) return watch_in_foreground([&] { return workflow; }, invocation);
-  return run_in_foreground(workflow, invocation, arguments.dry_run);
+}
+
+int load_command(const LoadArguments& arguments, const Invocation& invocation) {
+  const Workflow workflow = load_workflow(arguments, invocation.disk);
+  if (arguments.watch) return watch_in_foreground([&] { return Workflow(workflow); }, invocation);
+  return run_in_foreground(workflow, invocation, {.dry_run = arguments.dry_run});
 }
 
 }  // namespace millrace

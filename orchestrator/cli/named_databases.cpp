@@ -9,10 +9,14 @@
 
 namespace millrace {
 
+bool is_workflow_file(const std::string& name) {
+  return ends_with_ignoring_case(name, ".yaml") || ends_with_ignoring_case(name, ".yml");
+}
+
 std::vector<DatabaseSetting> databases_of(const RunArguments& arguments, Disk& disk) {
   const std::string& file = arguments.files[0];
   std::vector<DatabaseSetting> databases;
-  if (!ends_with_ignoring_case(file, ".yaml") && !ends_with_ignoring_case(file, ".yml")) {
+  if (!is_workflow_file(file)) {
     try {
       databases.push_back(SettingType<DatabaseSetting>::parse(file, {.folder = "."}));
     } catch (const Error& error) {

@@ -52,11 +52,13 @@ std::string summary_json(const RunSummary& summary, const Secrets& secrets) {
                         {"parent", json_text(table.parent)},
                         {"rows", database.rows.of(table.name)},
                         {"repeated_keys", summary.overwrites.of_same_file.of(table.name)},
+                        {"withheld", summary.overwrites.withheld.of(table.name)},
                         {"removed", summary.overwrites.removed.of(table.name)},
                         {"updated", summary.overwrites.of_earlier_files.of(table.name)}});
     }
   }
   result["tables"] = std::move(tables);
+  result["unloaded"] = to_json(summary.unloaded);
   result["layout_changes"] = summary.layout_changes;
   json::array left_out;
   for (const std::string& path : summary.left_out) left_out.push_back(shown(path));

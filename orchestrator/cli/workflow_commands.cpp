@@ -14,7 +14,7 @@ int run_command(const RunArguments& arguments, const Invocation& invocation) {
   const WorkflowFile file(arguments.files[0]);
   const StartValues values = start_values(arguments);
   if (arguments.watch) return watch_in_foreground([&] { return file.read(values); }, invocation);
-  return run_in_foreground(file.read(values), invocation, false, arguments.full_load);
+  return run_in_foreground(file.read(values), invocation, {.full_load = arguments.full_load});
 }
 
 int validate_command(const RunArguments& arguments, const Invocation& invocation) {

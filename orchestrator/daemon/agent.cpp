@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "orchestrator/daemon/deadline_watch.h"
+
 namespace millrace {
 namespace {
 
@@ -70,7 +72,10 @@ void Agent::serve() {
     Duration nap = kLongestNap;
     try {
       take_news();
-      if (!was_paused_) nap = step();
+      if (!was_paused_) {
+        const Duration until_deadline = watch_deadline();
+        nap = std::min(step(), until_deadline);
+      }
     } catch (const Stopped&) {
       break;
     } catch (const std::exception& error) {
@@ -91,6 +96,7 @@ void Agent::take_news() {
   const bool afresh = !current_ || current_->edition != newest_->edition || was_paused_ != paused_;
   const auto leftovers = poll_ && !afresh ? poll_->leftovers() : std::map<std::string, Leftover>();
   poll_.reset();
+  next_alert_.reset();
   current_ = newest_;
   was_paused_ = paused_;
   if (afresh) {
@@ -99,6 +105,29 @@ void Agent::take_news() {
   }
   if (current_->checked->staging)
     poll_.emplace(*current_->checked, host_.environment.home).remember(leftovers);
+}
+
+// Returns how long it is until the feed could next be late.
+Duration Agent::watch_deadline() {
+  const Workflow& workflow = *current_->checked;
+  if (!workflow.deadline) return kLongestNap;
+  if (next_alert_ && now() < *next_alert_) return *next_alert_ - now();
+  Lateness lateness = lateness_of(workflow, host_.environment.home, watched_since_, true);
+  if (lateness.next_alert && *lateness.next_alert <= now()) {
+    const auto claim =
+        host_.board.try_claim(RunBoard::key_of(workflow.folder(), workflow.name()), host_.stop);
+    if (!claim) return 100ms;
+    const Workflow to_run = current_->read();
+    RunOptions options{.environment = host_.environment, .trigger = Trigger::deadline};
+    options.lateness = lateness.last_load ? "the feed is late: no file has been loaded since " +
+                                                utc_timestamp(*lateness.last_load)
+                                          : "the feed is late: no file has been loaded yet";
+    host_.on_run_end(run_workflow(to_run, options, *claim), to_run.secrets);
+    lateness.next_alert = workflow.deadline->next_after(now());
+  }
+  is_late_ = lateness.late_from && *lateness.late_from <= now();
+  next_alert_ = lateness.next_alert.value_or(Time::max());
+  return std::min<Duration>(*next_alert_ - now(), kLongestNap);
 }
 
 // Does what is due, and returns how long nothing will be unless the bell rings.

@@ -53,10 +53,13 @@ class Agent {
   // True if it would start the workflow by itself.
   bool is_active() const;
   std::optional<Time> next_start() const;
+  // True if its latest look at the deadline found the feed late.
+  bool is_late() const { return is_late_; }
 
  private:
   void serve();
   void take_news();
+  Duration watch_deadline();
   Duration step();
   Duration watch(std::optional<Trigger>& trigger);
   bool schedule_finds_work();
@@ -66,8 +69,10 @@ class Agent {
 
   const AgentHost& host_;
   Doorbell bell_;
+  const Time watched_since_ = now();
   std::atomic<bool> retired_{false};
   std::atomic<bool> ended_{false};
+  std::atomic<bool> is_late_{false};
 
   mutable std::mutex mutex_;  // for these three
   std::shared_ptr<const Assignment> newest_;
@@ -79,6 +84,7 @@ class Agent {
   bool was_paused_ = true;
   std::optional<StagingPoll> poll_;
   std::optional<std::int64_t> recovers_;
+  std::optional<Time> next_alert_;
   int setbacks_ = 0;
   bool last_run_failed_ = false;
   bool finish_is_owed_ = false;  // so the next run is due even with no file

@@ -37,22 +37,16 @@ void log_run(Log& log, const RunSummary& summary) {
 }
 
 void answer(Channel& channel, Service& service, const StopFlag& closing) {
-  boost::json::object reply;
+  std::optional<boost::json::object> message;
   try {
-    const auto message = channel.receive(StopFlag(&closing, 10s));
-    if (!message) return;
-    reply = service.perform(Request::from_json(*message),
-                            {channel.peer_account(), [&] { return channel.peer_has_gone(); }});
-    reply["code"] = 0;
-  } catch (const Refusal& refusal) {
-    reply = {{"code", static_cast<int>(refusal.code)}, {"message", refusal.what()}};
+    message = channel.receive(StopFlag(&closing, 10s));
   } catch (const Stopped&) {
-    reply = {{"code", static_cast<int>(Code::shutting_down)},
-             {"message", "the daemon is shutting down"}};
-  } catch (const std::exception& error) {
-    reply = {{"code", static_cast<int>(Code::internal)}, {"message", error.what()}};
+    channel.send({{"code", static_cast<int>(Code::shutting_down)},
+                  {"message", "the daemon is shutting down"}});
   }
-  channel.send(reply);
+  if (message)
+    channel.send(service.reply_to(
+        *message, {channel.peer_account(), [&] { return channel.peer_has_gone(); }}));
 }
 
 // Reloads edited workflows and forgets old runs, on a thread of its own.
@@ -124,15 +118,18 @@ void run_daemon(const DaemonSettings& settings, const Home& home, Log::Console c
   RunBoard board(settings.most_runs);
   FolderEvents events;
   std::atomic<bool> has_run{false};
+  RunTotals totals;
   // A command's output belongs in its run's log, not in the daemon's.
   const Log::Console run_console = std::min(console, Log::Console::warnings);
-  const AgentHost host{{home, run_console, true, settings.socket, &stop},
+  const RunEnvironment environment{home, run_console, true, settings.socket, &stop};
+  const AgentHost host{environment,
                        stop,
                        board,
                        events,
                        log,
                        [&](const RunSummary& summary, const Secrets& /*secrets*/) {
                          log_run(log, summary);
+                         totals.add(summary);
                          has_run = true;
                        }};
   WorkflowFolder folder(settings.folder, host, history);
@@ -141,6 +138,9 @@ void run_daemon(const DaemonSettings& settings, const Home& home, Log::Console c
   StopFlag closing;
   ThreadSet connections;
   log.info(fmt::format("serving {}; pmcmd reaches it at {}", settings.folder, settings.socket));
+
+  const std::shared_ptr<void> monitor =
+      settings.attach ? settings.attach({host, service, folder, totals}) : nullptr;
 
   // Runs that are stopping may still call pmcmd, and must get an answer.
   while (!stop.requested() || !is_idle(board)) {

@@ -4,8 +4,20 @@
 #include <string>
 
 #include "orchestrator/daemon/agent.h"
+#include "orchestrator/daemon/run_totals.h"
 
 namespace millrace {
+
+class Service;
+class WorkflowFolder;
+
+// What a running daemon lends to its monitor.
+struct DaemonParts {
+  const AgentHost& host;
+  Service& service;
+  WorkflowFolder& folder;
+  const RunTotals& totals;
+};
 
 struct DaemonSettings {
   std::string folder;  // real paths
@@ -13,6 +25,8 @@ struct DaemonSettings {
   std::string group;
   std::size_t most_runs = 4;
   Duration keep_history = std::chrono::days(90);
+  // If given, its result is kept for as long as the daemon serves.
+  std::function<std::shared_ptr<void>(const DaemonParts&)> attach;
 };
 
 // Watches and schedules every workflow in a folder and answers pmcmd, until `stop`. Runs that are

@@ -4,9 +4,11 @@
 
 #include <boost/json/object.hpp>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
+#include "orchestrator/runner/file_choice.h"
 #include "tasks/core/error.h"
 
 namespace millrace {
@@ -19,6 +21,7 @@ enum class Code {
   failed = 3,
   usage = 4,
   internal = 5,
+  wrong_password = 7,
   not_permitted = 8,
   cannot_recover = 12,
   user_variable_empty = 13,
@@ -39,6 +42,12 @@ class Refusal : public Error {
   Code code;
 };
 
+// Nothing was sent, so it is safe to try again.
+class NotConnected : public Refusal {
+ public:
+  explicit NotConnected(const std::string& message) : Refusal(Code::unreachable, message) {}
+};
+
 // Text that is empty, and a number that is 0, were not given.
 struct Request {
   // ping, service, start, recover, stop, abort, wait, details, schedule or unschedule
@@ -55,6 +64,10 @@ struct Request {
   std::string instance;
   std::string parameter_path;
   std::optional<std::string> parameter_text;
+
+  // These are not in the JSON, since pmcmd has no flags for them.
+  std::map<std::string, std::string> parameters;
+  std::optional<FileChoice> files;  // start: a replay or an unload
 
   boost::json::object to_json() const;
   // Throws Refusal.

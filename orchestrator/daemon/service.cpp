@@ -14,9 +14,12 @@ const TaskEntry* find_task(const Workflow& workflow, std::string_view name) {
   return found != tasks.end() ? *found : nullptr;
 }
 
-Workflow read_for_run(const WorkflowFile& file, const StartValues& values) {
+Workflow read_for_run(const WorkflowFile& file, const StartValues& values,
+                      const std::optional<FileChoice>& files) {
   try {
-    return file.read(values);
+    Workflow workflow = file.read(values);
+    if (files) files->check(workflow);
+    return workflow;
   } catch (const ParameterFileMissing& error) {
     throw Refusal(Code::no_parameter_file, error.what());
   } catch (const ParameterMissing& error) {
@@ -58,6 +61,21 @@ boost::json::object Service::perform(Request request, const Caller& caller) {
                   fmt::format("the daemon has no operation {}", in_quotes(operation)));
   }
   return describe(subject, run);
+}
+
+boost::json::object Service::reply_to(const boost::json::object& message, const Caller& caller) {
+  try {
+    boost::json::object reply = perform(Request::from_json(message), caller);
+    reply["code"] = 0;
+    return reply;
+  } catch (const Refusal& refusal) {
+    return {{"code", static_cast<int>(refusal.code)}, {"message", as_utf8(refusal.what())}};
+  } catch (const Stopped&) {
+    return {{"code", static_cast<int>(Code::shutting_down)},
+            {"message", "the daemon is shutting down"}};
+  } catch (const std::exception& error) {
+    return {{"code", static_cast<int>(Code::internal)}, {"message", as_utf8(error.what())}};
+  }
 }
 
 Service::Subject Service::find(const Request& request) {
@@ -135,11 +153,16 @@ std::int64_t Service::start(const Subject& subject, const Request& request, cons
         Code::failed,
         fmt::format("a task inside {} cannot be started alone; start the task that runs it", name));
   }
-  StartValues values{.parameter_text = request.parameter_text, .instance = request.instance};
+  StartValues values{.overrides = request.parameters,
+                     .parameter_text = request.parameter_text,
+                     .instance = request.instance};
   if (!request.service.empty()) values.service = request.service;
   if (!request.parameter_path.empty()) values.parameter_path = request.parameter_path;
-  RunOptions options{
-      .environment = host_.environment, .trigger = Trigger::pmcmd, .user = caller.account};
+  RunOptions options{.environment = host_.environment,
+                     .trigger = caller.trigger,
+                     .user = caller.account,
+                     .files = request.files};
+  if (request.files) options.trigger = request.files->unloads ? Trigger::unload : Trigger::replay;
   if (!subject.task.empty()) options.choice = {subject.task, request.and_later};
 
   const bool recovering = request.operation == "recover";
@@ -150,7 +173,7 @@ std::int64_t Service::start(const Subject& subject, const Request& request, cons
                   fmt::format("{} is already running; use waitworkflow first", name));
   }
   if (recovering) plan_recovery(subject, request, values, options.choice);
-  Workflow workflow = read_for_run(*subject.entry.file, values);
+  Workflow workflow = read_for_run(*subject.entry.file, values, request.files);
   if (recovering && request.parameter_path.empty() &&
       workflow.parameter_hash != last->parameter_hash) {
     throw Refusal(
@@ -184,6 +207,10 @@ void Service::plan_recovery(const Subject& subject, const Request& request, Star
     throw Refusal(
         Code::failed,
         fmt::format("{} has no unfinished run to recover; use startworkflow", workflow.name()));
+  }
+  if (run->trigger == Trigger::replay || run->trigger == Trigger::unload) {
+    throw Refusal(Code::failed,
+                  fmt::format("run {} was a replay or an unload; ask for that again", run->id));
   }
   if (run->had_overrides) {
     throw Refusal(

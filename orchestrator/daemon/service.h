@@ -11,6 +11,7 @@ namespace millrace {
 struct Caller {
   std::string account;
   std::function<bool()> has_gone;  // then nobody is waiting for the reply
+  Trigger trigger = Trigger::pmcmd;
 };
 
 // The operations that the daemon offers, whatever carries them. Thread-safe.
@@ -21,6 +22,12 @@ class Service {
 
   // May block for as long as a run takes. Throws Refusal.
   boost::json::object perform(Request request, const Caller& caller);
+  // The same for pmcmd's message. The reply has its return code.
+  boost::json::object reply_to(const boost::json::object& message, const Caller& caller);
+  // Throws Refusal.
+  WorkflowFolder::Entry entry(const std::string& folder, const std::string& workflow) {
+    return find({.folder = folder, .workflow = workflow}).entry;
+  }
 
  private:
   // A workflow, or one of its tasks.

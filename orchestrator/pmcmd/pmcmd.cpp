@@ -10,6 +10,7 @@
 
 #include "orchestrator/daemon/channel.h"
 #include "orchestrator/pmcmd/arguments.h"
+#include "orchestrator/pmcmd/remote_daemon.h"
 #include "orchestrator/pmcmd/reports.h"
 #include "orchestrator/state/home.h"
 #include "orchestrator/workflow/parameter_file.h"
@@ -21,12 +22,17 @@ namespace {
 
 using namespace pmcmd;
 
-std::int64_t number_in_environment(const char* name) {
+std::string text_in_environment(const char* name) {
   const char* value = std::getenv(name);
-  return value != nullptr ? std::strtoll(value, nullptr, 10) : 0;
+  return value != nullptr ? value : "";
 }
 
-// The account is the authentication, but scripts rely on these codes to find a broken set-up.
+std::int64_t number_in_environment(const char* name) {
+  return std::strtoll(text_in_environment(name).c_str(), nullptr, 10);
+}
+
+// On this host the account is the authentication, but scripts rely on these codes to find a broken
+// set-up.
 void check_variable(const Command& command, std::string_view flag, Code unset, Code empty) {
   if (!command.has(flag)) return;
   const char* value = std::getenv(command.value(flag).c_str());
@@ -92,6 +98,10 @@ class Shell {
     check_variable(command, "passwordvar", Code::password_variable_unset,
                    Code::password_variable_empty);
     if (command.has("service")) service_ = printable(command.value("service"));
+    if (is_url(command.value("domain"))) url_ = command.value("domain");
+    if (command.has("password")) token_ = command.value("password");
+    if (command.has("passwordvar"))
+      token_ = text_in_environment(command.value("passwordvar").c_str());
     if (command.has("timeout"))
       patience_ = std::chrono::seconds(std::stoi(command.value("timeout")));
     const Request request = request_for(command);
@@ -166,13 +176,25 @@ class Shell {
     }
   }
 
+  std::optional<Reply> ask_other_host(const Request& request) const {
+    for (const Stopwatch trying;; around_.stop.sleep_for(std::chrono::milliseconds(200))) {
+      try {
+        return ask_remote_daemon(url_, token_, request, around_.stop);
+      } catch (const NotConnected&) {
+        if (trying.elapsed() >= patience_) throw;
+      }
+    }
+  }
+
   Reply ask(const Request& request, const std::string& announcement = "") {
-    Channel channel = connect();
+    std::optional<Channel> channel;
+    if (url_.empty()) channel.emplace(connect());
+    if (!url_.empty() && !connected_) ask_other_host({.operation = "ping"});
     if (!std::exchange(connected_, true))
       say(fmt::format("Connected to Integration Service: [{}].", service_));
     if (!announcement.empty()) say(announcement);
-    channel.send(request.to_json());
-    auto reply = channel.receive(around_.stop);
+    if (channel) channel->send(request.to_json());
+    auto reply = channel ? channel->receive(around_.stop) : ask_other_host(request);
     if (!reply)
       throw Refusal(Code::unreachable, "the daemon ended before it answered; see its log");
     const auto code = static_cast<Code>(reply->at("code").as_int64());
@@ -243,6 +265,8 @@ class Shell {
   const PmcmdSurroundings& around_;
   std::string service_ = "millrace";
   std::string folder_;
+  std::string url_ = text_in_environment("MILLRACE_URL");  // empty for the daemon of the home
+  std::string token_;
   Duration patience_ =
       std::chrono::seconds(number_in_environment("INFA_CLIENT_RESILIENCE_TIMEOUT") % 1'000'000);
   bool waits_ = false;

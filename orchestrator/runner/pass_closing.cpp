@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orchestrator/runner/error_note.h"
+#include "orchestrator/runner/excerpt.h"
 
 namespace millrace {
 namespace {
@@ -69,6 +70,7 @@ void PassClosing::record_and_move(Staging& staging) {
   for (std::size_t i = 0; i < leaving_.size(); ++i) {
     const std::string& place = moving ? departures_[i].destination : leaving_[i]->delivery->place();
     records.push_back(file_record(*leaving_[i], place, moving));
+    if (leaving_[i]->fate == Fate::bad) records.back().excerpt = offending_line(*leaving_[i]);
   }
   for (const PassState::File& file : pass_.files()) {
     if (file.outcome.fate != Fate::waiting) continue;

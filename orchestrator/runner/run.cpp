@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "orchestrator/runner/alerts.h"
+#include "orchestrator/runner/replay.h"
 #include "orchestrator/runner/run_context.h"
 #include "orchestrator/runner/staging_loop.h"
 #include "orchestrator/runner/task_graph.h"
@@ -46,7 +48,26 @@ std::set<std::string> chosen_tasks(const Workflow& workflow, const TaskChoice& c
       }
     }
   }
+  for (const auto* list : {&workflow.on_quarantine, &workflow.on_failure, &workflow.on_late}) {
+    for (const TaskEntry& entry : *list) chosen.insert(entry.name);
+  }
   return chosen;
+}
+
+void run_replay(RunContext& context) {
+  const Workflow& workflow = context.workflow;
+  if (context.options.files->tasks != "all") {
+    context.chosen.clear();
+    for (const TaskEntry& entry : workflow.tasks) {
+      if (entry.loads_pass()) context.chosen.insert(entry.name);
+    }
+  }
+  Replay replay(context);
+  run_task_graph(context, workflow.setup, nullptr);
+  replay.run();
+  context.values.end_loop();
+  run_task_graph(context, workflow.finish, nullptr);
+  context.summary.run.status = Status::succeeded;
 }
 
 // The board knows only this process's runs. Runs with -p may well be meant to go side by side.
@@ -92,6 +113,18 @@ void run_lists(RunContext& context) {
   if (run.status == Status::failed) return;
   context.values.save_persistent();
   run.status = Status::succeeded;
+}
+
+void run_and_alert(RunContext& context) {
+  RunRecord& run = context.summary.run;
+  attempt(run, context.log, [&] {
+    if (context.options.trigger == Trigger::deadline) throw Error(context.options.lateness);
+    context.options.files ? run_replay(context) : run_lists(context);
+  });
+  if (run.status == Status::stopped || context.stop().requested()) return;
+  if (context.options.trigger != Trigger::deadline)
+    attempt(run, context.log, [&] { alert_of_quarantine(context); });
+  alert_of_failure(context);
 }
 
 void conclude(const Workflow& workflow, const RunOptions& options, const StopFlag& stop,
@@ -153,7 +186,7 @@ RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,
     RunValues values(workflow, *recorder, recovered.variables);
     TargetPool targets(claim.run()->stop,
                        options.dry_run ? TargetPool::Mode::rehearsal : TargetPool::Mode::real);
-    Progress unwatched;
+
     RunContext context{workflow,
                        options,
                        claim,
@@ -161,14 +194,14 @@ RunSummary run_workflow(const Workflow& workflow, const RunOptions& options,
                        *recorder,
                        targets,
                        values,
-                       options.progress != nullptr ? *options.progress : unwatched,
+                       options.progress != nullptr ? *options.progress : claim.run()->progress,
                        summary,
                        new_token(),
                        recorder->effort_token(),
                        chosen_tasks(workflow, {}),
                        chosen_tasks(workflow, options.choice),
                        std::move(recovered)};
-    run_lists(context);
+    run_and_alert(context);
   });
   conclude(workflow, options, claim.run()->stop, summary);
   if (recorder) attempt(run, log, [&] { recorder->end_run(run); });

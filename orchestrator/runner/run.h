@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "orchestrator/runner/file_choice.h"
 #include "orchestrator/runner/run_board.h"
 #include "orchestrator/runner/summary.h"
 #include "orchestrator/state/home.h"
@@ -38,6 +39,8 @@ struct RunOptions {
   Progress* progress = nullptr;
   std::optional<Duration> time_slice;  // after this, the loop ends with its present listing
   std::vector<std::string> callers;    // the files of the workflows that run this one as a task
+  std::optional<FileChoice> files;     // for a replay or an unload, in place of the loop
+  std::string lateness;                // with Trigger::deadline: the run only reports this
 };
 
 // One run, start to end. A failure is reported in the summary, not thrown.

@@ -12,10 +12,12 @@
 
 #include "orchestrator/state/records.h"
 #include "tasks/core/stop.h"
+#include "tasks/core/task.h"
 
 namespace millrace {
 
-// One run, as other threads see it. Only `stop` may be used without the board's lock.
+// One run, as other threads see it. Only `stop` and `progress` may be used without the board's
+// lock.
 struct LiveRun {
   LiveRun(std::string workflow_key, const StopFlag& outer)
       : key(std::move(workflow_key)), stop(&outer) {}
@@ -28,6 +30,7 @@ struct LiveRun {
   int loans = 0;
   std::map<std::string, StopFlag*> tasks;
   std::optional<RunRecord> result;
+  Progress progress;  // unless its starter has its own
   bool ended = false;
 };
 

@@ -101,6 +101,11 @@ void RunValues::save_persistent(const OpenPass* finished) const {
   if (!values.empty() || finished != nullptr) recorder_.save_variables(values, finished);
 }
 
+void RunValues::set_alert(NamedValues alert) {
+  const std::lock_guard lock(mutex_);
+  facts_.alert = std::move(alert);
+}
+
 void RunValues::task_started(const std::string& task) {
   const std::lock_guard lock(mutex_);
   facts_.tasks[lower(task)] = {{"status", "STARTED"}, {"starttime", local_text(now())}};

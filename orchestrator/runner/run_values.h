@@ -20,6 +20,9 @@ class RunValues {
   // `finished` is as for RunRecorder::save_variables.
   void save_persistent(const OpenPass* finished = nullptr) const;
 
+  // What ${why.reason} and its kin stand for from now on.
+  void set_alert(NamedValues alert);
+
   void task_started(const std::string& task);
   // `previous` is a task that it needed, if there is one.
   void task_ended(const TaskRecord& task, const std::string& previous);

@@ -67,6 +67,8 @@ struct RunSummary {
   std::vector<std::string> files_written;
   std::set<std::string> left_out;
   Overwrites overwrites;
+  RowCounts unloaded;
+  std::set<std::string> unloaded_files;  // by name and hash
   std::int64_t layout_changes = 0;
   std::vector<LayoutChange> moves;
 

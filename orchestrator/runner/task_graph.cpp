@@ -184,6 +184,8 @@ class Graph {
     log_growth(context_.log, result.report.other_files);
     const std::size_t refused_before = context_.summary.quarantined.size();
     context_.summary.add(record, result.report);
+    if (result.report.database)
+      context_.recorder.record_tables(result.report.database->name, result.report.tables);
     for (const RunSummary& child : result.children) context_.summary.add(child);
     record_other_files(context_, result.report.other_files);
     if (pass_ != nullptr) {

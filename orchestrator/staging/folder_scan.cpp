@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "tasks/core/hash.h"
 #include "tasks/core/paths.h"
 
 namespace millrace {
@@ -41,7 +42,11 @@ class Scan {
 
  private:
   void visit(const std::string& prefix) {
-    for (const FolderEntry& entry : store_.list(settings_.path.path + "/" + prefix)) {
+    const std::vector<FolderEntry> entries = store_.list(settings_.path.path + "/" + prefix);
+    if (!prefix.empty() &&
+        std::ranges::count(entries, outlet_mark(settings_.path.path), &FolderEntry::name) > 0)
+      return;
+    for (const FolderEntry& entry : entries) {
       std::string name = prefix + entry.name;
       if (entry.name.starts_with('.') || own_.contains(name)) continue;
       if (settings_.marker && entry.type == FileType::regular &&
@@ -108,6 +113,10 @@ class Scan {
 Listing scan_folder(Store& store, const StagingSettings& settings,
                     const std::set<std::string>& own_paths) {
   return Scan(store, settings, own_paths).run();
+}
+
+std::string outlet_mark(const std::string& staging) {
+  return ".millrace-outlet1-" + content_hash(staging);
 }
 
 std::vector<std::string> marker_names(const std::string& name, const std::string& marker) {

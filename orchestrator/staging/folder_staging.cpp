@@ -15,6 +15,15 @@ namespace {
 
 constexpr Duration kLockWait = std::chrono::seconds(30);
 
+// A key must be UTF-8, and some stores take a backslash for a slash.
+std::string storable(const std::string& place) {
+  if (!place.starts_with("s3:") || is_utf8(place)) return place;
+  std::string key = as_utf8(place);
+  for (std::size_t at = 0; (at = key.find("\\x", at)) != std::string::npos;)
+    key.replace(at, 2, "%");
+  return key;
+}
+
 std::string note_path(const std::string& file) {
   return file + std::string(kNoteSuffix);
 }
@@ -34,6 +43,7 @@ FolderStaging::FolderStaging(Disk& disk, StagingSettings settings, std::set<std:
 void FolderStaging::acquire(Log& log, const StopFlag& stop, const Crew* crew) {
   crew_ = crew;
   stop_ = &stop;
+  stores_.heed(stop);
   if (!exists()) {
     throw Error(fmt::format(
         "there is no staging folder {}; {}", folder(),
@@ -72,9 +82,9 @@ void FolderStaging::find_identity() {
   if (!store().can_rename()) return;
   const std::string path = own_folder() + "/id1";
   if (!store().stat(path)) {
-    const ScratchFolder scratch(disk_);
-    disk_.open(scratch.path() + "/id", Open::replace)->append(unique_word());
-    store().create(path, scratch.path() + "/id");
+    const auto file = scratch().new_file("id");
+    disk_.open(*file, Open::replace)->append(unique_word());
+    store().create(path, *file);
   }
   identity_ = "id-" + printable(store().read(path).value_or(identity_));
 }
@@ -97,7 +107,16 @@ std::vector<std::string> FolderStaging::own_names(std::string_view prefix) {
 // not take them for input. Each has a file of its own, whose name marks the format.
 void FolderStaging::remember_outlets() {
   for (const std::string& path : {settings_.archive.path, settings_.quarantine.path}) {
-    if (!is_within(path, folder())) continue;
+    if (!is_within(path, folder())) {
+      // Spelled another way, a folder on a server may still lie in staging, or be it.
+      if (!settings_.is_remote() || path.starts_with("s3:") || folder().starts_with("s3:"))
+        continue;
+      const std::string mark = "/" + outlet_mark(folder());
+      if (!holds(path + mark)) stores_.at(path).write(path + mark, "");
+      if (!holds(folder() + mark)) continue;
+      stores_.at(path).remove(path + mark);
+      throw Error(fmt::format("{} is the staging folder itself; name a subfolder", path));
+    }
     const std::string name = name_below(path, folder());
     const std::string record = own_folder() + "/outlet1-" + content_hash(name);
     if (store().stat(record).value_or(FileInfo()).size != name.size()) store().write(record, name);
@@ -129,8 +148,8 @@ void FolderStaging::reserve(std::span<Departure> departures) {
   if (is_url(today)) {
     stores_.for_each(departures.size(), [&](std::size_t i) {
       const std::string& wanted = departures[i].destination;
-      seems_free[i] =
-          static_cast<char>(file_name_of(wanted).size() < 200 && !stores_.at(wanted).stat(wanted));
+      seems_free[i] = static_cast<char>(file_name_of(wanted).size() < 200 && is_utf8(wanted) &&
+                                        !stores_.at(wanted).stat(wanted));
     });
   }
   for (std::size_t i = 0; i < departures.size(); ++i) {
@@ -142,7 +161,8 @@ void FolderStaging::reserve(std::span<Departure> departures) {
 std::string FolderStaging::free_path(const std::string& wanted, bool with_note, bool seems_free) {
   Store& outlet = stores_.at(wanted);
   for (int number = 1;; ++number) {
-    std::string path = numbered_name(wanted, number, 255 - (with_note ? kNoteSuffix.size() : 0));
+    std::string path =
+        numbered_name(storable(wanted), number, 255 - (with_note ? kNoteSuffix.size() : 0));
     if (reserved_.contains(path) || (!(seems_free && number == 1) && outlet.stat(path))) continue;
     if (with_note && !note_is_free(note_path(path))) continue;
     if (with_note) reserved_.insert(note_path(path));

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "orchestrator/staging/move_journal.h"
+#include "orchestrator/staging/scratch_folder.h"
 #include "orchestrator/staging/staging.h"
 #include "orchestrator/staging/staging_settings.h"
 #include "orchestrator/staging/stores/stores.h"
@@ -28,6 +29,13 @@ class FolderStaging : public Staging {
   void reserve(std::span<Departure> departures) override;
   void move(std::span<Departure> departures) override;
   std::optional<std::string> blocking_name() override;
+  Source source() override;
+  Backlog backlog() override;
+  bool holds(const std::string& place) override;
+  std::optional<std::string> find_departed(const std::string& name, bool only_quarantined) override;
+  std::shared_ptr<const Delivery> recall(const std::string& name, const std::string& place,
+                                         const std::string& hash, bool as_copy) override;
+  std::string release(const Delivery& recalled) override;
 
  protected:
   // Called once the folder is owned, and before anything else is written to it.
@@ -41,7 +49,7 @@ class FolderStaging : public Staging {
   Store& store() { return stores_.at(folder()); }
   // What follows `prefix` in the names of our own files.
   std::vector<std::string> own_names(std::string_view prefix);
-  Source source();
+  ScratchFolder& scratch() { return scratch_ ? *scratch_ : scratch_.emplace(disk_); }
 
   // NOLINTBEGIN(readability-identifier-naming): for those two classes
   Disk& disk_;
@@ -64,6 +72,7 @@ class FolderStaging : public Staging {
   std::string lock_path_;
   std::unique_ptr<File> lock_;
   std::string identity_;
+  std::optional<ScratchFolder> scratch_;
   std::unordered_set<std::string> reserved_;
   std::map<std::string, int> marker_users_;
 };

@@ -151,13 +151,10 @@ class RemoteStaging final : public FolderStaging {
                    std::vector{settings_.archive.path, settings_.quarantine.path}, crew_);
     // A wrong bucket, host key or password is better found before anything is loaded.
     for (const std::string& outlet : {settings_.archive.path, settings_.quarantine.path}) {
-      if (is_url(outlet) && server_of(outlet) != server_of(folder()) &&
-          stores_.at(outlet).has_folder(outlet + "/.millrace"))
-        stores_.at(outlet).list(outlet + "/.millrace");
+      if (is_url(outlet) && server_of(outlet) != server_of(folder()))
+        stores_.at(outlet).has_folder(outlet);
     }
   }
-
-  ScratchFolder& scratch() { return scratch_ ? *scratch_ : scratch_.emplace(disk_); }
 
   std::optional<LocalCopy> fetch(const std::string& name, const StopFlag& stop) {
     const auto size = sizes_.find(name);
@@ -170,7 +167,7 @@ class RemoteStaging final : public FolderStaging {
                       name));
     }
     try {
-      return LocalCopy::fetch(store(), folder() + "/" + name, disk_, *scratch_, stop);
+      return LocalCopy::fetch(store(), folder() + "/" + name, disk_, scratch(), stop);
     } catch (const DiskError& error) {
       if (error.code != EACCES) throw;
       throw DeliveryUnreadable(error.what());
@@ -216,7 +213,6 @@ class RemoteStaging final : public FolderStaging {
 
   void perform(std::vector<Move>& moves) override { mover_->move(moves); }
 
-  std::optional<ScratchFolder> scratch_;
   std::optional<RemoteMover> mover_;
   std::unordered_map<std::string, std::uint64_t> sizes_;  // as listed
   Duration clock_lead_{};

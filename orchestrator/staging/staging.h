@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tasks/core/clock.h"
 #include "tasks/core/delivery.h"
 #include "tasks/core/log.h"
 #include "tasks/core/stop.h"
@@ -40,6 +41,12 @@ struct Departure {
   std::string destination;
   bool moved = false;
   bool has_left = false;  // by this move or by someone else's
+};
+
+struct Backlog {
+  std::int64_t waiting = 0;
+  std::optional<Time> oldest;  // among a sample, if there are many
+  std::int64_t quarantined = 0;
 };
 
 // How one worker among others knows that the files in its hands are still its own.
@@ -81,6 +88,19 @@ class Staging {
 
   // With `strict`: the name whose quarantined delivery holds later files back, if there is one.
   virtual std::optional<std::string> blocking_name() = 0;
+
+  virtual Source source() = 0;
+  // These three need no ownership.
+  virtual Backlog backlog() = 0;
+  virtual bool holds(const std::string& place) = 0;
+  // Searches the archive, newest day first, and then the quarantine.
+  virtual std::optional<std::string> find_departed(const std::string& name,
+                                                   bool only_quarantined) = 0;
+  // The file at `place`, as a delivery of that name which is to be replayed.
+  virtual std::shared_ptr<const Delivery> recall(const std::string& name, const std::string& place,
+                                                 const std::string& hash, bool as_copy) = 0;
+  // Moves such a file from the quarantine to the archive, and returns its new place.
+  virtual std::string release(const Delivery& recalled) = 0;
 };
 
 }  // namespace millrace

@@ -17,9 +17,10 @@ History::~History() = default;
 
 std::vector<RunRecord> History::runs(const Filter& filter) {
   // Spelled out, because SQLite uses no index for "?1 IS NULL OR ...".
-  const std::string condition = fmt::format(
-      "{} AND {} AND {} AND (?5 IS NULL OR instance = ?5)", filter.workflow ? "workflow = ?1" : "1",
-      filter.run ? "id = ?2" : "1", filter.folder ? "folder = ?3" : "1");
+  const std::string condition =
+      fmt::format("{} AND {} AND {} AND (?5 IS NULL OR instance = ?5) AND id < ?6",
+                  filter.workflow ? "workflow = ?1" : "1", filter.run ? "id = ?2" : "1",
+                  filter.folder ? "folder = ?3" : "1");
   std::vector<RunRecord> runs;
   for (auto& row = state_->query(
            "SELECT id, workflow, folder, staging, status, started_at, ended_at, passes, "
@@ -29,7 +30,8 @@ std::vector<RunRecord> History::runs(const Filter& filter) {
            "FROM runs "
            "WHERE " +
                condition + " ORDER BY id DESC LIMIT ?4",
-           filter.workflow, filter.run, filter.folder, filter.limit, filter.instance);
+           filter.workflow, filter.run, filter.folder, filter.limit, filter.instance,
+           filter.before.value_or(INT64_MAX));
        row.next();) {
     runs.push_back({.id = row.integer(0),
                     .workflow = row.text(1),
@@ -66,8 +68,12 @@ void History::mark_if_dead(RunRecord& run) {
   if (state_->changes() > 0) run.status = Status::interrupted;
 }
 
-std::vector<TaskRecord> History::tasks(const RunRecord& run) {
-  std::vector<TaskRecord> tasks = read_tasks(*state_, run.id, "1");
+std::vector<TaskRecord> History::tasks(const RunRecord& run, std::int64_t latest) {
+  std::vector<TaskRecord> tasks =
+      read_tasks(*state_, run.id,
+                 fmt::format("id > coalesce((SELECT id FROM tasks WHERE run_id = ?1 ORDER BY id "
+                             "DESC LIMIT 1 OFFSET {}), 0)",
+                             latest));
   for (TaskRecord& task : tasks) {
     if (task.status == Status::running && run.status != Status::running)
       task.status = Status::interrupted;
@@ -134,36 +140,53 @@ void History::forget_before(Time cutoff) {
   }
 }
 
-std::vector<FileRecord> History::files(const Filter& filter) {
-  const auto select = [&](std::string_view condition) {
-    std::vector<FileRecord> files;
-    for (auto& row = state_->query(
-             "SELECT name, fate, size, hash, file_id, row_counts, location, f.error, run_id, "
-             "workflow, recorded_at FROM files f CROSS JOIN runs r ON r.id = run_id "
-             "WHERE (?1 IS NULL OR workflow = ?1) AND (?2 IS NULL OR run_id = ?2) AND (" +
-                 std::string(condition) + ") ORDER BY f.id DESC LIMIT ?4",
-             filter.workflow, filter.run, filter.name, filter.limit);
-         row.next();) {
-      files.push_back({.name = row.text(0),
-                       .fate = row.text(1),
-                       .size = static_cast<std::uint64_t>(row.integer(2)),
-                       .hash = row.text(3),
-                       .file_id = row.integer(4),
-                       .rows = RowCounts::from_json(row.text(5)),
-                       .location = row.text(6),
-                       .error = row.text(7),
-                       .run_id = row.integer(8),
-                       .workflow = row.text(9),
-                       .recorded_at = row.text(10)});
-    }
-    return files;
+History::Landmarks History::landmarks(const std::string& folder, const std::string& workflow) {
+  const auto find = [&](std::string_view column, std::string_view condition,
+                        std::string_view order) {
+    const auto times = state_->texts(
+        fmt::format(
+            "SELECT {} FROM runs WHERE workflow = ? AND folder = ? AND {} ORDER BY id {} LIMIT 1",
+            column, condition, order),
+        workflow, folder);
+    return times.empty() ? std::nullopt : std::optional(parse_utc_timestamp(times[0]));
   };
-  if (!filter.name) return select("?3 IS NULL");
-  if (auto exact = select("name = ?3"); !exact.empty()) return exact;
-  // The last term finds an archive by the `_file` of one of its members.
-  return select(
-      "lower(name) GLOB lower(?3) OR lower(name) GLOB '*/' || lower(?3) OR instr(?3, name || '/') "
-      "= 1");
+  return {find("coalesce((SELECT recorded_at FROM files WHERE run_id = runs.id ORDER BY id DESC "
+               "LIMIT 1), started_at)",
+               "files_loaded > 0 AND started_by <> 'replay'", "DESC"),
+          find("ended_at", "status = 'succeeded'", "DESC"),
+          find("started_at", "started_by = 'deadline'", "ASC"),
+          find("started_at", "started_by = 'deadline'", "DESC")};
+}
+
+std::vector<History::Hour> History::throughput(Time since) {
+  std::vector<Hour> hours;
+  for (Time hour = std::chrono::floor<std::chrono::hours>(since); hour <= now();
+       hour += std::chrono::hours(1)) {
+    auto& sums = state_->query(
+        "SELECT sum(files_loaded), sum(files_quarantined), sum(row_count) FROM runs WHERE "
+        "started_at >= ? AND started_at < ?",
+        utc_timestamp(hour), utc_timestamp(hour + std::chrono::hours(1)));
+    sums.next();
+    hours.push_back({utc_timestamp(hour),
+                     {.loaded = sums.integer(0), .quarantined = sums.integer(1)},
+                     sums.integer(2)});
+    sums.reset();
+  }
+  return hours;
+}
+
+std::vector<TableRecord> History::tables(const std::string& folder, const std::string& workflow) {
+  std::vector<TableRecord> tables;
+  for (auto& row = state_->query("SELECT database, name, parent, first_loaded_at FROM tables WHERE "
+                                 "folder = ? AND workflow = ? ORDER BY rowid",
+                                 folder, workflow);
+       row.next();)
+    tables.push_back({row.text(0), row.text(1), row.text(2), row.text(3)});
+  return tables;
+}
+
+std::vector<std::string> History::databases() {
+  return state_->texts("SELECT DISTINCT database FROM tables");
 }
 
 }  // namespace millrace

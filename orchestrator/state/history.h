@@ -22,18 +22,42 @@ class History {
 
   struct Filter {
     std::optional<std::string> workflow;
-    std::optional<std::string> folder;    // runs only
+    std::optional<std::string> folder;
     std::optional<std::string> instance;  // runs only
     std::optional<std::int64_t> run;
-    std::optional<std::string> name;  // files only: a name, a name in any subfolder, or a pattern
+    // These four are for files.
+    std::optional<std::string> name;    // a name, a name in any subfolder, or a pattern
+    std::optional<std::string> search;  // part of a name, in any case
+    std::optional<std::string> fate;
+    std::optional<Time> around;          // within two days
+    std::optional<std::int64_t> before;  // only those with a lower number
     std::int64_t limit = 20;
+  };
+
+  struct Landmarks {
+    std::optional<Time> last_load;  // of a new file
+    std::optional<Time> last_success;
+    std::optional<Time> first_alert;  // of a missed deadline
+    std::optional<Time> last_alert;
+  };
+
+  struct Hour {
+    std::string start;
+    FileTally files;
+    std::int64_t rows = 0;
   };
 
   // Newest first. A run whose process is gone is given as interrupted.
   std::vector<RunRecord> runs(const Filter& filter);
   std::vector<FileRecord> files(const Filter& filter);
   // In the order in which they started.
-  std::vector<TaskRecord> tasks(const RunRecord& run);
+  std::vector<TaskRecord> tasks(const RunRecord& run, std::int64_t latest = 1'000'000'000);
+  Landmarks landmarks(const std::string& folder, const std::string& workflow);
+  // Of the runs that started in each hour.
+  std::vector<Hour> throughput(Time since);
+  std::vector<TableRecord> tables(const std::string& folder, const std::string& workflow);
+  // All that runs have loaded into.
+  std::vector<std::string> databases();
 
   // One task over all passes of the run.
   std::optional<TaskRecord> task(const RunRecord& run, const std::string& name);
@@ -47,6 +71,7 @@ class History {
   void forget_before(Time cutoff);
 
  private:
+  std::vector<FileRecord> search_files(const Filter& filter);
   void mark_if_dead(RunRecord& run);
 
   const Home& home_;

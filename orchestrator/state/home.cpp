@@ -50,8 +50,17 @@ CREATE INDEX tasks_by_run ON tasks (run_id);
 CREATE TABLE files (
   id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pass_token TEXT NOT NULL, name TEXT NOT NULL,
   fate TEXT NOT NULL, size INTEGER NOT NULL, hash TEXT NOT NULL, file_id INTEGER NOT NULL,
-  row_counts TEXT NOT NULL, location TEXT NOT NULL, error TEXT, recorded_at TEXT NOT NULL);
+  row_counts TEXT NOT NULL, location TEXT NOT NULL, error TEXT, recorded_at TEXT NOT NULL,
+  excerpt TEXT);
 CREATE UNIQUE INDEX files_by_name ON files (name, pass_token);
+CREATE INDEX files_by_run ON files (run_id);
+CREATE INDEX files_by_fate ON files (fate) WHERE fate <> 'loaded';
+CREATE INDEX runs_by_time ON runs (started_at, files_loaded, files_quarantined, row_count);
+CREATE INDEX runs_by_status ON runs (workflow, status);
+CREATE INDEX alerts ON runs (workflow) WHERE started_by = 'deadline';
+CREATE TABLE tables (
+  folder TEXT, workflow TEXT, database TEXT, name TEXT, parent TEXT NOT NULL,
+  first_loaded_at TEXT NOT NULL, PRIMARY KEY (folder, workflow, database, name));
 )";
 
 std::string variable(const char* name) {
@@ -92,7 +101,7 @@ std::string Home::run_file(std::int64_t run, std::string_view extension) const {
 std::vector<std::string> Home::own_paths() const {
   std::vector<std::string> paths = DatabaseSetting{path_ + "/state.db"}.files();
   paths.insert(paths.end(), {path_, path_ + "/logs", path_ + "/locks", path_ + "/ledgers",
-                             path_ + "/daemon.lock", path_ + "/daemon.sock"});
+                             path_ + "/token", path_ + "/daemon.lock", path_ + "/daemon.sock"});
   return paths;
 }
 

@@ -70,6 +70,9 @@ json::object to_json(const FileRecord& file) {
           {"rows", to_json(file.rows)},
           {"location", json_text(file.location)},
           {"error", json_text(file.error)},
+          {"excerpt", json_text(file.excerpt)},
+          {"folder", json_text(file.folder)},
+          {"number", file.number},
           {"host", json_text(file.host)}};
 }
 

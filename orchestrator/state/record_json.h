@@ -19,4 +19,11 @@ boost::json::object to_json(const FileRecord& file);
 // One line of output.
 std::string json_line(const boost::json::value& value);
 
+template <typename Record>
+boost::json::array json_list(const std::vector<Record>& records) {
+  boost::json::array list;
+  for (const Record& record : records) list.push_back(to_json(record));
+  return list;
+}
+
 }  // namespace millrace

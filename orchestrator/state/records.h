@@ -14,7 +14,17 @@
 namespace millrace {
 
 enum class Status { running, succeeded, failed, stopped, aborted, interrupted, skipped };
-enum class Trigger { command_line, pmcmd, watch, schedule, workflow };
+enum class Trigger {
+  command_line,
+  pmcmd,
+  watch,
+  schedule,
+  workflow,
+  api,
+  replay,
+  unload,
+  deadline
+};
 
 std::string_view word_for(Status status);
 std::string_view word_for(Trigger trigger);
@@ -80,19 +90,29 @@ struct TaskRecord {
 
 struct FileRecord {
   std::string name;
-  std::string fate;  // "loaded", "processed", "duplicate", "quarantined", "refused" or "waiting"
+  std::string fate;  // loaded, processed, duplicate, quarantined, refused, waiting or unloaded
   std::uint64_t size = 0;
   std::string hash;
   std::int64_t file_id = 0;  // in the first session's database; 0 if it has none
   RowCounts rows;
   std::string location;
   std::string error;
+  std::string excerpt;  // the offending line
 
   // Filled when it is read back:
   std::int64_t run_id = 0;
   std::string workflow;
   std::string recorded_at;
   std::string host;  // of the worker, if it comes from a shared ledger
+  std::string folder;
+  std::int64_t number = 0;  // in the home's history
+};
+
+struct TableRecord {
+  std::string database;
+  std::string name;
+  std::string parent;
+  std::string first_loaded_at;
 };
 
 // A pass that was begun and not finished, for the next run to resume.

@@ -222,9 +222,24 @@ void RunRecorder::record_files(const std::string& token, std::span<const FileRec
           shown(file.location), file.name, token);
       if (state_->changes() > 0) continue;
     }
-    state_->run("REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id_, token,
+    state_->run("REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id_, token,
                 file.name, file.fate, file.size, file.hash, file.file_id, file.rows.to_json(),
-                shown(file.location), unless_empty(shown(file.error)), time);
+                shown(file.location), unless_empty(shown(file.error)), time,
+                unless_empty(shown(file.excerpt)));
+  }
+  transaction.commit();
+}
+
+void RunRecorder::record_tables(const std::string& database, std::span<const TableNode> tables) {
+  if (tables.empty()) return;
+  const std::lock_guard lock(mutex_);
+  const std::string time = utc_timestamp(now());
+  Transaction transaction(*state_);
+  for (const TableNode& table : tables) {
+    state_->run(
+        "INSERT INTO tables VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET parent = ?5 "
+        "WHERE parent <> ?5",
+        folder_, workflow_, shown(database), table.name, table.parent, time);
   }
   transaction.commit();
 }

@@ -8,6 +8,7 @@
 #include "orchestrator/state/home.h"
 #include "orchestrator/state/records.h"
 #include "tasks/core/log.h"
+#include "tasks/core/task.h"
 
 namespace millrace {
 
@@ -50,6 +51,8 @@ class RunRecorder {
 
   // A name has one record per token, so a resumed pass rewrites its own.
   void record_files(const std::string& token, std::span<const FileRecord> files);
+
+  void record_tables(const std::string& database, std::span<const TableNode> tables);
 
   void end_run(const RunRecord& totals);
 

@@ -16,9 +16,9 @@ namespace {
 // A file that only had to be archived keeps what its earlier run knew of it.
 constexpr const char* kShare = R"(
 INSERT INTO _millrace_deliveries AS d (name, fate, size, hash, file_id, row_counts, location, error,
-  pass, workflow, host, run_id)
-SELECT *, $9::text, $10::text, $11::text, $12::bigint FROM unnest($1::text[], $2::text[],
-  $3::bigint[], $4::text[], $5::bigint[], $6::json[], $7::text[], $8::text[])
+  excerpt, pass, workflow, host, run_id)
+SELECT *, $10::text, $11::text, $12::text, $13::bigint FROM unnest($1::text[], $2::text[],
+  $3::bigint[], $4::text[], $5::bigint[], $6::json[], $7::text[], $8::text[], $9::text[])
 ON CONFLICT (name, pass) DO UPDATE SET location = excluded.location, error = excluded.error,
   (fate, size, hash, file_id, row_counts, run_id, recorded_at) = (
     SELECT d.fate, d.size, d.hash, d.file_id, d.row_counts, d.run_id, d.recorded_at
@@ -28,23 +28,33 @@ ON CONFLICT (name, pass) DO UPDATE SET location = excluded.location, error = exc
 
 constexpr const char* kSelect = R"(
 SELECT name, fate, size, hash, file_id, row_counts, location, error, run_id, workflow, host,
-  to_char(recorded_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') FROM (
+  to_char(recorded_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'), excerpt FROM (
   (SELECT name, fate, size, hash, file_id, row_counts, location, error, run_id, workflow, host,
-     recorded_at FROM _millrace_deliveries WHERE {0} ORDER BY recorded_at DESC LIMIT $3)
+     recorded_at, excerpt FROM _millrace_deliveries WHERE {0} AND fate = coalesce($4, fate)
+   ORDER BY recorded_at DESC LIMIT $3)
   UNION ALL
-  (SELECT name, 'loaded', size, hash, id, row_counts, '', '', 0, workflow, '', loaded_at
-   FROM _millrace_files f WHERE {0} AND NOT EXISTS (
+  (SELECT name, 'loaded', size, hash, id, row_counts, '', '', 0, workflow, '', loaded_at, ''
+   FROM _millrace_files f WHERE {0} AND coalesce($4, 'loaded') = 'loaded' AND NOT EXISTS (
      SELECT FROM _millrace_deliveries d WHERE d.name = f.name AND d.pass = f.pass)
    ORDER BY id DESC LIMIT $3)) files
 ORDER BY recorded_at DESC, name DESC LIMIT $3)";
 
-std::string like_pattern(const std::string& glob) {
-  std::string pattern;
-  for (const char c : glob) {
-    if (c == '%' || c == '_' || c == '\\') pattern += '\\';
-    pattern += c == '*' || c == '?' ? "%_"[c == '?' ? 1 : 0] : c;
+// Matches a whole name, or its end behind a slash.
+std::string regex_from(const std::string& glob) {
+  std::string regex = "(^|/)";
+  for (std::size_t at = 0; at < glob.size(); ++at) {
+    const char c = glob[at];
+    const std::size_t close = c == '[' ? glob.find(']', at + 2) : std::string::npos;
+    if (close != std::string::npos && glob.find_first_of("[\\", at + 1) > close) {
+      regex += glob.substr(at, close + 1 - at);
+      at = close;
+    } else if (c == '*' || c == '?') {
+      regex += c == '*' ? ".*" : ".";
+    } else {
+      regex.append(is_ascii(c) && !is_letter(c) && !is_digit(c) ? "\\" : "") += c;
+    }
   }
-  return pattern;
+  return regex + '$';
 }
 
 std::string ledgers_folder(const Home& home) {
@@ -56,7 +66,7 @@ std::string ledgers_folder(const Home& home) {
 void share_files(postgres::Lifeline& lifeline, const RunRecord& run, const Secrets& secrets,
                  const std::string& token, std::span<const FileRecord> files) {
   if (files.empty()) return;
-  std::array<postgres::Array, 8> columns;
+  std::array<postgres::Array, 9> columns;
   std::set<std::string_view> names;  // two that are not UTF-8 can be spelled alike
   for (const FileRecord& file : files) {
     if (!names.insert(file.name).second) continue;
@@ -64,7 +74,7 @@ void share_files(postgres::Lifeline& lifeline, const RunRecord& run, const Secre
     for (const std::string& value :
          {file.name, file.fate, std::to_string(file.size), file.hash, std::to_string(file.file_id),
           file.rows.to_json(), as_utf8(secrets.hide(file.location)),
-          printable(secrets.hide(file.error))})
+          printable(secrets.hide(file.error)), secrets.hide(file.excerpt)})
       (column++)->add(value);
   }
   postgres::Parameters parameters(columns.begin(), columns.end());
@@ -84,7 +94,7 @@ std::vector<FileRecord> shared_files(const DatabaseSetting& database,
   postgres::Connection connection(database);
   if (!postgres::read_edition(connection, postgres::own_schema(connection))) return {};
   const auto select = [&](std::string_view condition, const postgres::Parameters& name) {
-    postgres::Parameters parameters{filter.workflow, name[0], filter.limit};
+    postgres::Parameters parameters{filter.workflow, name[0], filter.limit, filter.fate};
     parameters.insert(parameters.end(), name.begin() + 1, name.end());
     return connection.query(
         fmt::format(kSelect,
@@ -93,8 +103,8 @@ std::vector<FileRecord> shared_files(const DatabaseSetting& database,
   };
   postgres::Result rows = select("$2::text IS NULL OR name = $2", {filter.name});
   if (rows.size() == 0 && filter.name) {
-    rows = select("name ILIKE $2 OR name ILIKE '%/' || $2 OR starts_with($4, name || '/')",
-                  {like_pattern(*filter.name), filter.name});
+    rows = select("name ~* $2 OR starts_with($5, name || '/')",
+                  {regex_from(*filter.name), filter.name});
   }
   std::vector<FileRecord> files(static_cast<std::size_t>(rows.size()));
   for (int row = 0; FileRecord & file : files) {
@@ -106,6 +116,7 @@ std::vector<FileRecord> shared_files(const DatabaseSetting& database,
             .rows = RowCounts::from_json(rows.view(row, 5)),
             .location = rows.text(row, 6),
             .error = rows.text(row, 7),
+            .excerpt = rows.text(row, 12),
             .run_id = rows.integer(row, 8),
             .workflow = rows.text(row, 9),
             .recorded_at = rows.text(row, 11),

@@ -67,6 +67,7 @@ struct RunFacts {
   Time started;
   NamedValues variables;
   NamedValues pass;                          // list, file, name, number, count
+  NamedValues alert;                         // reason, files, count
   std::map<std::string, NamedValues> tasks;  // Status and its kin, by task name in lower case
 };
 

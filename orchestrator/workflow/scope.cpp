@@ -162,6 +162,10 @@ std::optional<Binding> Scope::find_builtin(std::string_view name) {
 }
 
 std::optional<Binding> Scope::find_dotted(const std::string& owner, const std::string& field) {
+  if (owner == "why" && task_ && (field == "reason" || field == "files" || field == "count")) {
+    return Binding{field == "count" ? Type::integer : Type::text,
+                   facts_ != nullptr ? value_in(facts_->alert, field) : std::string(kNotKnownYet)};
+  }
   const bool of_pass = owner == "pass";
   const TypedName* known = of_pass ? find_ignoring_case(kPassFields, field, &TypedName::name)
                                    : find_ignoring_case(kTaskFields, field, &TypedName::name);
@@ -303,6 +307,8 @@ std::map<std::string, std::string> Scope::environment() {
   for (const auto& [field, value] : facts_->pass) {
     if (value) variables[environment_name("pass_" + field)] = *value;
   }
+  for (const auto& [field, value] : facts_->alert)
+    variables[environment_name("why_" + field)] = value.value_or("");
   // These keep their names, so that a command copied from PowerCenter finds them.
   std::vector<std::string> names{"$PMRootDir"};
   names.insert(names.end(), kRunFactNames.begin(), kRunFactNames.end());

@@ -56,11 +56,15 @@ class Checker {
       if (entry->name.empty()) continue;
       if (!names.insert(lower(entry->name)).second) {
         reject(entry->node.at, fmt::format("two tasks are named '{}'; rename one", entry->name));
-      } else if (lower(entry->name) == "pass" || lower(entry->name) == "env") {
-        reject(entry->node.at, "'pass' and 'env' are taken; give the task another name");
+      } else if (lower(entry->name) == "pass" || lower(entry->name) == "env" ||
+                 lower(entry->name) == "why") {
+        reject(entry->node.at, "'pass', 'why' and 'env' are taken; give the task another name");
       }
     }
     for (Tasks* tasks : {&workflow_.setup, &workflow_.tasks, &workflow_.finish}) check_list(*tasks);
+    in_alert_ = true;
+    for (Tasks* tasks : {&workflow_.on_quarantine, &workflow_.on_failure, &workflow_.on_late})
+      check_list(*tasks);
 
     // Where some commands name the files, the others are only around them.
     if (std::ranges::any_of(workflow_.tasks, [](const TaskEntry& entry) {
@@ -224,7 +228,12 @@ class Checker {
     const std::size_t dot = name.rfind('.');
     if (dot == std::string::npos) return;
     const std::string owner = name.substr(1, dot - 1);
-    if (owner != "pass") {
+    if (owner == "why") {
+      if (!in_alert_)
+        reject(entry.node.at,
+               fmt::format("{} is known only under on_failure, on_quarantine and on_late",
+                           name.substr(1)));
+    } else if (owner != "pass") {
       if (finished.contains(owner)) return;
       reject(entry.node.at,
              fmt::format("'{0}' uses {1}, but '{2}' may not have run by then; put it "
@@ -250,6 +259,7 @@ class Checker {
   std::vector<Diagnostic>& diagnostics_;
   std::set<std::string>& missing_;
   std::set<std::string> earlier_lists_;
+  bool in_alert_ = false;
 };
 
 }  // namespace

@@ -30,6 +30,11 @@ struct TaskEntry {
   bool names_files = false;  // it mentions the pass's list or file
   bool names_one_file = false;
 
+  // True for a session that loads the pass's files, however it names them.
+  bool loads_pass() const {
+    return pass_use == PassUse::loads || (names_files && task->is_session());
+  }
+
   // Reads the settings with the values that `scope` has. What is wrong goes to `diagnostics`.
   OneOf<Task> read(Scope& scope, std::vector<Diagnostic>& diagnostics) const;
   // The task to run now. Throws Error.

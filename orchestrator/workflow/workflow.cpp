@@ -38,6 +38,16 @@ void Workflow::declare(Settings& settings) {
   settings.optional("setup", setup, "Tasks that run once, first.");
   settings.required("tasks", tasks, "The tasks: in order, unless `needs` makes them a graph.");
   settings.optional("finish", finish, "Tasks that run once, last.");
+  settings.optional("deadline", deadline, "By when the daemon expects a file, each time.");
+  settings.optional("on_quarantine", on_quarantine,
+                    "Tasks that run at the end if files were quarantined.");
+  settings.optional("on_failure", on_failure, "Tasks that run at the end if the run has failed.");
+  settings.optional("on_late", on_late,
+                    "Tasks that run if a `deadline` is missed. Default: `on_failure`.");
+  if (settings.read_cleanly() && !on_late.empty() && !deadline)
+    settings.reject("on_late", "this needs a `deadline`");
+  if (settings.read_cleanly() && !on_quarantine.empty() && !staging)
+    settings.reject("on_quarantine", "this needs `staging`");
   if (settings.read_cleanly() && tasks.empty()) {
     settings.reject("tasks", "a workflow needs at least one task");
   }
@@ -45,7 +55,7 @@ void Workflow::declare(Settings& settings) {
 
 std::vector<const TaskEntry*> Workflow::all_tasks() const {
   std::vector<const TaskEntry*> all;
-  for (const auto* list : {&setup, &tasks, &finish}) {
+  for (const auto* list : {&setup, &tasks, &finish, &on_quarantine, &on_failure, &on_late}) {
     for (const TaskEntry& entry : *list) all.push_back(&entry);
   }
   return all;

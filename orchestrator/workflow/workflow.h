@@ -51,6 +51,10 @@ struct Workflow {
   std::vector<TaskEntry> setup;
   std::vector<TaskEntry> tasks;
   std::vector<TaskEntry> finish;
+  std::optional<Schedule> deadline;
+  std::vector<TaskEntry> on_quarantine;
+  std::vector<TaskEntry> on_failure;
+  std::vector<TaskEntry> on_late;
 
   std::string path;            // empty if it has no file
   std::string parameter_path;  // of the parameter file in effect

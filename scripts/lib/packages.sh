@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The Debian 12 packages that the project needs, and their installation.
 
-# packages_for PURPOSE: build, demo, test, redmine, servers, lint or bench.
+# packages_for PURPOSE: build, demo, test, redmine, servers, browser, lint or bench.
 packages_for() {
   case $1 in
     build)
@@ -15,10 +15,11 @@ packages_for() {
       echo libgmock-dev libgtest-dev
       ;;
     demo) echo python3 sqlite3 ;;
-    test) echo openssl procps python3 python3-lxml sqlite3 time zip ;;
+    test) echo curl iproute2 openssl procps python3 python3-lxml sqlite3 time zip ;;
     redmine) echo redmine redmine-sqlite ruby-webrick ;;
-    servers) echo curl iproute2 openssh-client openssh-server postgresql ;;
-    lint) echo clang-format clang-tidy flake8 mypy shellcheck ;;
+    servers) echo openssh-client openssh-server postgresql ;;
+    browser) echo chromium chromium-driver fonts-dejavu-core prometheus python3-selenium ;;
+    lint) echo clang-format clang-tidy eslint flake8 mypy node-typescript shellcheck ;;
     bench) echo python3 python3-lxml sqlite3 time ;;
     *) echo "no packages are listed for '$1'" >&2 && return 2 ;;
   esac

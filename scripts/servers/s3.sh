@@ -32,7 +32,8 @@ cat >"$folder/accounts.json" <<JSON
                  "credentials": [{"accessKey": "millrace", "secretKey": "$secret"}]}]}
 JSON
 cd "$folder"
-env -u http_proxy -u https_proxy -u HTTP_PROXY -u HTTPS_PROXY \
+env -u AWS_ACCESS_KEY_ID -u AWS_SECRET_ACCESS_KEY \
+  -u http_proxy -u https_proxy -u HTTP_PROXY -u HTTPS_PROXY \
   weed server -dir data -ip 127.0.0.1 -master.telemetry=false -master.electionTimeout 1s \
   -master.volumeSizeLimitMB 2000 -volume.max 30 -volume.minFreeSpace 100MiB \
   -master.port "${ports[0]}" -master.port.grpc "${ports[1]}" \

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -60,6 +61,8 @@ class Delivery {
   virtual bool has_writer() const = 0;
   // True once no more bytes are to be expected.
   virtual bool settled() const = 0;
+  // Set for a replay: the hash that it had when it came, or "" if that is not known.
+  virtual std::optional<std::string> recalled_hash() const { return std::nullopt; }
 };
 
 }  // namespace millrace

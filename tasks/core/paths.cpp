@@ -57,6 +57,14 @@ bool is_url(std::string_view path) {
   return !path.starts_with('/') && path.find("://") != std::string_view::npos;
 }
 
+bool is_loopback_url(std::string_view url) {
+  url.remove_prefix(std::min(url.find("://") + 3, url.size()));
+  url = url.substr(0, url.find_first_of("/?#"));
+  if (!url.ends_with(']') && url.find('@') == std::string_view::npos)
+    url = url.substr(0, url.rfind(':'));
+  return url == "localhost" || url == "127.0.0.1" || url == "[::1]";
+}
+
 std::string host_name() {
   utsname system{};
   uname(&system);

@@ -23,6 +23,8 @@ std::string shown_path(const std::string& path);
 
 // True for a place on another machine, such as s3://bucket/folder.
 bool is_url(std::string_view path);
+// True for an http or https URL that leads to this machine, which no proxy could reach.
+bool is_loopback_url(std::string_view url);
 std::string host_name();
 
 // Where rows that must wait are kept: TMPDIR, else /tmp.

@@ -35,7 +35,10 @@ struct Overwrites {
   RowCounts of_earlier_files;
   RowCounts removed;  // by a full load, with nothing in their place
 
+  RowCounts withheld;  // by a replay, since a later file has written the key
+
   void add(const Overwrites& other) {
+    withheld.add(other.withheld);
     of_same_file.add(other.of_same_file);
     of_earlier_files.add(other.of_earlier_files);
     removed.add(other.removed);

@@ -32,6 +32,7 @@ struct Pass {
   Redelivery redelivery = Redelivery::append;
   bool strict = false;
   std::shared_ptr<const Delivery> only_file;  // if it began with one, refused or not
+  bool replays = false;                       // so each session commits once
 };
 
 // Counts for the progress line, which reads them from another thread.
@@ -104,6 +105,8 @@ struct TaskReferences {
   bool spans_run = false;       // some step has `scope: run`
   bool replaces_table = false;  // once in a run
   bool only_appends = false;    // its result does not depend on the order of files
+  // What a session does that removing a file's rows does not undo, such as "has post_sql".
+  std::string lasting_effect;
 };
 
 class Task {

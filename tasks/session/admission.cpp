@@ -5,6 +5,7 @@
 
 #include "tasks/core/paths.h"
 #include "tasks/readers/input/content.h"
+#include "tasks/session/places.h"
 
 namespace millrace {
 
@@ -55,7 +56,41 @@ bool Admission::extends(const Delivery& delivery, const Load& earlier) const {
   return Content(delivery, buffer, context_.stop).hash(earlier.size) == earlier.hash;
 }
 
+// Today's mapping may write to other tables, and the file may have been mended where it lay.
+Admission::Verdict Admission::judge_replay(const Delivery& delivery, const std::string& hash,
+                                           std::int64_t source_id) {
+  const std::string first_hash = *delivery.recalled_hash();
+  const auto is_its = [&](const Load& load) {
+    return (load.hash == hash || load.hash == first_hash) &&
+           (is_ours(load) || (load.session == context_.task && load.step == job_.step));
+  };
+  Verdict verdict{.source_id = source_id};
+  const std::string name = as_utf8(delivery.name());
+  verdict.earlier = ledger_.latest_stranded(
+      name, hash, [this](const std::string& path) { return is_gone(path); }, is_its);
+  const std::vector<Load> loads = ledger_.all_named(source_id, name);
+  if (const auto own = std::ranges::find_if(loads, is_its); own != loads.end())
+    verdict.earlier = *own;
+  if (verdict.earlier && verdict.earlier->status == Load::Status::replaced) {
+    throw BadData("a later delivery of its name has replaced it", "Replay that one.");
+  }
+  if (verdict.earlier) {
+    if (verdict.earlier->has_rows()) verdict.action = Action::replace;
+    verdict.place = {verdict.earlier->source_id == source_id ? verdict.earlier->id : 0,
+                     verdict.earlier->id};
+    return verdict;
+  }
+  const KeptPlace kept =
+      kept_place(ledger_, delivery, first_hash.empty() ? hash : first_hash).value_or(KeptPlace());
+  const bool is_free =
+      kept.session == context_.task && std::ranges::count(loads, kept.file_id, &Load::id) == 0;
+  verdict.place = {is_free ? kept.file_id : 0, kept.file_id};
+  return verdict;
+}
+
 Admission::Verdict Admission::judge(const Delivery& delivery, const std::string& hash) {
+  if (delivery.recalled_hash())
+    return judge_replay(delivery, hash, source_ids_.at(delivery.source().path));
   const Ledger::Filter ours = [this](const Load& load) { return is_ours(load); };
   Verdict verdict{.source_id = source_ids_.at(delivery.source().path)};
   verdict.earlier = ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()), ours);
@@ -94,7 +129,7 @@ Admission::Verdict Admission::judge(const Delivery& delivery, const std::string&
 
 Load Admission::new_load(const Delivery& delivery, const std::string& hash,
                          const Verdict& verdict) {
-  return {.id = ledger_.next_id(),
+  return {.id = verdict.place.file_id != 0 ? verdict.place.file_id : ledger_.next_id(),
           .source_id = verdict.source_id,
           .name = as_utf8(delivery.name()),
           .workflow = context_.workflow,

@@ -23,6 +23,7 @@ class Admission {
     bool repeats = false;  // a `file` that this job's token has loaded with the same bytes
     std::int64_t source_id = 0;
     std::optional<Load> earlier;  // the load that makes it a duplicate, or else the name's latest
+    FilePlace place;              // the id is 0 unless a replay gets back the one that it had
   };
 
   // Valid for as long as `tables` are the ones being written and nothing is rolled back.
@@ -35,6 +36,7 @@ class Admission {
   Load new_load(const Delivery& delivery, const std::string& hash, const Verdict& verdict);
 
  private:
+  Verdict judge_replay(const Delivery& delivery, const std::string& hash, std::int64_t source_id);
   bool is_ours(const Load& load) const;
   bool is_gone(const std::string& folder) const;
   bool extends(const Delivery& delivery, const Load& earlier) const;

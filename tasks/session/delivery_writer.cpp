@@ -1,6 +1,8 @@
 #include "tasks/session/delivery_writer.h"
 #include <utility>
 
+#include "tasks/session/places.h"
+
 namespace millrace {
 namespace {
 
@@ -40,6 +42,7 @@ Outcome DeliveryWriter::write(std::size_t index) {
       if (!outcome.delivery->settled()) outcome.fate = Fate::waiting;
     });
   }
+  if (job_.origin == LoadJob::Origin::pass) keep_place(target_.ledger(), context_.task, outcome);
   if (mid_delivery_) pipeline_.reset();
   context_.progress.bytes_done +=
       static_cast<std::int64_t>(outcome.delivery->size()) - bytes_reported_;
@@ -127,7 +130,7 @@ void DeliveryWriter::write_rows(Chunk* chunk, const Admission::Verdict& verdict,
         target_.ledger().set_status(verdict.earlier->id, Load::Status::replaced);
       }
       if (load.id == 0) load = admission_->new_load(delivery, outcome.hash, verdict);
-      rows_->begin_file(load.id, delivery.tag());
+      rows_->begin_file({load.id, verdict.place.yields_after}, delivery.tag());
     }
     write_chunk(*chunk, delivery);
     if (chunk->last) break;
@@ -148,7 +151,8 @@ void DeliveryWriter::write_rows(Chunk* chunk, const Admission::Verdict& verdict,
   outcome.effects = std::move(load.effects);
   outcome.left_out = std::move(chunk->left_out);
   outcome.replaced = verdict.action == Action::replace && job_.origin != LoadJob::Origin::file;
-  outcome.reused_name = verdict.earlier && job_.origin != LoadJob::Origin::file && outcome.is_file;
+  outcome.reused_name = verdict.earlier && !delivery.recalled_hash() &&
+                        job_.origin != LoadJob::Origin::file && outcome.is_file;
 }
 
 void DeliveryWriter::write_chunk(const Chunk& chunk, const Delivery& delivery) {

@@ -22,6 +22,21 @@ bool only_appends(const Wiring& wiring) {
          });
 }
 
+std::string lasting_effect(const Wiring& wiring) {
+  if (wiring.settings->pre_sql || wiring.settings->post_sql)
+    return "has SQL, whose effects cannot be taken back";
+  if (!wiring.replaced_tables.empty()) return "empties a table for each run";
+  for (const WiredStep& step : wiring.steps) {
+    if (step.traits.table && step.traits.table->by_action)
+      return "writes rows by their action, which cannot be taken back";
+    if (step.traits.mixes_files && step.step().scope == StateScope::run)
+      return "combines the files of a run";
+    if (step.traits.uses_network) return "calls a web service";
+    if (step.traits.writes_files) return "writes a file";
+  }
+  return "";
+}
+
 class Session final : public Task {
  public:
   Session() = default;
@@ -39,6 +54,7 @@ class Session final : public Task {
       const Wiring checked(settings_, state, {});
       replaces_table_ = !checked.replaced_tables.empty();
       only_appends_ = only_appends(checked);
+      lasting_effect_ = lasting_effect(checked);
       refuse_overwriting(checked);
     });
   }
@@ -57,7 +73,8 @@ class Session final : public Task {
                               .database = &settings_.into,
                               .spans_run = spans_whole_run(settings_),
                               .replaces_table = replaces_table_,
-                              .only_appends = only_appends_};
+                              .only_appends = only_appends_,
+                              .lasting_effect = lasting_effect_};
     for (const OneOf<Step>& step : settings_.steps) {
       if (!step.chosen) continue;
       references.steps.push_back(step.chosen->name);
@@ -97,6 +114,7 @@ class Session final : public Task {
   SessionSettings settings_;
   bool replaces_table_ = false;
   bool only_appends_ = true;
+  std::string lasting_effect_;
   std::map<std::string, std::optional<NamedValue>> names_;  // in lower case
 };
 

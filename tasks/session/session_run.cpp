@@ -6,6 +6,7 @@
 #include "tasks/core/paths.h"
 #include "tasks/session/graph/graph_load.h"
 #include "tasks/session/loader.h"
+#include "tasks/session/places.h"
 #include "tasks/session/session_inputs.h"
 #include "tasks/targets/target_pool.h"
 #include "tasks/transforms/pending_files.h"
@@ -101,7 +102,7 @@ class SessionRun {
   bool needs_one_transaction() const {
     return settings_.pre_sql || settings_.post_sql || spans_whole_run(settings_) ||
            !declared_.replaced_tables.empty() || !output_folders_.empty() || sets_variables() ||
-           queries_own_database();
+           queries_own_database() || (context_.pass != nullptr && context_.pass->replays);
   }
 
   // All of it comes before the write lock is taken.
@@ -188,6 +189,8 @@ class SessionRun {
       target.begin(context_.stop);
       for (const std::int64_t id : known_loads)
         target.ledger().set_status(id, Load::Status::loaded);
+      for (const Outcome& outcome : uncommitted.pass_files)
+        keep_place(target.ledger(), context_.task, outcome);
     }
     target.commit();
     return true;

@@ -6,7 +6,8 @@
 namespace millrace {
 namespace {
 
-constexpr std::array<std::string_view, 3> kStatusWords{"loaded", "incomplete", "replaced"};
+constexpr std::array<std::string_view, 4> kStatusWords{"loaded", "incomplete", "replaced",
+                                                       "unloaded"};
 
 }  // namespace
 

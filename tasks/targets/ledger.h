@@ -19,7 +19,10 @@ struct Load {
     loaded,
     incomplete,  // a later session refused the file, so the name's next delivery replaces it
     replaced,    // its rows were removed
+    unloaded,    // likewise, with nothing in their place
   };
+
+  bool has_rows() const { return status == Status::loaded || status == Status::incomplete; }
 
   std::int64_t id = 0;  // the rows' `_file_id`; grows in the order that deliveries took effect
   std::int64_t source_id = 0;
@@ -51,6 +54,8 @@ class Ledger {
   // The newest load that `accept` takes, among those that still have their rows.
   virtual std::optional<Load> latest_named(std::int64_t source_id, const std::string& name,
                                            const Filter& accept) = 0;
+  // Newest first, whatever their status.
+  virtual std::vector<Load> all_named(std::int64_t source_id, const std::string& name) = 0;
   virtual std::optional<Load> latest_hashed(std::int64_t source_id, const std::string& hash,
                                             const Filter& accept) = 0;
   // The same among the loads of other folders, where the folder `is_gone`.
@@ -60,7 +65,8 @@ class Ledger {
   virtual std::int64_t source_count() = 0;
   // An id for a load that is about to start.
   virtual std::int64_t next_id() = 0;
-  // Follows latest_named() for the same name.
+  // Follows latest_named() or all_named() for the same name. Takes the place of one of those with
+  // its id.
   virtual void record(const Load& load) = 0;
   // Changes what a recorded load wrote.
   virtual void amend(std::int64_t id, const RowCounts& rows, const Effects& effects) = 0;

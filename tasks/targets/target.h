@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <set>
 #include <string>
@@ -44,6 +45,12 @@ struct Fence {
   std::function<void()> confirm;  // throws Error if they are lost
 };
 
+struct FilePlace {
+  std::int64_t file_id = 0;
+  // Keyed rows that other files with a higher id have written stay as they are.
+  std::int64_t yields_after = std::numeric_limits<std::int64_t>::max();
+};
+
 // What one file's rows came to.
 struct Written {
   RowCounts rows;
@@ -63,20 +70,23 @@ class Queryable {
   // Runs one statement that changes nothing. Returns the tables that it read, in lower case.
   virtual std::set<std::string> query(const std::string& sql, const StopFlag& stop,
                                       const Receiver& receiver) = 0;
+  // How a query names a table that a session calls `name`.
+  virtual std::string spell_table(const std::string& name) = 0;
 };
 
 // Writes one set of tables. Valid until the target's tables are changed or a change is undone.
 class RowWriter {
  public:
   virtual ~RowWriter() = default;
-  virtual void begin_file(std::int64_t file_id, const std::string& tag) = 0;
+  virtual void begin_file(const FilePlace& file, const std::string& tag) = 0;
   // `table` indexes the prepared tables, and `tag` is the rows' `_file`. A child row may come
   // before or after its parent. Throws Refused.
   virtual void write(std::size_t table, const RowBatch& rows, const std::string& tag) = 0;
   // Replaces the children of the rows that were upserted.
   virtual Written end_file() = 0;
   // Removes an earlier load's rows, from the prepared tables and any others that it wrote.
-  virtual void remove(const Load& load) = 0;
+  // Returns how many they were.
+  virtual RowCounts remove(const Load& load) = 0;
 };
 
 // Used by one thread at a time. Calls throw Error if the database fails, and then the only call

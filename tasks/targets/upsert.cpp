@@ -44,6 +44,14 @@ void check_upsert(const TableSpec& table, const RowBatch& rows, std::size_t row,
   }
 }
 
+bool yields(const TableSpec& table, const FileTag& file, const std::optional<StoredRow>& stored,
+            Overwrites& overwrites) {
+  if (!stored || stored->file_id <= file.yields_after || stored->file_id == file.file_id)
+    return false;
+  overwrites.withheld.add(table.name, 1);
+  return true;
+}
+
 void count_overwrite(const TableSpec& table, const StoredRow& offered, const StoredRow& stored,
                      Overwrites& overwrites) {
   (stored.file_id == offered.file_id ? overwrites.of_same_file : overwrites.of_earlier_files)

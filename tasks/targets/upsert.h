@@ -15,6 +15,7 @@ struct FileTag {
   std::int64_t file_id = 0;
   std::int64_t id_base = 0;  // added to the ids that rows have within their file
   std::string_view name;
+  std::int64_t yields_after = 0;  // as in FilePlace
 };
 
 // Our columns of a row. 0 is NULL.
@@ -36,6 +37,10 @@ struct Upserted {
 // Throws Refused if the row cannot be written as its action says, given the row that has its key.
 void check_upsert(const TableSpec& table, const RowBatch& rows, std::size_t row,
                   const StoredRow& offered, const std::optional<StoredRow>& stored);
+
+// True, and counted, if a later file has written the key, so that the row must be left out.
+bool yields(const TableSpec& table, const FileTag& file, const std::optional<StoredRow>& stored,
+            Overwrites& overwrites);
 
 void count_overwrite(const TableSpec& table, const StoredRow& offered, const StoredRow& stored,
                      Overwrites& overwrites);

@@ -38,6 +38,29 @@ start_daemon() {
   pmcmd pingservice -t 60 >/dev/null
 }
 
+# start_monitor [OPTION...]: the same with a port, whose URL is then in monitor.url.
+start_monitor() {
+  : >daemon.log
+  start_daemon --listen 127.0.0.1:0 "$@"
+  eventually grep -q '^Monitor: ' daemon.log
+  sed -n 's|^Monitor: \(.*\)/#.*|\1|p' daemon.log >monitor.url
+}
+
+# api PATH [CURL OPTION...]
+api() { curl -s --noproxy '*' --oauth2-bearer "$(cat home/token)" "$(cat monitor.url)/$1" "${@:2}"; }
+
+# field A.0.B: that part of the JSON on stdin.
+field() {
+  /usr/bin/python3 -c 'import json, sys
+value = json.load(sys.stdin)
+for key in sys.argv[1].split("."):
+    value = value[int(key) if key.isdigit() else key]
+print(value)' "$1"
+}
+
+# run_field RUN FIELD
+run_field() { api "api/runs/$1" | field "$2"; }
+
 # stop_daemon [SIGNAL]
 stop_daemon() {
   kill -s "${1:-TERM}" "$(cat .daemon.pid)"

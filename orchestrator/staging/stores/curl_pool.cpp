@@ -40,7 +40,8 @@ bool may_pass(const StoreReply& reply) {
 
 class Attempt {
  public:
-  Attempt(CURL* curl, const StoreRequest& request) : curl_(curl), request_(request) {}
+  Attempt(CURL* curl, const StoreRequest& request, const StopFlag* stop)
+      : curl_(curl), request_(request), stop_(stop) {}
 
   StoreReply run(bool afresh) {
     const CurlList headers = curl_list(request_.headers);
@@ -144,12 +145,18 @@ class Attempt {
 
   static int is_stopped(void* attempt, curl_off_t /*to_get*/, curl_off_t /*got*/,
                         curl_off_t /*to_send*/, curl_off_t /*sent*/) {
-    const StopFlag* stop = static_cast<Attempt*>(attempt)->request_.stop;
-    return stop != nullptr && stop->requested() ? 1 : 0;
+    const auto& self = *static_cast<Attempt*>(attempt);
+    const StopFlag* stop =
+        self.running_.elapsed() > std::chrono::seconds(3) && self.stop_ != nullptr
+            ? self.stop_
+            : self.request_.stop;
+    return StopFlag(stop).requested() ? 1 : 0;
   }
 
   CURL* curl_;
   const StoreRequest& request_;
+  const StopFlag* stop_;
+  Stopwatch running_;
   StoreReply reply_;
   std::uint64_t sent_ = 0;
   std::exception_ptr failure_;
@@ -157,7 +164,8 @@ class Attempt {
 
 }  // namespace
 
-CurlPool::CurlPool(std::int64_t connections) : unopened_(connections) {
+CurlPool::CurlPool(const StoreSettings& settings)
+    : unopened_(settings.connections.value), stop_(settings.stop) {
   // Left to curl_easy_init, it would not be safe among threads.
   [[maybe_unused]] static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
 }
@@ -181,7 +189,7 @@ std::shared_ptr<CURL> CurlPool::borrow() {
 StoreReply CurlPool::perform(const StoreRequest& request) {
   const std::shared_ptr<CURL> handle = borrow();
   for (int number = 1;; ++number) {
-    Attempt attempt(handle.get(), request);
+    Attempt attempt(handle.get(), request, stop_);
     StoreReply reply = attempt.run(number > 1);
     if (!may_pass(reply) || attempt.has_delivered || number == kAttempts) return reply;
     StopFlag(request.stop)

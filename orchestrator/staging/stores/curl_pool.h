@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "orchestrator/staging/stores/store.h"
+#include "orchestrator/staging/stores/store_settings.h"
 
 namespace millrace {
 
@@ -40,7 +41,7 @@ struct StoreReply {
 // A few connections to one server, which threads share.
 class CurlPool {
  public:
-  explicit CurlPool(std::int64_t connections);
+  explicit CurlPool(const StoreSettings& settings);
 
   // Tries again a few times if the server is busy or the connection breaks. Throws Stopped, and
   // what the sink throws.
@@ -55,6 +56,7 @@ class CurlPool {
   std::condition_variable returned_;
   std::vector<Handle> idle_;
   std::int64_t unopened_;
+  const StopFlag* stop_;
 };
 
 // Each part between slashes is percent-encoded.

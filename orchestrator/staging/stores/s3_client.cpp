@@ -9,6 +9,7 @@
 #include <pugixml.hpp>
 
 #include "tasks/core/limits.h"
+#include "tasks/core/paths.h"
 #include "tasks/core/text.h"
 
 namespace millrace {
@@ -32,14 +33,6 @@ std::string payload_hash(const StoreRequest& request) {
   return hex;
 }
 
-bool is_loopback(const std::string& url) {
-  const std::string_view host = std::string_view(url).substr(url.find("://") + 3);
-  return std::ranges::any_of(
-      std::array{"localhost", "127.0.0.1", "[::1]"}, [&](std::string_view name) {
-        return host.starts_with(name) && host.find_first_of(":/", name.size()) == name.size();
-      });
-}
-
 }  // namespace
 
 S3Client::S3Client(std::string server, const StoreSettings& settings)
@@ -48,7 +41,7 @@ S3Client::S3Client(std::string server, const StoreSettings& settings)
       secret_(first_variable({"AWS_SECRET_ACCESS_KEY"})),
       token_(first_variable({"AWS_SESSION_TOKEN"})),
       ca_file_(first_variable({"AWS_CA_BUNDLE"})),
-      pool_(settings.connections.value) {
+      pool_(settings) {
   if (key_id_.empty() || secret_.empty()) {
     throw Error(fmt::format(
         "there are no credentials for {}; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
@@ -91,7 +84,7 @@ StoreReply S3Client::send(const char* method, const std::string& place, StoreReq
     curl_easy_setopt(curl, CURLOPT_USERNAME, key_id_.c_str());
     curl_easy_setopt(curl, CURLOPT_PASSWORD, secret_.c_str());
     if (!ca_file_.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file_.c_str());
-    if (is_loopback(bucket_url_)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    if (is_loopback_url(bucket_url_)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
   };
   StoreReply reply = pool_.perform(request);
   const bool is_missing =

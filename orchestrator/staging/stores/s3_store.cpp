@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <pugixml.hpp>
 #include <utility>
 
@@ -19,7 +20,11 @@ class S3Store final : public Store {
   S3Store(Disk& disk, const std::string& server, const StoreSettings& settings)
       : disk_(disk), server_(server), client_(server, settings) {}
 
-  bool has_folder(const std::string& /*folder*/) override { return true; }
+  // A wrong bucket shows in a listing, whereas some stores would create it on the first write.
+  bool has_folder(const std::string& folder) override {
+    if (!knows_bucket_) list(folder + "/.millrace");
+    return knows_bucket_ = true;
+  }
 
   std::vector<FolderEntry> list(const std::string& folder) override {
     std::string prefix = folder + (folder.ends_with('/') ? "" : "/");
@@ -144,6 +149,7 @@ class S3Store final : public Store {
   Disk& disk_;
   std::string server_;
   S3Client client_;
+  std::atomic<bool> knows_bucket_ = false;
 };
 
 }  // namespace

@@ -35,10 +35,7 @@ std::optional<FolderEntry> entry_from(std::string_view line) {
 class SftpStore final : public Store {
  public:
   SftpStore(Disk& disk, std::string server, const StoreSettings& settings)
-      : disk_(disk),
-        server_(std::move(server)),
-        settings_(settings.sftp),
-        pool_(settings.connections.value) {
+      : disk_(disk), server_(std::move(server)), settings_(settings.sftp), pool_(settings) {
     const std::string own = first_variable({"HOME"}) + "/.ssh/";
     for (const char* name : {"id_ed25519", "id_ecdsa", "id_rsa"}) {
       if (settings_.key.path.empty() && access((own + name).c_str(), R_OK) == 0)

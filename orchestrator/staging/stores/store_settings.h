@@ -4,6 +4,7 @@
 #include <string>
 
 #include "tasks/core/setting_types.h"
+#include "tasks/core/stop.h"
 
 namespace millrace {
 
@@ -46,6 +47,7 @@ struct StoreSettings {
   SftpSettings sftp;
   S3Settings s3;
   Count connections{4};
+  const StopFlag* stop = nullptr;  // the run's, which gives up on a request that takes long
 };
 
 }  // namespace millrace

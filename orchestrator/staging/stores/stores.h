@@ -21,6 +21,8 @@ class Stores {
  public:
   Stores(Disk& disk, StoreSettings settings) : disk_(disk), settings_(std::move(settings)) {}
 
+  // For the stores that are first used from now on. Borrows it.
+  void heed(const StopFlag& stop) { settings_.stop = &stop; }
   Store& at(const std::string& place);
   // Runs `action` for each index below `count`, on as many threads as a store has connections.
   // After a failure no more are begun, and the first one is thrown.

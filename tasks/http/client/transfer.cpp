@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tasks/core/paths.h"
+
 namespace millrace {
 namespace {
 
@@ -62,12 +64,7 @@ void Transfer::set_route(bool own_origin) {
     if (!text.empty()) curl_easy_setopt(curl, option, text.c_str());
   };
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  const bool is_local = std::ranges::any_of(
-      std::array{"://localhost", "://127.0.0.1", "://[::1]"}, [&](std::string_view host) {
-        const std::string_view rest = std::string_view(request_.url).substr(request_.url.find(':'));
-        return rest.starts_with(host) && rest.find_first_of(":/", host.size()) == host.size();
-      });
-  if (service_.proxy || is_local) {
+  if (service_.proxy || is_loopback_url(request_.url)) {
     curl_easy_setopt(curl, CURLOPT_PROXY, service_.proxy.value_or("").c_str());
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
   }

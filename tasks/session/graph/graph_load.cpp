@@ -10,15 +10,16 @@ class GraphLoad::Writer final : public RowWriter {
   Writer(GraphLoad& load, std::size_t reader, const LoadJob& job)
       : load_(load), reader_(reader), job_(job) {}
 
-  void begin_file(std::int64_t file_id, const std::string& tag) override {
-    load_.begin_file(reader_, job_, file_id, tag);
+  void begin_file(const FilePlace& file, const std::string& tag) override {
+    load_.output_.set_place(file);
+    load_.begin_file(reader_, job_, file.file_id, tag);
   }
   void write(std::size_t table, const RowBatch& rows, const std::string& tag) override {
     load_.take(table, rows, tag);
   }
   Written end_file() override { return load_.end_file(); }
 
-  void remove(const Load& load) override {
+  RowCounts remove(const Load& load) override {
     const WiredStep* mixer = load_.wiring_.find([&](const WiredStep& step) {
       return step.step().scope == StateScope::run && step.traits.mixes_files &&
              step.readers.contains(reader_);
@@ -36,7 +37,7 @@ class GraphLoad::Writer final : public RowWriter {
                       "_millrace_files, or deliver only the difference under another name.",
                       load.id));
     }
-    load_.rows_->remove(load);
+    return load_.rows_->remove(load);
   }
 
  private:

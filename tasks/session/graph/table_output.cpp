@@ -9,7 +9,9 @@ namespace millrace {
 void TableOutput::begin_file(RowWriter& rows, std::int64_t file_id, const std::string& tag,
                              bool resumes) {
   rows_ = &rows;
-  rows.begin_file(file_id_ = file_id, tag);
+  file_id_ = file_id;
+  const auto place = places_.find(file_id);
+  rows.begin_file(place != places_.end() ? place->second : FilePlace{file_id}, tag);
   last_id_ = 0;
   fates_.clear();
   children_.clear();
@@ -17,6 +19,10 @@ void TableOutput::begin_file(RowWriter& rows, std::int64_t file_id, const std::s
   set_aside_.clear();
   corrections_ = {};
   if (!resumes) rejected_.erase(file_id);
+}
+
+void TableOutput::set_place(const FilePlace& file) {
+  if (file.yields_after != FilePlace().yields_after) places_[file.file_id] = file;
 }
 
 void TableOutput::reserve_ids(const RowBatch& rows) {

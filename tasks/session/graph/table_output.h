@@ -24,6 +24,8 @@ class TableOutput {
   void give_new_ids(RowBatch& rows);
   void write(std::size_t table, const RowBatch& rows, const std::string& tag);
   void end_file(Written& written);
+  // For the files that are begun with that id from now on.
+  void set_place(const FilePlace& file);
 
  private:
   struct Rejected {
@@ -55,6 +57,7 @@ class TableOutput {
   std::vector<std::string> tags_;              // of those
   std::map<std::string, RowBatch> set_aside_;  // rejects of ours, by tag
   StepCounts corrections_;
+  std::map<std::int64_t, FilePlace> places_;  // of the files that are replayed
 };
 
 }  // namespace millrace

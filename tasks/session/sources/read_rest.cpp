@@ -66,7 +66,7 @@ class RestWriter final : public RowWriter {
         tables_(tables),
         rows_(target.prepare(std::move(tables))) {}
 
-  void begin_file(std::int64_t file_id, const std::string& tag) override {
+  void begin_file(const FilePlace& file, const std::string& tag) override {
     std::map<std::string, SavedCursor> present = SavedCursor::all_in(target_.ledger());
     for (const auto& [table, cursor] : extraction_.after) {
       if (present[table] == extraction_.before.at(table)) continue;
@@ -75,12 +75,13 @@ class RestWriter final : public RowWriter {
                       "may be the older ones; run again",
                       table));
     }
-    rows_->begin_file(file_id_ = file_id, tag);
+    file_id_ = file.file_id;
+    rows_->begin_file(file, tag);
   }
   void write(std::size_t table, const RowBatch& rows, const std::string& tag) override {
     rows_->write(table, rows, tag);
   }
-  void remove(const Load& load) override { rows_->remove(load); }
+  RowCounts remove(const Load& load) override { return rows_->remove(load); }
 
   Written end_file() override {
     Written written = rows_->end_file();

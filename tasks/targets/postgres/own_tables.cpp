@@ -35,7 +35,7 @@ CREATE TABLE _millrace_changes (
 CREATE TABLE _millrace_deliveries (
   name text COLLATE "C", pass text, fate text NOT NULL, size bigint NOT NULL, hash text NOT NULL,
   file_id bigint NOT NULL, row_counts json NOT NULL, location text NOT NULL, error text NOT NULL,
-  workflow text NOT NULL, host text NOT NULL, run_id bigint NOT NULL,
+  excerpt text NOT NULL, workflow text NOT NULL, host text NOT NULL, run_id bigint NOT NULL,
   recorded_at timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (name, pass));
 CREATE INDEX _millrace_deliveries_by_time ON _millrace_deliveries (recorded_at);
 CREATE UNLOGGED TABLE _millrace_claims (

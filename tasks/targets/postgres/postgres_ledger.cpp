@@ -12,9 +12,8 @@ namespace millrace::postgres {
 namespace {
 
 std::optional<Load> first_accepted(const std::vector<Load>& loads, const Ledger::Filter& accept) {
-  const auto found = std::ranges::find_if(loads, [&](const Load& load) {
-    return load.status != Load::Status::replaced && accept(load);
-  });
+  const auto found = std::ranges::find_if(
+      loads, [&](const Load& load) { return load.has_rows() && accept(load); });
   return found != loads.end() ? std::optional(*found) : std::nullopt;
 }
 
@@ -93,6 +92,11 @@ std::optional<Load> PostgresLedger::latest_named(std::int64_t source_id, const s
   return first_accepted(namesakes_, accept);
 }
 
+std::vector<Load> PostgresLedger::all_named(std::int64_t source_id, const std::string& name) {
+  transaction_.be_alone();
+  return namesakes_ = newest_first("source_id = $1 AND name = $2", {source_id, name});
+}
+
 std::optional<Load> PostgresLedger::latest_hashed(std::int64_t source_id, const std::string& hash,
                                                   const Filter& accept) {
   transaction_.be_alone();  // no key would stop two workers with a copy each
@@ -143,10 +147,16 @@ void PostgresLedger::record(const Load& load) {
   const auto previous = std::ranges::find_if(namesakes_, [&](const Load& earlier) {
     return earlier.session == load.session && earlier.step == load.step;
   });
+  std::int64_t after_id = previous != namesakes_.end() ? previous->id : 0;
+  // A replay keeps its old id, and comes after nothing.
+  if (std::ranges::any_of(namesakes_, [&](const Load& other) { return other.id >= load.id; })) {
+    transaction_.query("DELETE FROM _millrace_files WHERE id = $1", {load.id});
+    after_id = -load.id;
+  }
   std::string& row =
       transaction_.copy(kSql, "_millrace_files", std::numeric_limits<std::size_t>::max()).rows;
-  for (const std::int64_t number : {load.id, load.source_id, static_cast<std::int64_t>(load.size),
-                                    previous != namesakes_.end() ? previous->id : 0}) {
+  for (const std::int64_t number :
+       {load.id, load.source_id, static_cast<std::int64_t>(load.size), after_id}) {
     append_field(row, number);
     row += '\t';
   }

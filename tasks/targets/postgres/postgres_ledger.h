@@ -18,6 +18,7 @@ class PostgresLedger final : public Ledger {
   void expect(std::span<const std::shared_ptr<const Delivery>> deliveries) override;
   std::optional<Load> latest_named(std::int64_t source_id, const std::string& name,
                                    const Filter& accept) override;
+  std::vector<Load> all_named(std::int64_t source_id, const std::string& name) override;
   std::optional<Load> latest_hashed(std::int64_t source_id, const std::string& hash,
                                     const Filter& accept) override;
   std::optional<Load> latest_stranded(const std::string& name, const std::string& hash,

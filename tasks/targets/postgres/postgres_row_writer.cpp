@@ -46,8 +46,8 @@ class PostgresRowWriter final : public RowWriter {
                      ", ");
   }
 
-  void begin_file(std::int64_t file_id, const std::string& /*tag*/) override {
-    file_ = {.file_id = file_id, .id_base = ids_.last()};
+  void begin_file(const FilePlace& file, const std::string& /*tag*/) override {
+    file_ = {.file_id = file.file_id, .id_base = ids_.last(), .yields_after = file.yields_after};
     written_ = {};
     counts_.assign(tables_.size(), 0);
   }
@@ -83,16 +83,19 @@ class PostgresRowWriter final : public RowWriter {
     return std::move(written_);
   }
 
-  void remove(const Load& load) override {
+  RowCounts remove(const Load& load) override {
     transaction_.be_alone();
+    RowCounts removed;
     // Children first, in case the user has tied them to their parents.
     for (std::size_t table = tables_.size(); table-- > 0;) {
-      if (!tables_[table].outlives_files) remove_from(writers_[table].table(), load);
+      if (!tables_[table].outlives_files) remove_from(writers_[table].table(), load, removed);
     }
     for (const auto& entry : load.rows.entries()) {
       if (std::ranges::count(tables_, entry.table, &TableSpec::name) > 0) continue;
-      if (const auto table = find_table(transaction_, entry.table)) remove_from(*table, load);
+      if (const auto table = find_table(transaction_, entry.table))
+        remove_from(*table, load, removed);
     }
+    return removed;
   }
 
  private:
@@ -102,10 +105,11 @@ class PostgresRowWriter final : public RowWriter {
     });
   }
 
-  void remove_from(const Table& table, const Load& load) {
+  void remove_from(const Table& table, const Load& load, RowCounts& removed) {
     ensure_index(transaction_, table, "_file_id");
-    transaction_.query(fmt::format("DELETE FROM {} WHERE _file_id = $1", table.sql_name),
-                       {load.id});
+    const std::string sql = fmt::format("DELETE FROM {} WHERE _file_id = $1", table.sql_name);
+    if (const std::int64_t rows = transaction_.query(sql, {load.id}).changes())
+      removed.add(table.stored_name, rows);
   }
 
   void note_for_children(const std::vector<Upserted>& upserted) {

@@ -43,6 +43,10 @@ class PostgresTarget final : public Target {
     return postgres::run_user_query(transaction_.connection(), sql, stop, receiver);
   }
 
+  std::string spell_table(const std::string& name) override {
+    return postgres::identifier(postgres::stored_name(name));
+  }
+
   Ledger& ledger() override { return ledger_; }
   Catalogue& catalogue() override { return catalogue_; }
 
@@ -67,6 +71,10 @@ class PostgresReading final : public Queryable {
   std::set<std::string> query(const std::string& sql, const StopFlag& stop,
                               const Receiver& receiver) override {
     return postgres::run_user_query(connection_, sql, stop, receiver);
+  }
+
+  std::string spell_table(const std::string& name) override {
+    return postgres::identifier(postgres::stored_name(name));
   }
 
  private:

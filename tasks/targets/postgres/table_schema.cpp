@@ -195,7 +195,8 @@ std::string stored_name(std::string_view name) {
 
 std::optional<Table> find_table(Transaction& transaction, const std::string& name) {
   const Result found = transaction.query(
-      "SELECT c.oid, relname, relkind, pg_has_role(relowner, 'USAGE') FROM pg_class c JOIN "
+      "SELECT c.oid, relname, relkind, pg_has_role(relowner, 'USAGE'), relpersistence = 'u' FROM "
+      "pg_class c JOIN "
       "pg_namespace n ON n.oid = relnamespace WHERE nspname = $1 AND lower(relname) = $2 "
       "ORDER BY relname = $3 DESC",
       {transaction.schema(), stored_name(name), name});
@@ -204,7 +205,8 @@ std::optional<Table> find_table(Transaction& transaction, const std::string& nam
               .stored_name = found.text(0, 1),
               .oid = found.integer(),
               .kind = found.view(0, 2)[0],
-              .is_ours_to_alter = found.truth(0, 3)};
+              .is_ours_to_alter = found.truth(0, 3),
+              .is_unlogged = found.truth(0, 4)};
   const Result columns = transaction.query(
       "SELECT attname, b.typname, format_type(b.oid, -1), format_type(atttypid, atttypmod), "
       "b.typcategory, greatest(atttypmod, t.typtypmod), attnotnull AND NOT atthasdef AND "
@@ -240,6 +242,11 @@ Table ensure_table(Transaction& transaction, const TableSpec& spec) {
     misfit(transaction, spec,
            fmt::format("it is {}; load into a table of another name",
                        table->kind == 'v' ? "a view" : "not a table"));
+  } else if (table->is_unlogged) {
+    misfit(transaction, spec,
+           fmt::format("it is unlogged, so a crash would empty it while its files count as loaded; "
+                       "run ALTER TABLE {} SET LOGGED",
+                       table->sql_name));
   }
   if (!table || extend(transaction, spec, *table)) table = find_table(transaction, spec.name);
   ensure_key(transaction, spec, table.value());

@@ -35,6 +35,7 @@ struct Table {
   std::int64_t oid = 0;
   char kind = 0;  // pg_class's
   bool is_ours_to_alter = false;
+  bool is_unlogged = false;
   std::map<std::string, Column> columns;  // by name in lower case
 };
 

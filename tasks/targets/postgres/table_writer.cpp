@@ -117,6 +117,11 @@ std::vector<Upserted> TableWriter::upsert(const RowBatch& rows, const FileTag& f
     StoredRow offered{ids_.id_of(file.id_base + links.id), file.file_id,
                       links.parent_id != 0 ? ids_.id_of(file.id_base + links.parent_id) : 0,
                       links.position};
+    if (yields(spec_, file, key.row, overwrites)) {
+      upserted.push_back({offered.id, offered.id, true});
+      key.stays = true;
+      continue;
+    }
     check_upsert(spec_, rows, row, offered, key.row);
     const bool removes = links.action == RowAction::remove;
     const std::int64_t kept_id = key.row && key.row->id != 0 ? key.row->id : offered.id;
@@ -145,7 +150,7 @@ std::vector<std::size_t> TableWriter::look_up(const RowBatch& rows, std::vector<
       fmt::format(
           "SELECT CASE WHEN ROW({0}) IS NOT NULL THEN min(n) OVER (PARTITION BY {0}) ELSE n "
           "END, s.* FROM {1} LEFT JOIN LATERAL (SELECT true, _id, _file_id, {2} FROM {3} t "
-          "WHERE {4} LIMIT 1) s ON true ORDER BY n",
+          "WHERE {4} LIMIT 1) s ON true ORDER BY v.n",
           join(values, ", "), unnested(spec_.key),
           spec_.parents.empty() ? "0, 0" : "_parent_id, _position", table_.sql_name,
           key_condition()),
@@ -182,7 +187,7 @@ void TableWriter::update(const RowBatch& rows, const std::vector<Keyed>& keys,
   Array parents;
   Array positions;
   for (const Keyed& key : keys) {
-    if (!key.was_stored || key.was_removed) continue;
+    if (!key.was_stored || key.was_removed || key.stays) continue;
     chosen.push_back(key.latest);
     ids.add(key.row->id);
     parents.add(key.row->parent_id);

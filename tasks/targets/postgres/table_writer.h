@@ -29,6 +29,7 @@ class TableWriter {
     std::optional<StoredRow> row;
     bool was_stored = false;
     bool was_removed = false;
+    bool stays = false;      // as a later file left it
     std::size_t latest = 0;  // the row of the batch that has the key last
   };
 

@@ -73,6 +73,9 @@ Speller::Speller(std::string name, const Column& column)
   } else if (column.type.starts_with("timestamp")) {
     care_ = column.type == "timestamp" ? Care::local_time : Care::zoned_time;
     digits_ = column.modifier >= 0 ? column.modifier : 6;
+  } else if (column.type == "varchar" && column.modifier >= 0) {
+    care_ = Care::length;
+    digits_ = column.modifier - 4;
   } else if (column.type == "date") {
     care_ = Care::date;
   }
@@ -88,7 +91,10 @@ std::optional<std::string_view> Speller::spell(const RowBatch& rows, std::size_t
                               name_, in_quotes(text)),
                   "Correct the file, or take the character out with REPLACECHR.", {line});
   }
-  if (care_ == Care::none) return text;
+  // The server refuses a longer text itself, unless only blanks are too many.
+  if (care_ == Care::length && text.ends_with(' ') && count_characters(text) > digits_)
+    refuse(text, line);
+  if (care_ == Care::none || care_ == Care::length) return text;
   if (care_ != Care::scale) return spell_time(text, line);
   const bool fits = cell.holds == Cell::Holds::decimal && cell.scale <= digits_;
   if (!fits && scale_of(text) > digits_) refuse(text, line);
@@ -126,10 +132,11 @@ std::string_view Speller::spell_time(std::string_view text, std::uint32_t line) 
 }
 
 void Speller::refuse(std::string_view text, std::uint32_t line) const {
-  throw Refused(
-      fmt::format("column {}: {} has more digits than {} holds", name_, in_quotes(text), declared_),
-      "Round the value in an expression, or give the column a type that holds it, such as text.",
-      {line});
+  throw Refused(fmt::format("column {}: {} has more {} than {} holds", name_, in_quotes(text),
+                            care_ == Care::length ? "characters" : "digits", declared_),
+                "Round or cut the value in an expression, or give the column a type that holds it, "
+                "such as text.",
+                {line});
 }
 
 bool widen_column(Transaction& transaction, const Table& table, const Column& column,

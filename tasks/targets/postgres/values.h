@@ -25,7 +25,7 @@ class Speller {
   std::optional<std::string_view> spell(const RowBatch& rows, std::size_t row, const Cell& cell);
 
  private:
-  enum class Care { none, scale, date, local_time, zoned_time };
+  enum class Care { none, length, scale, date, local_time, zoned_time };
 
   std::string_view spell_plainly(const RowBatch& rows, const Cell& cell);
   std::string_view spell_time(std::string_view text, std::uint32_t line);
@@ -34,7 +34,7 @@ class Speller {
   std::string name_;
   std::string declared_;
   Care care_ = Care::none;
-  int digits_ = 0;  // that the column keeps after the point
+  int digits_ = 0;  // that the column keeps after the point; or its length
   bool takes_numbers_;
   std::string room_;
 };

@@ -8,25 +8,28 @@ namespace {
 
 std::string newest_first(std::string_view condition) {
   return "SELECT id, source_id, name, workflow, session, step, pass, size, hash, row_counts, "
-         "status, effects FROM _millrace_files WHERE status <> 'replaced' AND " +
+         "status, effects FROM _millrace_files WHERE " +
          std::string(condition) + " ORDER BY id DESC";
+}
+
+Load load_from(const Statement& rows) {
+  return {.id = rows.integer(0),
+          .source_id = rows.integer(1),
+          .name = rows.text(2),
+          .workflow = rows.text(3),
+          .session = rows.text(4),
+          .step = rows.text(5),
+          .pass = rows.text(6),
+          .size = static_cast<std::uint64_t>(rows.integer(7)),
+          .hash = rows.text(8),
+          .rows = RowCounts::from_json(rows.text(9)),
+          .status = load_status_from(rows.text(10)),
+          .effects = Effects::from_json(rows.text(11))};
 }
 
 std::optional<Load> first_accepted(Statement& rows, const Ledger::Filter& accept) {
   while (rows.next()) {
-    Load load{.id = rows.integer(0),
-              .source_id = rows.integer(1),
-              .name = rows.text(2),
-              .workflow = rows.text(3),
-              .session = rows.text(4),
-              .step = rows.text(5),
-              .pass = rows.text(6),
-              .size = static_cast<std::uint64_t>(rows.integer(7)),
-              .hash = rows.text(8),
-              .rows = RowCounts::from_json(rows.text(9)),
-              .status = load_status_from(rows.text(10)),
-              .effects = Effects::from_json(rows.text(11))};
-    if (accept(load)) {
+    if (Load load = load_from(rows); load.has_rows() && accept(load)) {
       rows.reset();
       return load;
     }
@@ -58,6 +61,15 @@ std::optional<Load> SqliteLedger::latest_named(std::int64_t source_id, const std
   return first_accepted(database_.query(kQuery, source_id, name), accept);
 }
 
+std::vector<Load> SqliteLedger::all_named(std::int64_t source_id, const std::string& name) {
+  std::vector<Load> loads;
+  for (Statement& rows =
+           database_.query(newest_first("source_id = ? AND name = ?"), source_id, name);
+       rows.next();)
+    loads.push_back(load_from(rows));
+  return loads;
+}
+
 std::optional<Load> SqliteLedger::latest_hashed(std::int64_t source_id, const std::string& hash,
                                                 const Filter& accept) {
   static const std::string kQuery = newest_first("source_id = ? AND hash = ?");
@@ -82,7 +94,7 @@ std::int64_t SqliteLedger::source_count() {
 }
 
 void SqliteLedger::record(const Load& load) {
-  database_.run("INSERT INTO _millrace_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  database_.run("REPLACE INTO _millrace_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 load.id, load.name, load.source_id, load.workflow, load.session, load.step,
                 load.pass, load.size, load.hash, load.rows.to_json(), word_for(load.status),
                 utc_timestamp(now()), unless_empty(load.effects.to_json()));

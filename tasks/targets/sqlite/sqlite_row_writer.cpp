@@ -34,8 +34,10 @@ class SqliteRowWriter final : public RowWriter {
     }
   }
 
-  void begin_file(std::int64_t file_id, const std::string& /*tag*/) override {
-    file_ = {.file_id = file_id, .id_base = counters_.last_row_id};
+  void begin_file(const FilePlace& file, const std::string& /*tag*/) override {
+    file_ = {.file_id = file.file_id,
+             .id_base = counters_.last_row_id,
+             .yields_after = file.yields_after};
     written_ = {};
     counts_.assign(tables_.size(), 0);
   }
@@ -61,19 +63,23 @@ class SqliteRowWriter final : public RowWriter {
     return std::move(written_);
   }
 
-  void remove(const Load& load) override {
+  RowCounts remove(const Load& load) override {
     std::set<std::string> names;
     for (const TableSpec& table : tables_) names.insert(table.name);
     for (const auto& entry : load.rows.entries()) {
       if (database_.has_table(entry.table)) names.insert(entry.table);
     }
+
     for (const TableSpec& table : tables_) {
       if (table.outlives_files) names.erase(table.name);
     }
+    RowCounts removed;
     for (const std::string& name : names) {
       ensure_index(database_, name, "_file_id");
       database_.run(fmt::format("DELETE FROM {} WHERE _file_id = ?", identifier(name)), load.id);
+      if (database_.changes() > 0) removed.add(name, database_.changes());
     }
+    return removed;
   }
 
  private:
@@ -96,7 +102,11 @@ class SqliteRowWriter final : public RowWriter {
       const std::string table = upserts.text(2);
       const bool is_last = upserts.integer(3) != 0;
       remove_descendants(table, is_last ? kept_id : offered_id);
-      if (upserts.integer(4) != 0) remove_descendants(table, offered_id);
+      // The row may have gone with a parent that a later one of this file has overwritten.
+      if (upserts.integer(4) != 0 ||
+          !database_.integer(fmt::format("SELECT 1 FROM {} WHERE _id = ?", identifier(table)),
+                             kept_id))
+        remove_descendants(table, offered_id);
       if (!is_last) continue;
       for (const std::string& child : children_of(table)) {
         database_.run(

@@ -70,6 +70,8 @@ class SqliteTarget final : public Target {
     return sqlite::run_user_query(*database_, sql, stop, receiver);
   }
 
+  std::string spell_table(const std::string& name) override { return sqlite::identifier(name); }
+
   void empty(const std::string& table) override {
     database_->execute("DELETE FROM " + sqlite::identifier(table));
   }
@@ -99,6 +101,8 @@ class SqliteReading final : public Queryable {
                               const Receiver& receiver) override {
     return sqlite::run_user_query(database_, sql, stop, receiver);
   }
+
+  std::string spell_table(const std::string& name) override { return sqlite::identifier(name); }
 
  private:
   Database database_;

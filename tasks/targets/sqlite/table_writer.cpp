@@ -153,6 +153,8 @@ void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& f
     stored = {find_->integer(0), find_->integer(1), find_->integer(2), find_->integer(3)};
     find_->reset();
   }
+  if (yields(table_, file, stored, overwrites))
+    return note_for_children(offered.id, offered.id, true);
   check_upsert(table_, rows, row, offered, stored);
   if (!stored && links.action != RowAction::remove) return insert(rows, row, 1, file);
   if (!stored) return note_for_children(offered.id, offered.id, true);

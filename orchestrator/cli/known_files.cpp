@@ -1,0 +1,121 @@
+#include "orchestrator/cli/known_files.h"
+
+#include <algorithm>
+#include <ostream>
+#include <set>
+
+#include "orchestrator/cli/named_databases.h"
+#include "orchestrator/cli/start_values.h"
+#include "orchestrator/runner/staging_loop.h"
+#include "orchestrator/state/shared_files.h"
+#include "tasks/core/paths.h"
+#include "tasks/targets/ledger_reports.h"
+#include "tasks/targets/target_pool.h"
+
+namespace millrace {
+namespace {
+
+// A name that came from the environment was remembered as ${env.NAME}.
+DatabaseSetting remembered_database(const std::string& name) {
+  Secrets secrets;
+  for (std::size_t at = 0; (at = name.find("${env.", at)) != std::string::npos; ++at) {
+    const std::string mark = name.substr(at, name.find('}', at) + 1 - at);
+    const char* value = std::getenv(mark.substr(6, mark.size() - 7).c_str());
+    if (value == nullptr) throw Error(mark + " is not set");
+    secrets.add(value, mark);
+  }
+  return SettingType<DatabaseSetting>::parse(secrets.reveal(name), {.folder = "."});
+}
+
+void ask_each(const std::vector<std::string>& remembered, const RunArguments& from,
+              const Invocation& invocation,
+              const std::function<void(const DatabaseSetting&)>& ask) {
+  if (!from.files.empty()) {
+    std::ranges::for_each(databases_of(from, invocation.disk), ask);
+    return;
+  }
+  for (const std::string& name : remembered) {
+    try {
+      ask(remembered_database(name));
+    } catch (const Error& error) {
+      invocation.err << "warning: a ledger was left out; try --from: " << printable(error.what())
+                     << '\n';
+    }
+  }
+}
+
+// The history may have been pruned or lost, and the workflow still knows its archive.
+std::string search_archive(const std::string& name, const RunArguments& from, const Home& home) {
+  if (from.files.empty() || !is_workflow_file(from.files[0])) return "";
+  const Workflow workflow = WorkflowFile(from.files[0]).check(start_values(from));
+  return workflow.staging
+             ? open_staging(workflow, home, true)->find_departed(name, false).value_or("")
+             : "";
+}
+
+}  // namespace
+
+std::vector<FileRecord> known_files(const History::Filter& filter, const RunArguments& from,
+                                    const Invocation& invocation) {
+  const Home home(invocation.disk, invocation.home);
+  std::vector<FileRecord> files;
+  std::set<std::tuple<std::string, std::string, std::int64_t>> shared;
+  bool asks_home = from.files.empty();
+  ask_each(filter.run ? std::vector<std::string>() : remembered_ledgers(home), from, invocation,
+           [&](const DatabaseSetting& database) {
+             asks_home |= !database.is_postgres();
+             if (!database.is_postgres()) return;
+             for (FileRecord& file : shared_files(database, filter)) {
+               if (file.host == host_name()) shared.emplace(file.name, file.workflow, file.run_id);
+               if (file.host.empty()) shared.emplace(file.name, file.hash, file.file_id);
+               files.push_back(std::move(file));
+             }
+           });
+  for (FileRecord& file : asks_home ? History(home).files(filter) : std::vector<FileRecord>()) {
+    if (!shared.contains({file.name, file.workflow, file.run_id}) &&
+        !shared.contains({file.name, file.hash, file.file_id}))
+      files.push_back(std::move(file));
+  }
+  std::ranges::stable_sort(files, std::greater(), &FileRecord::recorded_at);
+  files.resize(std::min(files.size(), static_cast<std::size_t>(filter.limit)));
+  return files;
+}
+
+std::vector<RowSource> sources_of_rows(std::int64_t file_id, const RunArguments& from,
+                                       const Invocation& invocation) {
+  const Home home(invocation.disk, invocation.home);
+  std::vector<RowSource> sources;
+  ask_each(History(home).databases(), from, invocation, [&](const DatabaseSetting& database) {
+    const auto entry =
+        ledger_entry(*TargetPool::open_for_reading(database, invocation.stop), file_id);
+    if (!entry) return;
+    const History::Filter filter{.name = entry->name, .limit = 1'000'000};
+    std::vector<FileRecord> records = History(home).files(filter);
+    if (database.is_postgres())
+      records = [&] {
+        std::vector<FileRecord> all = shared_files(database, filter);
+        all.insert(all.end(), records.begin(), records.end());
+        return all;
+      }();
+    std::erase_if(records, [&](const FileRecord& file) {
+      return file.name != entry->name || file.hash != entry->hash || file.location.empty() ||
+             file.fate == "waiting";
+    });
+    auto found = std::ranges::find_if(records, [&](const FileRecord& file) {
+      return file.file_id == file_id && file.fate != "duplicate";
+    });
+    if (found == records.end()) found = records.begin();
+    FileRecord file = found != records.end()
+                          ? *found
+                          : FileRecord{.name = entry->name,
+                                       .hash = entry->hash,
+                                       .location = search_archive(entry->name, from, home),
+                                       .workflow = entry->workflow};
+    file.fate = entry->status;
+    file.file_id = file_id;
+    sources.push_back({database.name, std::move(file)});
+  });
+  return sources;
+}
+
+}  // namespace millrace

@@ -1,0 +1,16 @@
+millrace_library(monitor
+  PUBLIC millrace_core millrace_daemon
+  PRIVATE millrace_staging millrace_targets Boost::json OpenSSL::SSL)
+
+# The page's files become string literals, so that the binary is all that has to be installed.
+set(literals "")
+foreach(name index.html monitor.css monitor.js)
+  set(path ${CMAKE_CURRENT_SOURCE_DIR}/page/${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(APPEND literals "PageFile{\"/${name}\", R\"page(${text})page\"},\n")
+endforeach()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/page_files.new "${literals}")
+file(COPY_FILE ${CMAKE_CURRENT_BINARY_DIR}/page_files.new ${CMAKE_CURRENT_BINARY_DIR}/page_files.inc
+  ONLY_IF_DIFFERENT)
+target_include_directories(millrace_monitor SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,18 @@
+// What the API tells beyond the history's own records. docs/api.md has the fields.
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include "orchestrator/monitor/overview.h"
+
+namespace millrace {
+
+boost::json::object workflows_report(const std::vector<WorkflowState>& states,
+                                     const DaemonParts& daemon);
+boost::json::array throughput_report(History& history);
+boost::json::object run_report(const RunRecord& run, History& history, const DaemonParts& daemon);
+// Whole lines from the byte `from` on; or else the log's end.
+boost::json::object log_report(Disk& disk, const RunRecord& run, std::optional<std::int64_t> from);
+boost::json::array tables_report(const Workflow& workflow, History& history);
+
+}  // namespace millrace

@@ -1,0 +1,131 @@
+#include "orchestrator/runner/past_files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "orchestrator/state/shared_files.h"
+#include "tasks/core/paths.h"
+
+namespace millrace {
+namespace {
+
+class Chooser {
+ public:
+  Chooser(const RunContext& context, Staging& staging, const FileChoice& choice)
+      : context_(context),
+        staging_(staging),
+        choice_(choice),
+        history_(context.options.environment.home) {}
+
+  std::vector<PastFile> run() {
+    if (choice_.names.empty()) add(std::nullopt);
+    for (const std::string& name : choice_.names) {
+      if (!add(as_utf8(name)) && !add_from_folders(name)) {
+        throw Error(
+            fmt::format("{} has no {}file {}; see `millrace files`", context_.workflow.name(),
+                        is_narrowed() ? "such " : "archived or quarantined ", in_quotes(name)));
+      }
+    }
+    std::ranges::stable_sort(chosen_, [](const FileRecord& a, const FileRecord& b) {
+      return std::tie(a.recorded_at, a.name) < std::tie(b.recorded_at, b.name);
+    });
+    std::vector<PastFile> files;
+    files.reserve(chosen_.size());
+    for (const FileRecord& record : chosen_)
+      files.push_back(
+          {record.name, location_of(record), record.hash, record.fate == "quarantined"});
+    return files;
+  }
+
+ private:
+  bool is_narrowed() const {
+    return choice_.run != 0 || !choice_.date.empty() || choice_.quarantined;
+  }
+  std::string location_of(const FileRecord& record) const {
+    return context_.log.secrets().reveal(record.location);
+  }
+
+  // Newest first. Runs are numbered by home, so only that knows them.
+  std::vector<FileRecord> records(History::Filter filter) {
+    filter.workflow = context_.workflow.name();
+    filter.limit = 100'000'000;
+    const DatabaseSetting* shared = context_.workflow.coordinator();
+    if (shared != nullptr && !filter.run) return shared_files(*shared, filter);
+    filter.folder = context_.workflow.folder();
+    return history_.files(filter);
+  }
+
+  // Returns false if there is none.
+  bool add(const std::optional<std::string>& name) {
+    History::Filter filter{.name = name};
+    if (choice_.run != 0) filter.run = choice_.run;
+    if (choice_.quarantined) filter.fate = "quarantined";
+    if (!choice_.date.empty()) filter.around = parse_utc_timestamp(choice_.date + "T12:00:00.000Z");
+    std::set<std::string> names;
+    for (FileRecord& record : records(filter)) {
+      if (!is_wanted(record)) continue;
+      // A name alone means its latest delivery.
+      const bool is_latest = names.insert(record.name).second;
+      if ((is_latest || is_narrowed()) && seen_.emplace(record.name, record.hash).second)
+        chosen_.push_back(std::move(record));
+    }
+    return !names.empty();
+  }
+
+  bool is_wanted(const FileRecord& record) {
+    if (!choice_.date.empty() &&
+        local_date(parse_utc_timestamp(record.recorded_at)) != choice_.date)
+      return false;
+    if (record.location.empty()) return false;
+    if (record.fate == "duplicate") return record.file_id != 0;  // else its rows are another name's
+    if (record.fate != "quarantined") return record.fate == "loaded" || record.fate == "processed";
+    if (!staging_.holds(location_of(record)) || !places_.insert(record.location).second)
+      return false;
+    return !choice_.names.empty() || !has_been_mended(record);
+  }
+
+  bool has_been_mended(const FileRecord& bad) {
+    const std::vector<FileRecord> all = records({.name = bad.name});
+    if (std::ranges::none_of(all, [&](const FileRecord& record) {
+          return record.name == bad.name && record.fate == "loaded" &&
+                 record.recorded_at > bad.recorded_at;
+        }))
+      return false;
+    context_.log.warn(fmt::format(
+        "{} is left out: a later file of that name has loaded, and may be the mended one; if it is "
+        "not, name this one",
+        bad.name));
+    return true;
+  }
+
+  // The history may have been pruned or lost.
+  bool add_from_folders(const std::string& name) {
+    const auto place = choice_.run != 0 || !choice_.date.empty()
+                           ? std::nullopt
+                           : staging_.find_departed(name, choice_.quarantined);
+    if (!place) return false;
+    const bool is_quarantined = is_within(*place, context_.workflow.staging->quarantine.path);
+    chosen_.push_back(
+        {.name = name, .fate = is_quarantined ? "quarantined" : "loaded", .location = *place});
+    return true;
+  }
+
+  const RunContext& context_;
+  Staging& staging_;
+  const FileChoice& choice_;
+  History history_;
+  std::vector<FileRecord> chosen_;
+  std::set<std::pair<std::string, std::string>> seen_;
+  std::set<std::string> places_;  // one in the quarantine may have been used again
+};
+
+}  // namespace
+
+std::vector<PastFile> choose_past_files(const RunContext& context, Staging& staging,
+                                        const FileChoice& choice) {
+  return Chooser(context, staging, choice).run();
+}
+
+}  // namespace millrace

@@ -1,0 +1,65 @@
+#include "tasks/targets/ledger_reports.h"
+
+#include <fmt/core.h>
+
+namespace millrace {
+namespace {
+
+struct TextRows {
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+// The queries here read alike in both dialects.
+TextRows ask_for_text(Queryable& database, const std::string& sql) {
+  TextRows result;
+  const auto add = [&](const RowBatch& rows) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      std::vector<std::string>& texts = result.rows.emplace_back();
+      for (const Cell& cell : rows.row(row, rows.width())) texts.push_back(cell_text(rows, cell));
+    }
+  };
+  database.query(sql, StopFlag(nullptr, std::chrono::seconds(5)),
+                 {[&](const std::vector<std::string>& names) { result.columns = names; }, add});
+  return result;
+}
+
+}  // namespace
+
+std::optional<LedgerEntry> ledger_entry(Queryable& database, std::int64_t file_id) {
+  const TextRows found = ask_for_text(
+      database,
+      fmt::format("SELECT name, hash, workflow, session, status FROM _millrace_files WHERE id = {}",
+                  file_id));
+  if (found.rows.empty()) return std::nullopt;
+  const std::vector<std::string>& row = found.rows[0];
+  return LedgerEntry{row[0], row[1], row[2], row[3], row[4]};
+}
+
+std::vector<LayoutEntry> layout_changes(Queryable& database, std::int64_t most) {
+  const TextRows found = ask_for_text(
+      database,
+      fmt::format(
+          "SELECT changed_at, file, path, change FROM _millrace_changes ORDER BY id DESC LIMIT {}",
+          most));
+  std::vector<LayoutEntry> changes;
+  changes.reserve(found.rows.size());
+  for (const std::vector<std::string>& row : found.rows)
+    changes.push_back({std::string(row[0]).replace(10, 1, "T"), row[1], row[2], row[3]});
+  return changes;
+}
+
+TableFacts table_facts(Queryable& database, const std::string& table, bool counts_rows) {
+  const std::string name = database.spell_table(table);
+  TableFacts facts{ask_for_text(database, fmt::format("SELECT * FROM {} LIMIT 0", name)).columns};
+  if (!counts_rows) return facts;
+  facts.rows = std::stoll(
+      ask_for_text(database,
+                   fmt::format("SELECT count(*) FROM (SELECT 1 FROM {} LIMIT {}) some_rows", name,
+                               TableFacts::kMostCounted + 1))
+          .rows.at(0)
+          .at(0));
+  return facts;
+}
+
+}  // namespace millrace
