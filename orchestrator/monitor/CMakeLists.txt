@@ -4,7 +4,8 @@ millrace_library(monitor
 
 # The page's files become string literals, so that the binary is all that has to be installed.
 set(literals "")
-foreach(name index.html monitor.css monitor.js)
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/page page/*)
+foreach(name ${names})
   set(path ${CMAKE_CURRENT_SOURCE_DIR}/page/${name})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text)

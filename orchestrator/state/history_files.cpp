@@ -87,6 +87,7 @@ std::vector<FileRecord> History::search_files(const Filter& filter) {
                                filter.before ? "?8" : "(SELECT max(id) FROM files)", kRecent),
                    pattern);
   if (std::ssize(files) == filter.limit || newest <= kRecent) return files;
+  state_->execute("PRAGMA mmap_size = 2147418112");  // spares a system call for each page
   return select_files(
       *state_, filter,
       fmt::format("f.id IN (SELECT id FROM files INDEXED BY files_by_name WHERE {})", matches),

@@ -90,8 +90,8 @@ def measure(name: str, options: Options) -> list[str]:
         shutil.copy(HERE / "orders.yaml", site)
         timed([options.binary, "run", "orders.yaml"], site)
         fill_history(site / "home/state.db", options.scaled(1_000_000))
-        with subprocess.Popen([options.binary, "daemon", "-q", ".", "--home", "home", "--listen",
-                               "127.0.0.1:0"], cwd=site, stdout=subprocess.PIPE, text=True) as daemon:
+        command = [options.binary, "daemon", "-q", ".", "--home=home", "--listen=127.0.0.1:0"]
+        with subprocess.Popen(command, cwd=site, stdout=subprocess.PIPE, text=True) as daemon:
             assert daemon.stdout
             url, token = daemon.stdout.readline().split()[1].split("/#token=")
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

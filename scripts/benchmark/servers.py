@@ -28,7 +28,7 @@ def server(name: str) -> Iterator[None]:
     script = HERE.parent / "servers" / f"{name}.sh"
     with TemporaryDirectory() as folder:
         exports = subprocess.check_output([script, "start", folder], text=True)
-        os.environ.update(word.split("=", 1) for word in shlex.split(exports)[1:])
+        os.environ.update(word.partition("=")[::2] for word in shlex.split(exports)[1:])
         try:
             yield
         finally:

@@ -197,7 +197,8 @@ def morning(operator, link):
     mend_a_bad_file(operator)
     start_stop_and_recover(operator)
     survey(operator)
-    problems = [line for line in operator.browser.get_log("browser") if "401" not in line["message"]]
+    problems = [line for line in operator.browser.get_log("browser")
+                if "401" not in line["message"]]
     assert not problems, problems
 
     metrics = urllib.request.urlopen(urllib.request.Request(

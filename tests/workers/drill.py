@@ -249,7 +249,7 @@ def main(files="20000", *kinds):
                     print(shell(f"touch {worker.log}; tail -n 15 {worker.log}"))
                 raise
             print(f"{kind}: {files} files, each loaded and moved once, in "
-                  f"{time.monotonic() - started:.0f} s; the workers' exit codes: {codes}", flush=True)
+                  f"{time.monotonic() - started:.0f} s; exit codes: {codes}", flush=True)
 
 
 if __name__ == "__main__":
