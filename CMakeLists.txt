@@ -12,6 +12,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(tasks)
 add_subdirectory(orchestrator)
+include(cmake/install.cmake)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

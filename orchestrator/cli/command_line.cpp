@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "orchestrator/cli/commands.h"
+#include "orchestrator/cli/self_description.h"
 #include "orchestrator/pmcmd/pmcmd.h"
 #include "tasks/core/text.h"
 
@@ -30,6 +31,9 @@ class CommandLine {
     add_daemon();
     add_history_commands();
     add_eval();
+    add("manual", "Print the manual page", [this] { return print(manual_page(app_)); });
+    add("completion", "Print the script for bash's completion",
+        [this] { return print(bash_completion(app_)); });
   }
 
   int run(const std::vector<std::string>& arguments) {
@@ -49,6 +53,11 @@ class CommandLine {
   }
 
  private:
+  int print(const std::string& text) const {
+    invocation_.out << text;
+    return 0;
+  }
+
   CLI::App& add(const std::string& name, const std::string& help, std::function<int()> action) {
     CLI::App& command = *app_.add_subcommand(name, help);
     command.callback([this, action = std::move(action)] { chosen_ = action; });

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "orchestrator/runner/task_graph.h"
@@ -50,11 +51,12 @@ void alert_of_quarantine(RunContext& context) {
   std::vector<std::string> reasons;
   std::int64_t count = 0;
   for (const std::int64_t run : runs) {
-    const auto files = history.files({.run = run, .fate = "quarantined", .limit = 1'000'000});
-    for (auto file = files.rbegin(); file != files.rend(); ++file) {
+    auto files = history.files({.run = run, .fate = "quarantined", .limit = 1'000'000});
+    std::ranges::reverse(files);
+    for (const FileRecord& file : files) {
       if (std::cmp_greater(++count, kMostNamed)) continue;
-      names.push_back(printable(file->name));
-      reasons.push_back(printable(fmt::format("{}: {}", file->name, cut(file->error, 500))));
+      names.push_back(printable(file.name));
+      reasons.push_back(printable(fmt::format("{}: {}", file.name, cut(file.error, 500))));
     }
   }
   if (count == 0) return;

@@ -106,7 +106,7 @@ std::shared_ptr<const Delivery> FolderStaging::recall(const std::string& name,
 std::string FolderStaging::release(const Delivery& recalled) {
   const std::string from = recalled.place();
   Store& quarantine = stores_.at(from);
-  const std::string to = free_path(
+  std::string to = free_path(
       fmt::format("{}/{}/{}", settings_.archive.path, local_date(now()), recalled.name()), false);
   if (&stores_.at(to) != &quarantine || quarantine.rename(from, to) != Renamed::done) {
     const auto copy = LocalCopy::fetch(quarantine, from, disk_, scratch(), StopFlag());

@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # The Debian 12 packages that the project needs, and their installation.
 
-# packages_for PURPOSE: build, demo, test, redmine, servers, browser, lint or bench.
+# packages_for PURPOSE
 packages_for() {
   case $1 in
     build)
-      echo g++ cmake ninja-build pkgconf tzdata
+      echo g++ ccache cmake ninja-build pkgconf tzdata
       # Debian 12's unversioned Boost packages are 1.74, which has no Boost.JSON.
       echo libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
       echo libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
@@ -19,6 +19,8 @@ packages_for() {
     redmine) echo redmine redmine-sqlite ruby-webrick ;;
     servers) echo openssh-client openssh-server postgresql ;;
     browser) echo chromium chromium-driver fonts-dejavu-core prometheus python3-selenium ;;
+    package) echo dpkg-dev file git ;;
+    fuzz) echo clang libclang-rt-dev ;;
     lint) echo clang-format clang-tidy eslint flake8 mypy node-typescript shellcheck ;;
     bench) echo python3 python3-lxml sqlite3 time ;;
     *) echo "no packages are listed for '$1'" >&2 && return 2 ;;

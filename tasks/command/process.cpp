@@ -48,7 +48,9 @@ Environment whole_environment(Environment added) {
   boost::system::error_code unknown;
   const fs::path own_folder = fs::read_symlink("/proc/self/exe", unknown).parent_path();
   std::string& path = added.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin").first->second;
-  if (!unknown) path += ":" + own_folder.string();
+  if (!unknown)
+    path +=
+        ":" + own_folder.string() + ":" + (own_folder.parent_path() / "libexec/millrace").string();
   return added;
 }
 

@@ -89,8 +89,12 @@ Admission::Verdict Admission::judge_replay(const Delivery& delivery, const std::
 }
 
 Admission::Verdict Admission::judge(const Delivery& delivery, const std::string& hash) {
-  if (delivery.recalled_hash())
-    return judge_replay(delivery, hash, source_ids_.at(delivery.source().path));
+  return delivery.recalled_hash()
+             ? judge_replay(delivery, hash, source_ids_.at(delivery.source().path))
+             : judge_arrival(delivery, hash);
+}
+
+Admission::Verdict Admission::judge_arrival(const Delivery& delivery, const std::string& hash) {
   const Ledger::Filter ours = [this](const Load& load) { return is_ours(load); };
   Verdict verdict{.source_id = source_ids_.at(delivery.source().path)};
   verdict.earlier = ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()), ours);

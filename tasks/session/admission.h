@@ -36,6 +36,7 @@ class Admission {
   Load new_load(const Delivery& delivery, const std::string& hash, const Verdict& verdict);
 
  private:
+  Verdict judge_arrival(const Delivery& delivery, const std::string& hash);
   Verdict judge_replay(const Delivery& delivery, const std::string& hash, std::int64_t source_id);
   bool is_ours(const Load& load) const;
   bool is_gone(const std::string& folder) const;

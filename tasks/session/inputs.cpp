@@ -35,12 +35,6 @@ class NamedFiles {
 
 // PowerCenter's indirect file: a name or path on each line, relative to the list's own folder.
 std::vector<std::shared_ptr<const Delivery>> read_list(const std::string& list, Disk& disk) {
-  const std::string content = disk.read_all(list);
-  std::string_view text = content;
-  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
-  if (text.find('\0') != std::string_view::npos) {
-    throw Error(fmt::format("the list {} is UTF-16 or binary; save it as UTF-8", list));
-  }
   const std::string folder = parent_of(list);
   NamedFiles files(disk);
   const auto find = [&](std::string_view entry) {
@@ -49,12 +43,7 @@ std::vector<std::shared_ptr<const Delivery>> read_list(const std::string& list, 
   };
 
   std::vector<std::shared_ptr<const Delivery>> deliveries;
-  int number = 0;
-  for (std::string_view line : split(text, '\n')) {
-    ++number;
-    if (is_blank(line)) continue;
-    line.remove_prefix(line.find_first_not_of(" \t"));
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  for (const auto& [number, line] : list_entries(disk.read_all(list), list)) {
     // `echo name >> list` on Windows leaves a blank behind the name.
     auto delivery = find(line);
     if (!delivery) delivery = find(trim(line));
@@ -83,6 +72,24 @@ bool adopt_from_pass(std::vector<std::shared_ptr<const Delivery>>& named, const 
 }
 
 }  // namespace
+
+std::vector<std::pair<int, std::string>> list_entries(std::string_view text,
+                                                      const std::string& list) {
+  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
+  if (text.find('\0') != std::string_view::npos) {
+    throw Error(fmt::format("the list {} is UTF-16 or binary; save it as UTF-8", list));
+  }
+  std::vector<std::pair<int, std::string>> entries;
+  int number = 0;
+  for (std::string_view line : split(text, '\n')) {
+    ++number;
+    if (is_blank(line)) continue;
+    line.remove_prefix(line.find_first_not_of(" \t"));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    entries.emplace_back(number, line);
+  }
+  return entries;
+}
 
 LoadJob find_inputs(const InputSettings& input, const TaskContext& context) {
   const Pass* pass = context.pass;

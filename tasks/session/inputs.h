@@ -10,4 +10,8 @@ namespace millrace {
 // Throws Error if a named file is missing.
 LoadJob find_inputs(const InputSettings& input, const TaskContext& context);
 
+// The names in the text of a file list, each with its line. Throws Error unless it is 8-bit.
+std::vector<std::pair<int, std::string>> list_entries(std::string_view text,
+                                                      const std::string& list);
+
 }  // namespace millrace

@@ -69,7 +69,6 @@ function morph(old, fresh) {
 
 let shownRoute = "";
 let turn = 0;
-let timer = 0;
 
 async function show() {
   const token = /^#token=(.+)/.exec(location.hash);
@@ -81,7 +80,6 @@ async function show() {
   const began = Date.now();
   let route = location.hash || "#/";
   let problem = "";
-  clearTimeout(timer);
   const parts = await view().catch((error) => {
     if (error instanceof Unauthorised) {
       route = "locked";
@@ -104,7 +102,8 @@ async function show() {
   shownRoute = route;
   document.title = `${(main.querySelector("h1") || {textContent: "Monitor"}).textContent} · Millrace`;
   // A view that is slow to answer is asked for less often.
-  if (route !== "locked" && !document.hidden) timer = window.setTimeout(show, Math.max(1000, 20 * Math.min(Date.now() - began, 500)));
+  const pause = Math.max(1000, 20 * Math.min(Date.now() - began, 500));
+  if (route !== "locked" && !document.hidden) setTimeout(() => own === turn && show(), pause);
 }
 
 /** @type {HTMLFormElement} */ (finder.form).onsubmit = (event) => {

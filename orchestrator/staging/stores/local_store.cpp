@@ -3,7 +3,6 @@
 
 #include "orchestrator/staging/stores/stores.h"
 #include "tasks/core/delivery.h"
-#include "tasks/core/limits.h"
 #include "tasks/core/paths.h"
 
 namespace millrace {
@@ -25,12 +24,10 @@ class LocalStore final : public Store {
     const std::unique_ptr<File> file = open_if_there(place);
     const FileInfo info = file ? file->info() : FileInfo();
     if (info.type != FileType::regular) return std::nullopt;
-    std::string block(std::min<std::uint64_t>(info.size + 1, kMiB), '\0');
-    for (std::uint64_t offset = 0; const std::size_t got = file->read_at(offset, block);
-         offset += got) {
+    read_blocks(*file, [&](std::string_view bytes) {
       stop.check();
-      sink({block.data(), got});
-    }
+      sink(bytes);
+    });
     if (!file->info().same_version(info)) throw DeliveryChanged();
     return Fetched{info};
   }

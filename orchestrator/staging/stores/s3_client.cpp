@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <pugixml.hpp>
 
-#include "tasks/core/limits.h"
 #include "tasks/core/paths.h"
 #include "tasks/core/text.h"
 
@@ -20,12 +19,11 @@ std::string payload_hash(const StoreRequest& request) {
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> digest(EVP_MD_CTX_new(),
                                                                   EVP_MD_CTX_free);
   EVP_DigestInit_ex(digest.get(), EVP_sha256(), nullptr);
-  if (request.bytes) EVP_DigestUpdate(digest.get(), request.bytes->data(), request.bytes->size());
-  if (request.file != nullptr) {
-    std::string block(std::min<std::uint64_t>(request.file->info().size + 1, kMiB), '\0');
-    for (std::uint64_t at = 0; const std::size_t got = request.file->read_at(at, block); at += got)
-      EVP_DigestUpdate(digest.get(), block.data(), got);
-  }
+  const auto add = [&](std::string_view more) {
+    EVP_DigestUpdate(digest.get(), more.data(), more.size());
+  };
+  if (request.bytes) add(*request.bytes);
+  if (request.file != nullptr) read_blocks(*request.file, add);
   std::array<unsigned char, 32> bytes{};
   EVP_DigestFinal_ex(digest.get(), bytes.data(), nullptr);
   std::string hex;

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "tasks/core/delivery.h"
+#include "tasks/core/limits.h"
 
 namespace millrace {
 
@@ -18,6 +19,15 @@ std::optional<std::string> Store::read(const std::string& place) {
     return read(place);
   }
   return bytes;
+}
+
+void read_blocks(File& file, const Store::Sink& sink) {
+  std::string block(std::min<std::uint64_t>(file.info().size + 1, kMiB), '\0');
+  std::uint64_t offset = 0;
+  while (const std::size_t got = file.read_at(offset, block)) {
+    sink({block.data(), got});
+    offset += got;
+  }
 }
 
 std::string unique_word() {

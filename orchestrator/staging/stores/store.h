@@ -56,6 +56,9 @@ class Store {
   std::optional<std::string> read(const std::string& place);
 };
 
+// Hands the whole file to `sink`, a block at a time.
+void read_blocks(File& file, const Store::Sink& sink);
+
 // Letters and digits that no other run will choose.
 std::string unique_word();
 

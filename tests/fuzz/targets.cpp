@@ -1,0 +1,126 @@
+#include "tests/fuzz/targets.h"
+
+#include <boost/json/parse.hpp>
+#include <stdexcept>
+
+#include "orchestrator/daemon/protocol.h"
+#include "orchestrator/monitor/web_message.h"
+#include "orchestrator/pmcmd/arguments.h"
+#include "orchestrator/staging/stores/store_settings.h"
+#include "orchestrator/workflow/cron.h"
+#include "orchestrator/workflow/parameter_file.h"
+#include "tasks/core/sql_setting.h"
+#include "tasks/core/text.h"
+#include "tasks/expression/expression.h"
+#include "tasks/readers/mapping/path.h"
+#include "tasks/readers/xml/quick_xml_parser.h"
+#include "tasks/readers/xml/streaming_xml_parser.h"
+#include "tasks/session/inputs.h"
+#include "tasks/targets/database_setting.h"
+#include "tests/tasks/readers/reading.h"
+
+namespace millrace::testing {
+namespace {
+
+template <typename Action>
+void unless_refused(const Action& action) {
+  try {
+    action();
+  } catch (const Error&) {
+  } catch (const BadData&) {
+  }
+}
+
+void fuzz_expression(const std::string& input) {
+  using expression::Value;
+  const std::vector<Value> slots{Value::text("Zoë 12"), Value::integer(-7), Value()};
+  const auto find = [&](std::string_view name) -> std::optional<expression::Symbol> {
+    const std::size_t slot = std::string_view("tnx").find(name);
+    if (name.size() != 1 || slot == std::string_view::npos) return std::nullopt;
+    return expression::Symbol{slot, slots[slot % 2].type()};
+  };
+  unless_refused([&] {
+    try {
+      expression::Expression compiled(input, {find});
+      if (const Value value = compiled.evaluate(slots); !value.is_null()) value.to_string();
+    } catch (const expression::CompileError& error) {
+      point_at(input, error);
+    }
+  });
+}
+
+void fuzz_path(const std::string& input) {
+  unless_refused([&] { Path::parse(input, {}); });
+  unless_refused([&] { Path::parse(input, {{"a", "urn:a"}}); });
+}
+
+void fuzz_parameter_file(const std::string& input) {
+  unless_refused([&] {
+    const ParameterFile file(input, "name");
+    file.values({"Global", "a.WF:b"});
+    file.near_misses({"Global"});
+  });
+}
+
+void fuzz_request(const std::string& input) {
+  unless_refused([&] {
+    RequestReader reader;
+    if (!reader.add(input.substr(0, input.size() / 2))) reader.add(input.substr(input.size() / 2));
+  });
+  boost::system::error_code error;
+  const boost::json::value message = boost::json::parse(input, error);
+  if (message.is_object()) unless_refused([&] { Request::from_json(message.as_object()); });
+}
+
+void fuzz_places(const std::string& input) {
+  postgres_statements(input);
+  if (input.find("://") == std::string::npos) return;
+  unless_refused([&] { SettingType<PlaceSetting>::parse(input, {.folder = "."}); });
+  unless_refused([&] { SettingType<DatabaseSetting>::parse(input, {.folder = "."}); });
+}
+
+// Whatever the quick parser takes, the careful one must read alike.
+void fuzz_xml(const std::string& input) {
+  std::string overwritten = input;
+  EventLog quick;
+  EventLog careful;
+  try {
+    if (!parse_xml_quickly(overwritten, quick)) return;
+  } catch (const ReadCarefully&) {
+    return;
+  } catch (const BadData&) {
+    return;
+  }
+  try {
+    MemoryStream bytes(input);
+    parse_xml_stream(bytes, careful, {});
+  } catch (const BadData& bad) {
+    throw std::logic_error("only libxml2 refuses it: " + bad.fault.summary());
+  }
+  if (quick.str() != careful.str()) throw std::logic_error(quick.str() + " or " + careful.str());
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string, FuzzTarget> kTargets{
+      {"expression", fuzz_expression},
+      {"path", fuzz_path},
+      {"csv", [](const std::string& input) { read_delivery("a.csv", input); }},
+      {"json", [](const std::string& input) { read_delivery("a.json", input); }},
+      {"parameters", fuzz_parameter_file},
+      {"list",
+       [](const std::string& input) { unless_refused([&] { list_entries(input, "name"); }); }},
+      {"cron", [](const std::string& input) { unless_refused([&] { Cron::parse(input); }); }},
+      {"pmcmd",
+       [](const std::string& input) {
+         if (!is_blank(input))
+           unless_refused([&] { pmcmd::parse_command(pmcmd::split_line(input)); });
+       }},
+      {"request", fuzz_request},
+      {"places", fuzz_places},
+      {"xml", fuzz_xml}};
+  return kTargets;
+}
+
+}  // namespace millrace::testing

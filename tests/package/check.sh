@@ -1,0 +1,37 @@
+#!/bin/bash
+# Builds the last commit from a git URL, installs its package, and has an ordinary user load the
+# example with it, far from any checkout. Needs root, and removes the package again.
+set -euo pipefail
+
+if dpkg-query -W -f '${db:Status-Status}' millrace 2>/dev/null | grep -qx installed; then
+  echo "Millrace is installed here, and this test would remove it." >&2 && exit 1
+fi
+scratch=$(mktemp -d) && chmod 755 "$scratch"
+trap 'dpkg --purge millrace >/dev/null 2>&1; rm -rf "$scratch"' EXIT
+git clone -q "file://$(git rev-parse --show-toplevel)" "$scratch/source"
+"$scratch/source/scripts/package"
+cmake --install "$scratch/source/build" --prefix "$scratch/prefix" >/dev/null
+dpkg --install "$scratch"/source/build/millrace_*.deb
+rm -rf "$scratch/source"
+
+for prefix in /usr "$scratch/prefix"; do
+  site=$(mktemp -d -p "$scratch") && chown nobody "$site"
+  setpriv --reuid nobody --regid nogroup --clear-groups \
+    env -i -C "$site" HOME="$site" PATH="$prefix/bin:/usr/bin:/bin" PREFIX="$prefix" bash -eu <<'USER'
+same() { [ "$1" = "$2" ] || { echo "expected '$1', got '$2'" >&2 && exit 1; }; }
+cp -r "$PREFIX"/share/millrace/examples/* .
+millrace run workflows/orders.yaml
+same '5|3' "$(sqlite3 warehouse.db 'SELECT count(*), count(DISTINCT _file) FROM orders')"
+same '' "$(command -v pmcmd)"
+echo 'tasks: [{name: a, type: command, shell: pmcmd version | grep Millrace}]' >own.yaml
+millrace run -q own.yaml
+zgrep -q '^\.SS replay' "$PREFIX/share/man/man1/millrace.1.gz"
+python3 -m json.tool "$PREFIX/share/millrace/workflow.schema.json" >/dev/null
+. "$PREFIX/share/bash-completion/completions/millrace"
+COMP_WORDS=(millrace load --dry) COMP_CWORD=2 _millrace
+same --dry-run "${COMPREPLY[*]}"
+USER
+done
+id millrace >/dev/null
+grep -qx User=millrace /usr/lib/systemd/system/millrace.service
+echo "The package and cmake --install passed."
