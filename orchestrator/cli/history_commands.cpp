@@ -104,7 +104,8 @@ int show_sources(const HistoryArguments& arguments, const Invocation& invocation
     list.emplace_back(to_json(source.file)).as_object()["database"] = json_text(source.database);
     if (!invocation.json) invocation.out << file_details(source.file, source.database);
     if (source.file.location.empty())
-      invocation.err << "warning: its place is no longer on record; name the workflow with --from "
+      invocation.err << "warning: its place is not on record, or it is gone from there; name the "
+                        "workflow with --from "
                         "to search its archive\n";
   }
   if (invocation.json) invocation.out << json_line(list);

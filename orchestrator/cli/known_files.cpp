@@ -44,13 +44,15 @@ void ask_each(const std::vector<std::string>& remembered, const RunArguments& fr
   }
 }
 
-// The history may have been pruned or lost, and the workflow still knows its archive.
-std::string search_archive(const std::string& name, const RunArguments& from, const Home& home) {
+// The history may have been pruned or lost, or the archive moved, and the workflow still knows its
+// archive.
+std::string search_archive(const LedgerEntry& entry, const RunArguments& from, const Home& home) {
   if (from.files.empty() || !is_workflow_file(from.files[0])) return "";
   const Workflow workflow = WorkflowFile(from.files[0]).check(start_values(from));
-  return workflow.staging
-             ? open_staging(workflow, home, true)->find_departed(name, false).value_or("")
-             : "";
+  return workflow.staging ? open_staging(workflow, home, true)
+                                ->find_departed(entry.name, entry.hash, false)
+                                .value_or("")
+                          : "";
 }
 
 }  // namespace
@@ -105,12 +107,14 @@ std::vector<RowSource> sources_of_rows(std::int64_t file_id, const RunArguments&
       return file.file_id == file_id && file.fate != "duplicate";
     });
     if (found == records.end()) found = records.begin();
-    FileRecord file = found != records.end()
-                          ? *found
-                          : FileRecord{.name = entry->name,
-                                       .hash = entry->hash,
-                                       .location = search_archive(entry->name, from, home),
-                                       .workflow = entry->workflow};
+    FileRecord file = found != records.end() ? *found
+                                             : FileRecord{.name = entry->name,
+                                                          .hash = entry->hash,
+
+                                                          .workflow = entry->workflow};
+    if (file.location.empty() || (file.location.starts_with('/') && file.host.empty() &&
+                                  !invocation.disk.stat(file.location)))
+      file.location = search_archive(*entry, from, home);
     file.fate = entry->status;
     file.file_id = file_id;
     sources.push_back({database.name, std::move(file)});

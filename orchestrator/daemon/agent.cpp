@@ -112,7 +112,7 @@ Duration Agent::watch_deadline() {
   const Workflow& workflow = *current_->checked;
   if (!workflow.deadline) return kLongestNap;
   if (next_alert_ && now() < *next_alert_) return *next_alert_ - now();
-  Lateness lateness = lateness_of(workflow, host_.environment.home, watched_since_, true);
+  Lateness lateness = lateness_of(workflow, host_.environment.home, watched_since_);
   if (lateness.next_alert && *lateness.next_alert <= now()) {
     const auto claim =
         host_.board.try_claim(RunBoard::key_of(workflow.folder(), workflow.name()), host_.stop);
@@ -166,8 +166,7 @@ Duration Agent::watch(std::optional<Trigger>& trigger) {
   const Stopwatch looking;
   const std::size_t known_folders = poll_->folders().size();
   // After a failure, the files that were loaded before it count towards min_files.
-  if (poll_->has_work(last_run_failed_ ? 1 : staging.min_files.value, host_.stop) ||
-      finish_is_owed_) {
+  if (watch_finds_work(last_run_failed_ ? 1 : staging.min_files.value) || finish_is_owed_) {
     trigger = Trigger::watch;
     return 0s;
   }
@@ -179,6 +178,16 @@ Duration Agent::watch(std::optional<Trigger>& trigger) {
   // However busy the folder is with files that are not ours, looking takes at most half the time.
   not_before_ = steady_clock::now() + looking.elapsed();
   return poll_->has_waiting_file() ? std::min<Duration>(staging.rescan, 500ms) : staging.rescan;
+}
+
+// A folder that cannot be listed is only logged, unless a failed run would tell someone.
+bool Agent::watch_finds_work(std::int64_t least) {
+  try {
+    return poll_->has_work(least, host_.stop);
+  } catch (const Error&) {
+    if (current_->checked->on_failure.empty()) throw;
+    return true;
+  }
 }
 
 // A start with nothing to do leaves no trace. `setup` may fetch files, and min_files must fail.

@@ -62,6 +62,7 @@ class Agent {
   Duration watch_deadline();
   Duration step();
   Duration watch(std::optional<Trigger>& trigger);
+  bool watch_finds_work(std::int64_t least);
   bool schedule_finds_work();
   void run(Trigger trigger, const RunBoard::Claim& claim);
   void back_off(Duration most);

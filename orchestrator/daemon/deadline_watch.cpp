@@ -4,18 +4,14 @@
 
 namespace millrace {
 
-Lateness lateness_of(const Workflow& workflow, const Home& home, Time watched_since,
-                     bool asks_others) {
+Lateness lateness_of(const Workflow& workflow, const Home& home, Time watched_since) {
   History history(home);
   const History::Landmarks known = history.landmarks(workflow.folder(), workflow.name());
   Lateness lateness{known.last_load};
-  if (asks_others && workflow.coordinator() != nullptr) {
+  if (workflow.coordinator() != nullptr) {
     try {
-      for (const FileRecord& file :
-           shared_files(*workflow.coordinator(),
-                        {.workflow = workflow.name(), .fate = "loaded", .limit = 1}))
-        lateness.last_load =
-            std::max(lateness.last_load.value_or(Time()), parse_utc_timestamp(file.recorded_at));
+      lateness.last_load =
+          std::max(lateness.last_load, last_shared_load(*workflow.coordinator(), workflow.name()));
     } catch (const Error&) {
       // Then nobody is loading, and the alert is right.
     }

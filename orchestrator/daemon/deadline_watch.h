@@ -14,9 +14,8 @@ struct Lateness {
   std::optional<Time> next_alert;  // each missed deadline has one
 };
 
-// `watched_since` stands in for a feed that has never come. Asks the shared ledger too if
-// `asks_others`. The workflow must have a deadline.
-Lateness lateness_of(const Workflow& workflow, const Home& home, Time watched_since,
-                     bool asks_others);
+// `watched_since` stands in for a feed that has never come. Other workers' loads count.
+// The workflow must have a deadline.
+Lateness lateness_of(const Workflow& workflow, const Home& home, Time watched_since);
 
 }  // namespace millrace

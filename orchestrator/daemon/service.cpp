@@ -18,7 +18,11 @@ Workflow read_for_run(const WorkflowFile& file, const StartValues& values,
                       const std::optional<FileChoice>& files) {
   try {
     Workflow workflow = file.read(values);
-    if (files) files->check(workflow);
+    try {
+      if (files) files->check(workflow);
+    } catch (const UsageError& error) {
+      throw Refusal(Code::usage, error.what());
+    }
     return workflow;
   } catch (const ParameterFileMissing& error) {
     throw Refusal(Code::no_parameter_file, error.what());

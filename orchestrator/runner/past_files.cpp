@@ -20,6 +20,7 @@ class Chooser {
         history_(context.options.environment.home) {}
 
   std::vector<PastFile> run() {
+    for (const FileRecord& record : records({.fate = "unloaded"})) unloaded_.insert(record.name);
     if (choice_.names.empty()) add(std::nullopt);
     for (const std::string& name : choice_.names) {
       if (!add(as_utf8(name)) && !add_from_folders(name)) {
@@ -33,9 +34,13 @@ class Chooser {
     });
     std::vector<PastFile> files;
     files.reserve(chosen_.size());
-    for (const FileRecord& record : chosen_)
+    for (FileRecord& record : chosen_) {
+      if (!choice_.unloads) find_again(record);
       files.push_back(
           {record.name, location_of(record), record.hash, record.fate == "quarantined"});
+      const std::string line = fmt::format("chose {}, at {}", record.name, record.location);
+      chosen_.size() <= 20 ? context_.log.info(line) : context_.log.detail(line);
+    }
     return files;
   }
 
@@ -74,16 +79,47 @@ class Chooser {
     return !names.empty();
   }
 
-  bool is_wanted(const FileRecord& record) {
+  bool is_wanted(FileRecord& record) {
     if (!choice_.date.empty() &&
         local_date(parse_utc_timestamp(record.recorded_at)) != choice_.date)
       return false;
     if (record.location.empty()) return false;
+    if (std::ranges::any_of(choice_.names, [&](const std::string& name) {
+          return name.starts_with(record.name + "/");
+        }))
+      throw Error(
+          fmt::format("{} is loaded and removed as a whole; name it, not a member", record.name));
+    if (is_unloaded(record)) return false;
     if (record.fate == "duplicate") return record.file_id != 0;  // else its rows are another name's
     if (record.fate != "quarantined") return record.fate == "loaded" || record.fate == "processed";
-    if (!staging_.holds(location_of(record)) || !places_.insert(record.location).second)
-      return false;
+    if (!find_again(record) || !places_.insert(record.location).second) return false;
     return !choice_.names.empty() || !has_been_mended(record);
+  }
+
+  // The folders may have been moved. Returns false if the file is gone.
+  bool find_again(FileRecord& record) {
+    const StagingSettings& folders = *context_.workflow.staging;
+    const bool is_bad = record.fate == "quarantined";
+    if (staging_.holds(location_of(record))) return true;
+    if (is_within(location_of(record), (is_bad ? folders.quarantine : folders.archive).path))
+      return false;
+    const auto place = staging_.find_departed(record.name, record.hash, is_bad);
+    record.location = place.value_or(record.location);
+    return place.has_value();
+  }
+
+  // Someone has found it wrong, so only its name brings it back.
+  bool is_unloaded(const FileRecord& file) {
+    if (file.fate != "loaded" && file.fate != "duplicate") return false;
+    if (!unloaded_.contains(file.name) || std::ranges::count(choice_.names, file.name) > 0)
+      return false;
+    const std::vector<FileRecord> all = records({.name = file.name});
+    const auto latest = std::ranges::find(all, file.hash, &FileRecord::hash);
+    if (latest == all.end() || latest->fate != "unloaded") return false;
+    if (!choice_.unloads && seen_.emplace(file.name, file.hash).second)
+      context_.log.warn(fmt::format(
+          "{} is left out, since it was unloaded; name it to load it again", file.name));
+    return true;
   }
 
   bool has_been_mended(const FileRecord& bad) {
@@ -95,7 +131,7 @@ class Chooser {
       return false;
     context_.log.warn(fmt::format(
         "{} is left out: a later file of that name has loaded, and may be the mended one; if it is "
-        "not, name this one",
+        "not, give its name and --quarantined",
         bad.name));
     return true;
   }
@@ -104,11 +140,13 @@ class Chooser {
   bool add_from_folders(const std::string& name) {
     const auto place = choice_.run != 0 || !choice_.date.empty()
                            ? std::nullopt
-                           : staging_.find_departed(name, choice_.quarantined);
+                           : staging_.find_departed(name, "", choice_.quarantined);
     if (!place) return false;
     const bool is_quarantined = is_within(*place, context_.workflow.staging->quarantine.path);
-    chosen_.push_back(
-        {.name = name, .fate = is_quarantined ? "quarantined" : "loaded", .location = *place});
+    chosen_.push_back({.name = name,
+                       .fate = is_quarantined ? "quarantined" : "loaded",
+                       .hash = is_quarantined ? "" : kUnvouched,
+                       .location = *place});
     return true;
   }
 
@@ -118,6 +156,7 @@ class Chooser {
   History history_;
   std::vector<FileRecord> chosen_;
   std::set<std::pair<std::string, std::string>> seen_;
+  std::set<std::string> unloaded_;
   std::set<std::string> places_;  // one in the quarantine may have been used again
 };
 

@@ -7,6 +7,7 @@
 #include "orchestrator/runner/excerpt.h"
 #include "orchestrator/runner/staging_loop.h"
 #include "orchestrator/runner/task_graph.h"
+#include "orchestrator/state/shared_files.h"
 #include "tasks/core/paths.h"
 
 namespace millrace {
@@ -18,7 +19,7 @@ std::vector<Load> loads_of(const PastFile& file, std::int64_t source, const Work
   std::vector<Load> loads = ledger.all_named(source, as_utf8(file.name));
   std::erase_if(loads, [](const Load& load) { return !load.has_rows(); });
   if (loads.empty()) return loads;
-  const std::string hash = file.hash.empty() ? loads[0].hash : file.hash;
+  const std::string hash = file.hash.empty() || file.hash == kUnvouched ? loads[0].hash : file.hash;
   std::set<std::pair<std::string, std::string>> steps;
   std::erase_if(loads, [&](const Load& load) {
     const bool is_anothers = load.workflow != workflow.name() &&
@@ -49,7 +50,9 @@ Replay::Replay(RunContext& context)
   context.summary.moves_files = false;
   context.summary.has_loop = !choice_.unloads;
   files_ = choose_past_files(context, *staging_, choice_);
-  if (files_.empty()) context.log.warn("no file was chosen");
+  if (files_.empty())
+    context.log.warn(
+        "no file was chosen; one that the history no longer has must be given by its name");
 }
 
 void Replay::run() {
@@ -65,7 +68,9 @@ void Replay::run() {
 }
 
 void Replay::load(std::span<const PastFile> files) {
-  Pass pass{.token = new_token(), .number = ++context_.summary.run.passes, .replays = true};
+  Pass pass{.token = std::string(kReplayToken) + new_token(),
+            .number = ++context_.summary.run.passes,
+            .replays = true};
   for (const PastFile& file : files) {
     context_.stop().check();
     // A command might change or move what it is given.
@@ -100,9 +105,14 @@ void Replay::close(const PastFile& file, const Outcome& outcome, std::vector<Fil
   const bool is_released = outcome.fate == Fate::loaded && file.is_quarantined;
   const std::string location = is_released ? staging_->release(*outcome.delivery) : file.location;
   FileRecord& record = records.emplace_back(file_record(outcome, location, file.is_quarantined));
+  const bool knows_hash = !file.hash.empty() && file.hash != kUnvouched;
+  if (knows_hash && !file.is_quarantined && outcome.fate == Fate::loaded &&
+      outcome.hash != file.hash)
+    context_.log.warn(fmt::format("{} has been changed in the archive, and was loaded as it is now",
+                                  record.name));
   if (outcome.fate != Fate::bad) return;
   record.excerpt = offending_line(outcome);
-  if (!file.hash.empty()) record.hash = file.hash;
+  if (knows_hash) record.hash = file.hash;
   context_.log.warn(fmt::format("{} was not replayed, and what it had loaded stays: {}. {}",
                                 record.name, outcome.fault.summary(), outcome.fault.remedy));
 }

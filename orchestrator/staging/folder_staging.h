@@ -32,7 +32,8 @@ class FolderStaging : public Staging {
   Source source() override;
   Backlog backlog() override;
   bool holds(const std::string& place) override;
-  std::optional<std::string> find_departed(const std::string& name, bool only_quarantined) override;
+  std::optional<std::string> find_departed(const std::string& name, const std::string& hash,
+                                           bool only_quarantined) override;
   std::shared_ptr<const Delivery> recall(const std::string& name, const std::string& place,
                                          const std::string& hash, bool as_copy) override;
   std::string release(const Delivery& recalled) override;
@@ -61,6 +62,7 @@ class FolderStaging : public Staging {
 
  private:
   void take_lock(Log& log, const StopFlag& stop);
+  bool is_delivery_of(const std::string& place, const std::string& name, const std::string& hash);
   void find_identity();
   void remember_outlets();
   std::string free_path(const std::string& wanted, bool with_note, bool seems_free = false);

@@ -65,7 +65,18 @@ bool FolderStaging::holds(const std::string& place) {
   return stores_.at(place).stat(place).has_value();
 }
 
+bool FolderStaging::is_delivery_of(const std::string& place, const std::string& name,
+                                   const std::string& hash) {
+  Store& outlet = stores_.at(place);
+  if (const auto note = outlet.read(place + std::string(kNoteSuffix)))
+    return note->find(fmt::format(" {}\n", printable(name))) != std::string::npos;
+  if (hash.empty()) return true;
+  const auto copy = LocalCopy::fetch(outlet, place, disk_, scratch(), StopFlag());
+  return copy && copy->hash == hash;
+}
+
 std::optional<std::string> FolderStaging::find_departed(const std::string& name,
+                                                        const std::string& hash,
                                                         bool only_quarantined) {
   if (name.empty() || ("/" + name).find("/.") != std::string::npos) return std::nullopt;
   const std::string& archive = settings_.archive.path;
@@ -81,7 +92,10 @@ std::optional<std::string> FolderStaging::find_departed(const std::string& name,
     const std::string first = fmt::format("{}/{}", each, name);
     int number = 0;
     while (holds(numbered_name(first, number + 1))) ++number;
-    if (number > 0) return numbered_name(first, number);
+    for (; number > 0; --number) {
+      std::string place = numbered_name(first, number);
+      if (is_delivery_of(place, name, hash)) return place;
+    }
   }
   return std::nullopt;
 }

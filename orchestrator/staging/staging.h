@@ -93,8 +93,8 @@ class Staging {
   // These three need no ownership.
   virtual Backlog backlog() = 0;
   virtual bool holds(const std::string& place) = 0;
-  // Searches the archive, newest day first, and then the quarantine.
-  virtual std::optional<std::string> find_departed(const std::string& name,
+  // Searches the archive, newest day first, and then the quarantine. `hash` may be empty.
+  virtual std::optional<std::string> find_departed(const std::string& name, const std::string& hash,
                                                    bool only_quarantined) = 0;
   // The file at `place`, as a delivery of that name which is to be replayed.
   virtual std::shared_ptr<const Delivery> recall(const std::string& name, const std::string& place,

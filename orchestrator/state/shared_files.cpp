@@ -126,6 +126,17 @@ std::vector<FileRecord> shared_files(const DatabaseSetting& database,
   return files;
 }
 
+std::optional<Time> last_shared_load(const DatabaseSetting& database, const std::string& workflow) {
+  postgres::Connection connection(database);
+  const postgres::Result latest = connection.query(
+      "SELECT floor(extract(epoch FROM recorded_at) * 1000) FROM _millrace_deliveries WHERE "
+      "workflow = $1 "
+      "AND fate = 'loaded' AND NOT starts_with(pass, $2) ORDER BY recorded_at DESC LIMIT 1",
+      {workflow, kReplayToken});
+  return latest.is_null() ? std::nullopt
+                          : std::optional(Time(std::chrono::milliseconds(latest.integer())));
+}
+
 void remember_ledger(const Home& home, const std::string& name) {
   const std::string path = ledgers_folder(home) + "/" + content_hash(name);
   if (home.disk().stat(path).value_or(FileInfo()).size == name.size()) return;

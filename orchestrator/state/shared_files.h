@@ -23,6 +23,11 @@ void share_files(postgres::Lifeline& lifeline, const RunRecord& run, const Secre
 std::vector<FileRecord> shared_files(const DatabaseSetting& database,
                                      const History::Filter& filter);
 
+// Starts the token of a replay's pass.
+inline constexpr std::string_view kReplayToken = "replay ";
+// When any worker last loaded a new file.
+std::optional<Time> last_shared_load(const DatabaseSetting& database, const std::string& workflow);
+
 // The home keeps the names of the ledgers that its runs have used, without passwords.
 void remember_ledger(const Home& home, const std::string& name);
 std::vector<std::string> remembered_ledgers(const Home& home);

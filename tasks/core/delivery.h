@@ -32,6 +32,10 @@ struct Source {
   bool operator==(const Source&) const = default;
 };
 
+// In place of a hash, for a file that was found in the archive by its name alone. It may be a
+// duplicate, or another name's with a number, so only the ledger can say that it was loaded.
+inline constexpr const char* kUnvouched = "unvouched";
+
 class Delivery {
  public:
   class Bytes {
@@ -61,7 +65,7 @@ class Delivery {
   virtual bool has_writer() const = 0;
   // True once no more bytes are to be expected.
   virtual bool settled() const = 0;
-  // Set for a replay: the hash that it had when it came, or "" if that is not known.
+  // Set for a replay: the hash that it had when it came, or "" if that is not known; or kUnvouched.
   virtual std::optional<std::string> recalled_hash() const { return std::nullopt; }
 };
 

@@ -80,6 +80,10 @@ Admission::Verdict Admission::judge_replay(const Delivery& delivery, const std::
                      verdict.earlier->id};
     return verdict;
   }
+  if (first_hash == kUnvouched && std::ranges::count(loads, hash, &Load::hash) == 0) {
+    throw BadData("the ledger has no load of this name with these bytes",
+                  "Give the name that it was delivered under. A duplicate has no rows of its own.");
+  }
   const KeptPlace kept =
       kept_place(ledger_, delivery, first_hash.empty() ? hash : first_hash).value_or(KeptPlace());
   const bool is_free =

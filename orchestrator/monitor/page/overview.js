@@ -12,7 +12,7 @@ import {canRecover, recoverButton, startButton, stopButton} from "./actions.js";
 function stateOf(workflow) {
   if (workflow.run && workflow.run.status === "running") return "running";
   if (workflow.late) return "late";
-  if (workflow.run && workflow.run.status === "failed") return "failed";
+  if (workflow.problem || (workflow.run && workflow.run.status === "failed")) return "failed";
   if (workflow.paused) return "paused";
   if (workflow.next_start) return "scheduled";
   return workflow.watched ? "watching" : "idle";
