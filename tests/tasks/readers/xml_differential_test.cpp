@@ -196,9 +196,13 @@ TEST(XmlParsers, GiveAMappingTheSameRows) {
                  tables + "}]}\n");
   const CommandResult result = site.run({"run", site.path("both.yaml")});
   ASSERT_TRUE(result.exit_code == 0 || result.exit_code == 3) << result.err;
-  const std::vector<std::string> rows = site.query("SELECT * FROM t ORDER BY _id", "quick.db");
+  // Not _file_id: a file that the first session refuses has taken one there, and none in the
+  // second.
+  const std::string all =
+      "SELECT _id, _parent_id, _position, _file, id, up, own, b, kept FROM t ORDER BY _id";
+  const std::vector<std::string> rows = site.query(all, "quick.db");
   EXPECT_GT(rows.size(), 50U);
-  EXPECT_EQ(rows, site.query("SELECT * FROM t ORDER BY _id", "careful.db"));
+  EXPECT_EQ(rows, site.query(all, "careful.db"));
 }
 
 }  // namespace
