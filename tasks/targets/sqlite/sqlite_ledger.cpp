@@ -94,10 +94,15 @@ std::int64_t SqliteLedger::source_count() {
 }
 
 void SqliteLedger::record(const Load& load) {
-  database_.run("REPLACE INTO _millrace_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                load.id, load.name, load.source_id, load.workflow, load.session, load.step,
-                load.pass, load.size, load.hash, load.rows.to_json(), word_for(load.status),
-                utc_timestamp(now()), unless_empty(load.effects.to_json()));
+  const auto write = [&](std::string_view sql) {
+    database_.run(sql, load.id, load.name, load.source_id, load.workflow, load.session, load.step,
+                  load.pass, load.size, load.hash, load.rows.to_json(), word_for(load.status),
+                  utc_timestamp(now()), unless_empty(load.effects.to_json()));
+    return database_.changes() > 0;
+  };
+  // REPLACE copies the pages that it touches to a journal, and only a replay needs it.
+  if (!write("INSERT OR IGNORE INTO _millrace_files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)"))
+    write("REPLACE INTO _millrace_files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)");
 }
 
 void SqliteLedger::set_status(std::int64_t id, Load::Status status) {
