@@ -26,7 +26,7 @@ constexpr bool is_continuation_byte(char c) {
   return (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
 }
 
-constexpr std::string_view trim(std::string_view text) {
+[[gnu::always_inline]] constexpr std::string_view trim(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   return text;

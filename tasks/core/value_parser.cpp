@@ -62,6 +62,16 @@ bool read_digits(std::string_view text, char mark, Digits& digits, std::string& 
 }
 
 bool add_integer(std::string_view text, RowBatch& batch) {
+  constexpr std::size_t kDigitsThatAlwaysFit = 18;
+  if (text.size() <= kDigitsThatAlwaysFit) {
+    std::int64_t plain = 0;
+    std::size_t at = 0;
+    for (; at < text.size() && is_digit(text[at]); ++at) plain = plain * 10 + (text[at] - '0');
+    if (at == text.size()) {
+      batch.add_integer(plain);
+      return true;
+    }
+  }
   if (text.size() > 1 && text[0] == '+' && is_digit(text[1])) text.remove_prefix(1);
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
@@ -177,7 +187,7 @@ bool is_number(std::string_view text, char mark) {
 
 }  // namespace
 
-bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
+[[gnu::flatten]] bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
   text = trim(text);
   if (text.empty()) {
     batch.add_null();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -7,8 +9,21 @@
 
 namespace millrace {
 
+// Names are short, and a call of memcmp would cost more than the comparison.
+[[gnu::always_inline]] inline bool same_name(std::string_view a, std::string_view b) {
+  const std::size_t size = a.size();
+  if (size != b.size()) return false;
+  const auto same = [&]<typename Word>(Word, std::size_t at) {
+    return std::memcmp(a.data() + at, b.data() + at, sizeof(Word)) == 0;
+  };
+  if (size < 4)
+    return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a.back() == b.back());
+  if (size <= 8) return same(std::uint32_t(), 0) && same(std::uint32_t(), size - 4);
+  return same(std::uint64_t(), size - 8) && (size <= 16 ? same(std::uint64_t(), 0) : a == b);
+}
+
 // Finds an element's entry among its possible siblings. Most elements have a handful of those,
-// and then comparing lengths and first letters beats hashing.
+// and then comparing them one by one beats hashing.
 template <typename T>
 class NameMap {
  public:
@@ -20,10 +35,7 @@ class NameMap {
       return found == index_.end() ? nullptr : &entries_[found->second].value;
     }
     for (const Entry& entry : entries_) {
-      if (entry.name.size() == name.size() &&
-          (name.empty() || (entry.name[0] == name[0] && entry.name == name))) {
-        return &entry.value;
-      }
+      if (same_name(entry.name, name)) return &entry.value;
     }
     return nullptr;
   }

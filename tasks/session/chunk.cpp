@@ -32,7 +32,7 @@ void ChunkQueue::push(Chunk& chunk) {
   if (weight_ >= kFull) has_room_.wait(lock, [&] { return cancelled_ || weight_ <= kFull / 2; });
   if (cancelled_) throw Stopped();
   weight_ += weight_of(chunk);
-  const bool wake = weight_ >= kWorthWaking || !chunk.last;
+  const bool wake = weight_ >= kWorthWaking || !chunk.last || chunk.error != nullptr;
   chunks_.push_back(std::move(chunk));
   chunk = {};
   if (!spent_.empty()) {

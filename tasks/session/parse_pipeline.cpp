@@ -1,9 +1,17 @@
 #include "tasks/session/parse_pipeline.h"
 
+#include <unistd.h>
+
 #include <thread>
+#include <tuple>
 #include <utility>
 
 namespace millrace {
+namespace {
+
+constexpr int kGiveWay = 7;  // on Linux, niceness belongs to the thread
+
+}  // namespace
 
 // Takes every nth delivery, so the writer always knows whose queue has the next one.
 class ParsePipeline::Worker final : private RowSink {
@@ -21,6 +29,8 @@ class ParsePipeline::Worker final : private RowSink {
 
   void start(Deliveries deliveries, std::size_t first, std::size_t stride) {
     thread_ = std::thread([this, deliveries, first, stride] {
+      // Parsing can be shared out and writing cannot, so the writer should have a core to itself.
+      if (stride >= std::thread::hardware_concurrency()) std::ignore = nice(kGiveWay);
       try {
         for (std::size_t i = first; i < deliveries.size(); i += stride) read(*deliveries[i]);
       } catch (const Stopped&) {

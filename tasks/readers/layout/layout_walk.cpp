@@ -83,7 +83,7 @@ void LayoutWalk::enter(std::size_t depth, bool container) {
   }
 }
 
-LayoutWalk::Seen& LayoutWalk::seen(Frame& parent, int node) {
+[[gnu::always_inline]] inline LayoutWalk::Seen& LayoutWalk::seen(Frame& parent, int node) {
   const std::size_t index = layout_[node].sibling_index;
   if (index >= parent.seen.size()) parent.seen.resize(layout_[parent.node].children.size());
   return parent.seen[index];
@@ -92,6 +92,7 @@ LayoutWalk::Seen& LayoutWalk::seen(Frame& parent, int node) {
 // Finds the child's node, and counts the occurrence.
 int LayoutWalk::find(Frame& parent, const Name& name, const Namespace* space, bool attribute,
                      bool container) {
+  const auto* namesakes = layout_[parent.node].children_by_name.find(name.local);
   Child child{parent.node, name.local, {}, name.space, attribute, container};
   if (parent.node == kNoNode) {
     if (facts_.json) child.space = kJsonSpace;
@@ -101,27 +102,36 @@ int LayoutWalk::find(Frame& parent, const Name& name, const Namespace* space, bo
   }
 
   int node = kNoNode;
-  if (const auto* namesakes = layout_[parent.node].children_by_name.find(name.local)) {
-    Child exactly = child;
-    exactly.space = space->exact;
-    if (namesakes->size() > 1) node = pick(*namesakes, exactly);
+  if (namesakes != nullptr) {
+    if (namesakes->size() > 1) {
+      Child exactly = child;
+      exactly.space = space->exact;
+      node = pick(*namesakes, exactly);
+    }
     if (node == kNoNode) node = pick(*namesakes, child);
-    if (node != kNoNode && seen(parent, node).count > 0 && seen(parent, node).space != space) {
-      child = exactly;
-      node = kNoNode;
+    if (node != kNoNode) {
+      Seen& siblings = seen(parent, node);
+      if (siblings.count == 0 || siblings.space == space) {
+        ++siblings.count;
+        siblings.space = space;
+        return node;
+      }
+      child.space = space->exact;
     }
   }
-  if (node == kNoNode) node = missing_node(child);
+  node = missing_node(child);
   Seen& siblings = seen(parent, node);
   ++siblings.count;
   siblings.space = space;
   return node;
 }
 
-int LayoutWalk::pick(const std::vector<int>& namesakes, const Child& child) const {
+[[gnu::always_inline]] inline int LayoutWalk::pick(const std::vector<int>& namesakes,
+                                                   const Child& child) const {
   for (const int index : namesakes) {
     const LayoutNode& node = layout_[index];
-    if (node.entry.attribute != child.attribute || node.entry.space != child.space) continue;
+    if (node.entry.attribute != child.attribute || !same_name(node.entry.space, child.space))
+      continue;
     if (!node.has_namesake_above) return index;
     // A plain value that shares an ancestor's name, like camt's Dt/Dt, is no recursion.
     const bool fits =

@@ -155,7 +155,7 @@ void RowAssembler::resume(OpenScope& from, std::string_view record) {
   pass_outwards(from, links, row_depth);
 }
 
-void RowAssembler::emit(std::size_t table, const RowLinks& links) {
+[[gnu::flatten]] void RowAssembler::emit(std::size_t table, const RowLinks& links) {
   const std::vector<Mapping::Column>& columns = mapping_.tables()[table].columns;
   RowBatch& batch = rows_->start_row(table, links);
   for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -179,7 +179,8 @@ void RowAssembler::emit(std::size_t table, const RowLinks& links) {
   rows_->finish_row(batch);
 }
 
-void RowAssembler::reject(std::size_t table, const RowLinks& links, RowBatch& batch, Fault fault) {
+[[gnu::noinline]] void RowAssembler::reject(std::size_t table, const RowLinks& links,
+                                            RowBatch& batch, Fault fault) {
   const std::vector<ColumnSpec>& columns = mapping_.specs()[table].columns;
   rows_->drop_row(batch, columns.size());
   std::vector<RawValue> raw;
@@ -204,8 +205,9 @@ void RowAssembler::refuse_repeats(const OpenScope& scope) const {
   }
 }
 
-Fault RowAssembler::fault_of(std::size_t table, std::size_t column, const std::string& cause,
-                             std::string remedy, Position at) const {
+[[gnu::noinline]] Fault RowAssembler::fault_of(std::size_t table, std::size_t column,
+                                               const std::string& cause, std::string remedy,
+                                               Position at) const {
   const TableSpec& spec = mapping_.specs()[table];
   return {fmt::format("column {}.{}: {}", spec.name, spec.columns[column].name, cause),
           std::move(remedy), at};

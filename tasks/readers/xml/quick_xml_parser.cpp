@@ -19,7 +19,7 @@ void require(bool condition) {
 }
 
 // pugixml has checked the ASCII characters of a name, but not the others, nor the colons.
-void split_name(const char* text, Name& name) {
+[[gnu::always_inline]] inline void split_name(const char* text, Name& name) {
   const char* end = text;
   const char* colon = nullptr;
   for (;; ++end) {

@@ -12,10 +12,13 @@
 namespace millrace::sqlite {
 namespace {
 
-// Parameters 1 and 2 of every statement are `_file` and `_file_id`; a row's own follow.
+// Parameters 1 and 2 of every statement are `_file` and `_file_id`; a row's own follow, `_id`
+// first.
 constexpr int kFirstRowParameter = 3;
 // Past this many values, a longer statement costs more to prepare than it saves.
 constexpr std::size_t kValuesPerStatement = 2000;
+// For fewer rows, asking for the table's highest id costs more than knowing it saves.
+constexpr std::size_t kWorthAsking = 64;
 
 // Text is not copied: every statement is run and rebound before its batch is reused.
 void bind_cell(sqlite3_stmt* statement, int parameter, const RowBatch& rows, const Cell& cell) {
@@ -45,10 +48,34 @@ void bind_file(Statement& statement, const FileTag& file) {
   statement.bind(2, file.file_id);
 }
 
+bool has_triggers(Database& database, const std::string& table) {
+  return database
+      .integer("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE",
+               table)
+      .has_value();
+}
+
+// True if SQLite is sure to turn a NULL `_id` into the highest plus one. Users make tables too.
+bool numbers_rows(Database& database, const std::string& table) {
+  return database
+      .integer(
+          "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?1 COLLATE NOCASE AND "
+          "sql NOT LIKE '%AUTOINCREMENT%' AND "
+          "EXISTS (SELECT 1 FROM pragma_table_info(?1) WHERE name = '_id' AND pk = 1) AND "
+          "NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')",
+          table)
+      .has_value();
+}
+
 }  // namespace
 
 TableWriter::TableWriter(Database& database, const TableSpec& table, bool has_children)
-    : database_(database), table_(table), has_children_(has_children) {
+    : database_(database),
+      table_(table),
+      has_children_(has_children),
+      has_triggers_(has_triggers(database, table.name)) {
+  if (!has_triggers_ && numbers_rows(database, table.name))
+    highest_id_.emplace(database, "SELECT max(_id) FROM " + identifier(table.name));
   if (table.key.empty()) return;
   const std::string name = identifier(table.name);
   find_.emplace(database, fmt::format("SELECT _id, _file_id, {} FROM {} WHERE {}",
@@ -80,28 +107,25 @@ Statement& TableWriter::insert_statement(std::size_t size) {
   std::optional<Statement>& statement = inserts_.at(size);
   if (statement) return *statement;
   const std::vector<std::string> columns = row_columns();
-  const std::string row = "(?1, ?2, " + join(std::vector<std::string>(columns.size(), "?"), ", ");
+  // In the table's own order, so that SQLite need not copy the values.
+  const std::string row =
+      "(" + join(std::vector<std::string>(columns.size(), "?"), ", ") + ", ?1, ?2)";
+  std::string values = join(std::vector<std::string>(std::size_t{1} << size, row), ", ");
+  values.insert(2, std::to_string(kFirstRowParameter));
   // OR FAIL spares SQLite a journal per statement, and overrides an ON CONFLICT IGNORE that would
   // drop rows. But it would override the conflict clauses inside triggers too.
-  const bool has_triggers =
-      database_
-          .integer(
-              "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE "
-              "NOCASE",
-              table_.name)
-          .has_value();
-  return statement.emplace(
-      database_,
-      fmt::format("INSERT {} INTO {} (_file, _file_id, {}) VALUES {}",
-                  has_triggers ? "" : "OR FAIL", identifier(table_.name), join(columns, ", "),
-                  join(std::vector<std::string>(std::size_t{1} << size, row + ")"), ", ")));
+  return statement.emplace(database_,
+                           fmt::format("INSERT {} INTO {} ({}, _file, _file_id) VALUES {}",
+                                       has_triggers_ ? "" : "OR FAIL", identifier(table_.name),
+                                       join(columns, ", "), values));
 }
 
+// Binds all of a row's own parameters but `_id`, and returns the number after them.
 int TableWriter::bind_row(Statement& statement, int parameter, const RowBatch& rows,
                           std::size_t row, const FileTag& file) const {
   sqlite3_stmt* handle = statement.handle();
   const RowLinks& links = rows.links(row);
-  sqlite3_bind_int64(handle, parameter++, file.id_base + links.id);
+
   for (const Cell& cell : rows.row(row, table_.columns.size())) {
     bind_cell(handle, parameter++, rows, cell);
   }
@@ -128,13 +152,26 @@ void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t co
                          const FileTag& file) {
   const std::size_t most = std::clamp<std::size_t>(
       kValuesPerStatement / (table_.columns.size() + 1), 1, std::size_t{1} << (kSizes - 1));
+  // SQLite searches the table for an id that it is given, but not for one that it chooses.
+  std::optional<std::int64_t> highest;
+  if (highest_id_ && count >= kWorthAsking && highest_id_->next()) {
+    highest = highest_id_->integer(0);
+    highest_id_->reset();
+  }
   while (count > 0) {
     const std::size_t taken = std::bit_floor(std::min(count, most));
     Statement& statement = insert_statement(static_cast<std::size_t>(std::countr_zero(taken)));
     bind_file(statement, file);
     int parameter = kFirstRowParameter;
     for (const std::size_t end = first + taken; first < end; ++first) {
-      parameter = bind_row(statement, parameter, rows, first, file);
+      const std::int64_t id = file.id_base + rows.links(first).id;
+      if (highest == id - 1) {
+        sqlite3_bind_null(statement.handle(), parameter);
+      } else {
+        sqlite3_bind_int64(statement.handle(), parameter, id);
+      }
+      if (highest) highest = std::max(*highest, id);
+      parameter = bind_row(statement, parameter + 1, rows, first, file);
     }
     statement.run();
     count -= taken;
@@ -161,7 +198,8 @@ void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& f
   note_for_children(offered.id, stored->id, links.action == RowAction::remove);
   if (links.action == RowAction::remove) return remove(rows, row);
   bind_file(*update_, file);
-  bind_key(*update_, bind_row(*update_, kFirstRowParameter, rows, row, file), rows, row);
+  update_->bind(kFirstRowParameter, offered.id);
+  bind_key(*update_, bind_row(*update_, kFirstRowParameter + 1, rows, row, file), rows, row);
   update_->run();
   count_overwrite(table_, offered, *stored, overwrites);
 }

@@ -38,6 +38,8 @@ class TableWriter {
   Database& database_;
   const TableSpec& table_;
   bool has_children_;
+  bool has_triggers_;
+  std::optional<Statement> highest_id_;  // only where SQLite may number rows itself
   std::array<std::optional<Statement>, kSizes> inserts_;
   std::optional<Statement> find_;
   std::optional<Statement> update_;
