@@ -114,11 +114,22 @@ class SystemFile final : public File {
   std::string path_;
 };
 
+// Noting the time of access is a write for every file. Only its owner may go without.
+int open_unnoticed(const std::string& path, int flags) {
+  thread_local bool owns_files = true;
+  if (owns_files) {
+    const int descriptor = open(path.c_str(), flags | O_NOATIME);
+    if (descriptor >= 0 || errno != EPERM) return descriptor;
+    owns_files = false;
+  }
+  return open(path.c_str(), flags);
+}
+
 int open_descriptor(const std::string& path, Open mode) {
   constexpr int kAlways = O_CLOEXEC | O_NOFOLLOW;
   switch (mode) {
     case Open::read:
-      return open(path.c_str(), kAlways | O_RDONLY | O_NONBLOCK);
+      return open_unnoticed(path, kAlways | O_RDONLY | O_NONBLOCK);
     case Open::replace:
       return open(path.c_str(), kAlways | O_WRONLY | O_CREAT | O_TRUNC, 0666);
     case Open::lock:
