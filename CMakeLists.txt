@@ -14,6 +14,9 @@ add_subdirectory(tasks)
 add_subdirectory(orchestrator)
 include(cmake/install.cmake)
 
+add_executable(sqlite_floor scripts/benchmark/sqlite_floor.cpp)
+target_link_libraries(sqlite_floor PRIVATE SQLite::SQLite3)
+
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)
   enable_testing()

@@ -12,7 +12,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/fuzz/entry\\.cpp$")
 add_executable(millrace_tests ${sources})
 millrace_compile_by_folder(millrace_tests)
-add_dependencies(millrace_tests millrace)
+add_dependencies(millrace_tests millrace sqlite_floor)
 target_compile_definitions(millrace_tests PRIVATE
   MILLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MILLRACE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(millrace_tests PRIVATE

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <array>
+
 #include "orchestrator/cli/read_arguments.h"
 #include "tasks/core/local_delivery.h"
 #include "tasks/core/paths.h"

@@ -5,7 +5,7 @@
 #include "orchestrator/cli/read_arguments.h"
 #include "tasks/core/paths.h"
 #include "tasks/session/session.h"
-#include "tasks/session/sources/sources.h"
+#include "tasks/session/sources/read_documents.h"
 
 namespace millrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "tasks/core/column_settings.h"
 #include "tasks/core/paths.h"
-#include "tasks/session/sources/sources.h"
+#include "tasks/session/sources/read_documents.h"
 
 namespace millrace {
 

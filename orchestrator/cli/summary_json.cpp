@@ -1,4 +1,5 @@
 #include <boost/json/parse.hpp>
+
 #include "orchestrator/cli/summary_output.h"
 #include "orchestrator/state/record_json.h"
 

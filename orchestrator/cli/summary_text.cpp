@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <utility>
+
 #include "orchestrator/cli/summary_output.h"
 #include "orchestrator/cli/text_table.h"
 #include "tasks/core/paths.h"

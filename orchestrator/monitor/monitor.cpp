@@ -5,6 +5,7 @@
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +13,7 @@
 
 #include "orchestrator/monitor/api.h"
 #include "orchestrator/monitor/metrics.h"
+#include "orchestrator/monitor/shared_output.h"
 
 namespace millrace {
 namespace {
@@ -109,7 +111,11 @@ class Monitor {
 std::shared_ptr<void> start_monitor(const WebPort& port, const DaemonParts& daemon,
                                     std::ostream& out) {
   auto monitor = std::make_shared<Monitor>(port, daemon);
-  out << fmt::format("Monitor: {}/#token={}\n", port.url(), monitor->token()) << std::flush;
+  const std::string token =
+      others_can_read(STDOUT_FILENO)
+          ? fmt::format("TOKEN (it is in {}/token)", daemon.host.environment.home.path())
+          : monitor->token();
+  out << fmt::format("Monitor: {}/#token={}\n", port.url(), token) << std::flush;
   return monitor;
 }
 

@@ -5,6 +5,7 @@
 #include <boost/json/value.hpp>
 
 #include <boost/json/serialize.hpp>
+
 #include "tasks/core/step_counts.h"
 #include "tasks/core/text.h"
 

@@ -73,6 +73,21 @@ bool TaskFlow::save_now(const VariableValues& variables) {
   return facts_.variables != before;
 }
 
+void TaskFlow::require_remembered(const VariableValues& variables) {
+  const VariableValues saved = context_.recorder.saved_variables();
+  for (const auto& [name, value] : variables) {
+    const auto* variable = context_.workflow.definitions.variable(name);
+    if (variable == nullptr || !variable->value.persistent || !value ||
+        saved.contains(plain_name(name)) || scope_->given("$$" + plain_name(name)))
+      continue;
+    throw Error(fmt::format(
+        "this database was loaded up to {0} = {1}, but the home folder has no value for {0}, and "
+        "its default could load rows twice; run once with -p {0}={1}, or with the value to start "
+        "from",
+        variable->name, in_quotes(*value)));
+  }
+}
+
 std::map<std::string, std::string> TaskFlow::environment() {
   const RunEnvironment& shared = context_.options.environment;
   std::map<std::string, std::string> variables = scope_->environment();

@@ -24,6 +24,7 @@ class TaskFlow final : public Flow {
   void run_workflow(const std::string& path,
                     const std::map<std::string, std::string>& parameters) override;
   bool save_now(const VariableValues& variables) override;
+  void require_remembered(const VariableValues& variables) override;
   void secure_history() override { context_.recorder.secure(); }
   void stop_run(bool abort) override;
 

@@ -52,12 +52,12 @@ void FolderStaging::acquire(Log& log, const StopFlag& stop, const Crew* crew) {
             : "create or mount it, or correct the path (in a workflow, a relative one "
               "starts at the file's folder)"));
   }
-  if (settings_.keep) return;
+  if (settings_.keep) return find_identity();
   take_lock(log, stop);
   get_ready();
   remember_outlets();
-  if (crew != nullptr) return find_identity();
-  finish_abandoned_moves();
+  find_identity();
+  if (crew == nullptr) finish_abandoned_moves();
 }
 
 void FolderStaging::take_lock(Log& log, const StopFlag& stop) {
@@ -78,20 +78,21 @@ void FolderStaging::take_lock(Log& log, const StopFlag& stop) {
 
 // Hosts may mount a folder, or spell a server, in different ways. A bucket has one name.
 void FolderStaging::find_identity() {
-  identity_ = as_utf8(folder());
+  if (crew_ == nullptr && !folder().starts_with("sftp:")) return;
+  if (crew_ != nullptr) identity_ = as_utf8(folder());
   if (!store().can_rename()) return;
   const std::string path = own_folder() + "/id1";
-  if (!store().stat(path)) {
+  if (!settings_.keep && !store().stat(path)) {
     const auto file = scratch().new_file("id");
     disk_.open(*file, Open::replace)->append(unique_word());
     store().create(path, *file);
   }
-  identity_ = "id-" + printable(store().read(path).value_or(identity_));
+  if (const auto word = store().read(path)) identity_ = "id-" + printable(*word);
 }
 
 Source FolderStaging::source() {
-  if (crew_ != nullptr) return {folder(), identity_};
-  return is_url(folder()) ? Source{folder()} : local_source(disk_, folder());
+  return crew_ != nullptr || is_url(folder()) ? Source{folder(), identity_}
+                                              : local_source(disk_, folder());
 }
 
 std::vector<std::string> FolderStaging::own_names(std::string_view prefix) {

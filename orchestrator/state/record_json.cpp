@@ -3,6 +3,7 @@
 #include <boost/json/serialize.hpp>
 
 #include <boost/json/parse.hpp>
+
 #include "tasks/core/text.h"
 
 namespace millrace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+
 #include "orchestrator/state/task_rows.h"
 #include "tasks/core/text.h"
 #include "tasks/targets/sqlite/database.h"

@@ -1,25 +1,27 @@
 #include "orchestrator/workflow/task_entry.h"
-#include "tasks/command/command_task.h"
-#include "tasks/control/control_tasks.h"
-#include "tasks/mail/email_task.h"
-#include "tasks/session/session.h"
-#include "tasks/session/sql_task.h"
 
 namespace millrace {
+
+// Stands for the function make_TYPE_task(), which is all that its file has to export.
+#define MILLRACE_TASK(type, doc)                             \
+  Alternative<Task>(#type, doc, [] {                         \
+    extern auto make_##type##_task()->std::unique_ptr<Task>; \
+    return make_##type##_task();                             \
+  })
 
 template <>
 const std::vector<Alternative<Task>>& alternatives<Task>() {
   static const std::vector<Alternative<Task>> kTasks{
-      {"session", "Moves rows through steps into one database.", make_session},
-      {"command", "Runs a program or a shell script.", make_command_task},
-      {"sql", "Runs SQL statements.", make_sql_task},
-      {"workflow", "Runs another workflow, and waits for its end.", make_workflow_task},
-      {"assign", "Sets variables.", make_assign_task},
-      {"decision", "Evaluates a condition once, for later tasks to branch on.", make_decision_task},
-      {"wait_for_file", "Waits until a file exists.", make_wait_for_file_task},
-      {"timer", "Waits for a time.", make_timer_task},
-      {"control", "Ends the run on purpose.", make_control_task},
-      {"email", "Sends a mail by SMTP.", make_email_task},
+      MILLRACE_TASK(session, "Moves rows through steps into one database."),
+      MILLRACE_TASK(command, "Runs a program or a shell script."),
+      MILLRACE_TASK(sql, "Runs SQL statements."),
+      MILLRACE_TASK(workflow, "Runs another workflow, and waits for its end."),
+      MILLRACE_TASK(assign, "Sets variables."),
+      MILLRACE_TASK(decision, "Evaluates a condition once, for later tasks to branch on."),
+      MILLRACE_TASK(wait_for_file, "Waits until a file exists."),
+      MILLRACE_TASK(timer, "Waits for a time."),
+      MILLRACE_TASK(control, "Ends the run on purpose."),
+      MILLRACE_TASK(email, "Sends a mail by SMTP."),
   };
   return kTasks;
 }

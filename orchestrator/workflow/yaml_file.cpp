@@ -1,6 +1,7 @@
 #include "orchestrator/workflow/yaml_file.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -25,7 +26,9 @@ class Converter {
 
   SettingNode convert(const YAML::Node& node, int depth) {
     if (++nodes_ > kMostNodes || depth > kMostDepth) {
-      throw YAML::Exception(node.Mark(), "the file expands past 500,000 values or 64 levels");
+      throw Diagnostic{position_of(node.Mark()),
+                       "with its aliases written out, the file is past the limit of 500,000 values "
+                       "or 64 levels; split it"};
     }
     SettingNode result{.at = position_of(node.Mark())};
     if (node.IsScalar()) {
@@ -63,6 +66,23 @@ class Converter {
   int nodes_ = 0;
 };
 
+// The line, with stars for secrets that are written out in it. No column moves.
+std::string without_secrets(std::string_view line) {
+  static const RE2 kSecret(
+      R"re((?i)(?:(?:password|secret|token|authorization|api[-_]?key|)re"
+      R"re(api_key\b.*\bkey)["']?\s*[:=]\s*|://[^/:@\s]*:)("[^"]*"|'[^']*'|\$\{[^}]*\}|[^,}@\r]+))re",
+      RE2::Latin1);
+  std::string masked(line);
+  re2::StringPiece rest(line.data(), line.size());
+  for (re2::StringPiece value; RE2::FindAndConsume(&rest, kSecret, &value);) {
+    const auto at = static_cast<std::size_t>(value.data() - line.data());
+    const bool is_port = line[at - 1] == ':' && !rest.starts_with("@");
+    if (!is_port && value.find("${") == re2::StringPiece::npos)
+      masked.replace(at, value.size(), value.size(), '*');
+  }
+  return masked;
+}
+
 }  // namespace
 
 SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics) {
@@ -70,9 +90,13 @@ SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnos
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
     if (documents.size() > 1) {
-      throw YAML::Exception(documents[1].Mark(), "a file holds one workflow, and this is a second");
+      throw Diagnostic{
+          position_of(documents[1].Mark()),
+          "a file holds one workflow, and this is a second; give it a file of its own"};
     }
     if (!documents.empty()) return Converter(diagnostics).convert(documents[0], 0);
+  } catch (const Diagnostic& refusal) {
+    diagnostics.push_back(refusal);
   } catch (const YAML::Exception& error) {
     diagnostics.push_back(
         {position_of(error.mark),
@@ -94,7 +118,8 @@ std::string render_diagnostics(const std::string& file, std::string_view text,
   for (const auto& [at, message] : diagnostics) {
     std::string entry = fmt::format("{}:{}:{}: error: {}", file, at.line, at.column, message);
     if (at.line >= 1 && at.line <= std::ssize(lines)) {
-      std::string_view line = lines[static_cast<std::size_t>(at.line - 1)];
+      const std::string masked = without_secrets(lines[static_cast<std::size_t>(at.line - 1)]);
+      std::string_view line = masked;
       if (line.ends_with('\r')) line.remove_suffix(1);
       const std::string before = printable(line.substr(0, static_cast<std::size_t>(at.column - 1)));
       const auto width = std::ssize(before) - std::ranges::count_if(before, is_continuation_byte);

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Protocol
 
-from . import daemon, monitor, servers, soak, throughput, transforms, web
+from . import daemon, limits, monitor, scale, servers, soak, throughput, transforms, web
 from .harness import BenchmarkError, Options, hardware, markdown_table
 
 
@@ -22,13 +22,13 @@ class Suite(Protocol):
         """Runs one benchmark and returns its row of the table."""
 
 
-SUITES: list[Suite] = [throughput, transforms, web, daemon, soak, monitor, servers]
+SUITES: list[Suite] = [throughput, scale, limits, transforms, web, daemon, soak, monitor, servers]
 
 
 def main() -> None:
     known = [name for suite in SUITES for name in suite.NAMES]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__,
-                                     epilog="Files are written under TMPDIR; `huge` needs 2 GB.")
+                                     epilog="Files are written under TMPDIR; `size` needs 25 GB.")
     parser.add_argument("shapes", nargs="*", metavar="SHAPE",
                         help=f"{', '.join(known)} (default: all but the last two)")
     parser.add_argument("--pairs", type=int, default=3, metavar="N",

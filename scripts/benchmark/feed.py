@@ -1,6 +1,10 @@
-"""Writes a seeded feed of order files, and counts what a correct load must reach."""
+"""Writes a seeded feed of order files, and counts what a correct load must reach.
+
+Usage: python3 feed.py FOLDER FILES ORDERS_PER_FILE
+"""
 
 import random
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,3 +69,7 @@ def make_feed(folder: Path, files: int, orders_per_file: int, seed: int = 1) -> 
             out.write("</orders>\n")
         totals.size += path.stat().st_size
     return totals
+
+
+if __name__ == "__main__":
+    make_feed(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

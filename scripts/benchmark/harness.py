@@ -30,9 +30,10 @@ class Options:
 class Usage:
     seconds: float
     peak_mib: float
+    messages: str
 
 
-def timed(command: Sequence[str], folder: Path) -> Usage:
+def timed(command: Sequence[str], folder: Path, exit_code: int = 0) -> Usage:
     """Runs a command in `folder`, which also holds its Millrace home."""
     os.sync()  # or it would pay for the writing of its input
     start = time.monotonic()
@@ -41,9 +42,9 @@ def timed(command: Sequence[str], folder: Path) -> Usage:
                           env=os.environ | {"MILLRACE_HOME": str(folder / "home")},
                           capture_output=True, text=True)
     seconds = time.monotonic() - start
-    if done.returncode != 0:
+    if done.returncode != exit_code:
         raise BenchmarkError(f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr}")
-    return Usage(seconds, int((folder / "peak").read_text()) / 1024)
+    return Usage(seconds, int((folder / "peak").read_text().split()[-1]) / 1024, done.stderr)
 
 
 def expect(what: str, found: object, wanted: object) -> None:

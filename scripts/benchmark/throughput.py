@@ -3,8 +3,9 @@
 import os
 import shutil
 import sqlite3
+import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +35,8 @@ SHAPES = {
 }
 NAMES = tuple(SHAPES)
 HEADINGS: tuple[str, ...] = ("Shape", "Files", "MB", "Millrace s", "lxml s", "Millrace MB/s",
-                             "Ratio", "Millrace peak MiB", "lxml peak MiB")
+                             "Ratio", "Millrace peak MiB", "lxml peak MiB",
+                             "SQLite alone s", "Times that")
 
 
 def check_load(site: Path, totals: Totals) -> None:
@@ -52,13 +54,21 @@ def check_load(site: Path, totals: Totals) -> None:
     expect("archived files", len(list((site / "archive").rglob("*.xml"))), totals.files)
 
 
-def drain(command: Sequence[str], feed: Path, totals: Totals) -> Usage:
+def sqlite_alone(site: Path, options: Options) -> float:
+    """The seconds that SQLite needs to insert the rows that have been loaded there."""
+    floor = Path(options.binary).with_name("sqlite_floor")
+    return float(subprocess.check_output([floor, "warehouse.db", "floor.db"], cwd=site))
+
+
+def drain(command: Sequence[str], feed: Path, totals: Totals,
+          afterwards: Callable[[Path], None] = lambda site: None) -> Usage:
     with TemporaryDirectory() as folder:
         site = Path(folder)
         shutil.copytree(feed, site / "staging", copy_function=os.link)
         shutil.copy(HERE / "orders.yaml", site)
         usage = timed(command, site)
         check_load(site, totals)
+        afterwards(site)
         return usage
 
 
@@ -71,8 +81,10 @@ def measure(name: str, options: Options) -> list[str]:
         else:
             totals = make_feed(feed, options.scaled(shape.files), shape.orders_per_file)
         ours, theirs = [], []
+        floors: list[float] = []
         for _ in range(options.pairs):
-            ours.append(drain([options.binary, *shape.arguments], feed, totals))
+            ours.append(drain([options.binary, *shape.arguments], feed, totals,
+                              lambda site: floors.append(sqlite_alone(site, options))))
             theirs.append(drain(BASELINE, feed, totals))
 
     megabytes = totals.size / 1e6
@@ -81,4 +93,5 @@ def measure(name: str, options: Options) -> list[str]:
     return [name, f"{totals.files:,}", f"{megabytes:,.1f}", f"{seconds:.2f}",
             f"{median(run.seconds for run in theirs):.2f}", f"{megabytes / seconds:.0f}",
             f"{ratio:.1f}x", f"{max(run.peak_mib for run in ours):.0f}",
-            f"{max(run.peak_mib for run in theirs):.0f}"]
+            f"{max(run.peak_mib for run in theirs):.0f}", f"{median(floors):.2f}",
+            f"{median(run.seconds / floor for run, floor in zip(ours, floors)):.2f}"]

@@ -5,6 +5,7 @@ set -euo pipefail
 
 project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+export CCACHE_BASEDIR=$project # so that another checkout finds what this one has compiled
 
 # shellcheck source=scripts/lib/packages.sh
 . "$project/scripts/lib/packages.sh"

@@ -1,5 +1,3 @@
-#include "tasks/command/command_task.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include "tasks/command/process.h"
 #include "tasks/core/limits.h"
 #include "tasks/core/paths.h"
+#include "tasks/core/task.h"
 
 namespace millrace {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <ctime>
 
-#include "tasks/control/control_tasks.h"
 #include "tasks/core/dates.h"
+#include "tasks/core/task.h"
 
 namespace millrace {
 namespace {

@@ -1,6 +1,6 @@
 #include <cerrno>
 
-#include "tasks/control/control_tasks.h"
+#include "tasks/core/task.h"
 
 namespace millrace {
 namespace {

@@ -1,4 +1,4 @@
-#include "tasks/control/control_tasks.h"
+#include "tasks/core/task.h"
 
 namespace millrace {
 namespace {

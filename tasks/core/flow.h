@@ -5,6 +5,7 @@
 #include <string>
 
 #include <exception>
+
 #include "tasks/core/clock.h"
 
 namespace millrace {
@@ -24,6 +25,10 @@ class Flow {
   // Sets those that are persistent, and saves them durably whatever becomes of the run. Returns
   // true if one had another value.
   virtual bool save_now(const std::map<std::string, std::optional<std::string>>& variables) = 0;
+  // Fails if one of these, which earlier runs have saved, is persistent and yet starts from its
+  // default.
+  virtual void require_remembered(
+      const std::map<std::string, std::optional<std::string>>& variables) = 0;
   // The run's parameters, variables and pass, as environment variables.
   virtual std::map<std::string, std::string> environment() = 0;
   virtual Time started_at() const = 0;

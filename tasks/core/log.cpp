@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+
 #include "tasks/core/error.h"
 #include "tasks/core/text.h"
 

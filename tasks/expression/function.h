@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <array>
+
 #include "tasks/expression/expression.h"
 #include "tasks/expression/node.h"
 

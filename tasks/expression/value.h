@@ -6,6 +6,7 @@
 #include <variant>
 
 #include <new>
+
 #include "tasks/core/clock.h"
 #include "tasks/expression/date.h"
 #include "tasks/expression/decimal.h"

@@ -1,6 +1,6 @@
-#include "tasks/mail/email_task.h"
-
 #include "tasks/mail/smtp.h"
+
+#include "tasks/core/task.h"
 
 namespace millrace {
 namespace {

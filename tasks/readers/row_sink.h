@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <span>
+
 #include "tasks/core/error.h"
 #include "tasks/core/rows.h"
 #include "tasks/core/step_counts.h"

@@ -41,7 +41,11 @@ bool Admission::is_ours(const Load& load) const {
          (job_.origin == LoadJob::Origin::pass || load.workflow == context_.workflow);
 }
 
-bool Admission::is_gone(const std::string& folder) const {
+// True if `folder` may be where the delivery's own folder used to be, or another spelling of it.
+bool Admission::may_be_its_folder(const std::string& folder, const Delivery& delivery) const {
+  const Source& own = delivery.source();
+  if (folder.starts_with("sftp:") && own.path.starts_with("sftp:"))
+    return own.birthmark.empty() && file_name_of(folder) == file_name_of(own.path);
   try {
     return !is_url(folder) && !context_.disk.stat(folder);
   } catch (const DiskError& error) {
@@ -67,7 +71,8 @@ Admission::Verdict Admission::judge_replay(const Delivery& delivery, const std::
   Verdict verdict{.source_id = source_id};
   const std::string name = as_utf8(delivery.name());
   verdict.earlier = ledger_.latest_stranded(
-      name, hash, [this](const std::string& path) { return is_gone(path); }, is_its);
+      name, hash, [&](const std::string& path) { return may_be_its_folder(path, delivery); },
+      is_its);
   const std::vector<Load> loads = ledger_.all_named(source_id, name);
   if (const auto own = std::ranges::find_if(loads, is_its); own != loads.end())
     verdict.earlier = *own;
@@ -105,8 +110,8 @@ Admission::Verdict Admission::judge_arrival(const Delivery& delivery, const std:
   // A folder that was moved to another disk, or restored from a copy, looks like a new one.
   if (!verdict.earlier && knows_other_folders_) {
     verdict.earlier = ledger_.latest_stranded(
-        as_utf8(delivery.name()), hash, [this](const std::string& path) { return is_gone(path); },
-        ours);
+        as_utf8(delivery.name()), hash,
+        [&](const std::string& path) { return may_be_its_folder(path, delivery); }, ours);
   }
   const std::optional<Load>& earlier = verdict.earlier;
 

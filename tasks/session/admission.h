@@ -39,7 +39,7 @@ class Admission {
   Verdict judge_arrival(const Delivery& delivery, const std::string& hash);
   Verdict judge_replay(const Delivery& delivery, const std::string& hash, std::int64_t source_id);
   bool is_ours(const Load& load) const;
-  bool is_gone(const std::string& folder) const;
+  bool may_be_its_folder(const std::string& folder, const Delivery& delivery) const;
   bool extends(const Delivery& delivery, const Load& earlier) const;
 
   const LoadJob& job_;

@@ -120,7 +120,7 @@ class Session final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> make_session() {
+std::unique_ptr<Task> make_session_task() {
   return std::make_unique<Session>();
 }
 

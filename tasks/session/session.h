@@ -9,9 +9,6 @@
 
 namespace millrace {
 
-// The `session` task, to be filled from a workflow file.
-std::unique_ptr<Task> make_session();
-
 // A session of one step.
 std::unique_ptr<Task> make_session(DatabaseSetting into, std::shared_ptr<Step> step);
 

@@ -3,18 +3,18 @@
 #include <fmt/core.h>
 
 #include <utility>
+
 #include "tasks/core/paths.h"
 #include "tasks/session/graph/graph_load.h"
 #include "tasks/session/loader.h"
 #include "tasks/session/places.h"
 #include "tasks/session/session_inputs.h"
+#include "tasks/session/variable_handover.h"
 #include "tasks/targets/target_pool.h"
 #include "tasks/transforms/pending_files.h"
 
 namespace millrace {
 namespace {
-
-constexpr std::string_view kVariablesMark = "variables";
 
 class DirectRoute final : public Route {
  public:
@@ -81,22 +81,8 @@ class SessionRun {
            nullptr;
   }
 
-  std::string variables_mark_name() const { return context_.workflow + "." + context_.task; }
-
-  // The values commit with the rows, and stay in the database until the history has them too.
-  // Returns true if that has changed a persistent variable.
   bool hand_over_variables(const StopFlag& stop) const {
-    if (!sets_variables()) return false;
-    Ledger& ledger = state_.target->ledger();
-    state_.target->begin(stop);
-    const auto committed = ledger.mark(kVariablesMark, variables_mark_name());
-    state_.target->commit();  // a killed run's commit may be visible but not durable
-    if (!committed) return false;
-    const bool changed = context_.flow.save_now(Effects::from_json(*committed).variables);
-    state_.target->begin(stop);
-    ledger.set_mark(kVariablesMark, variables_mark_name(), std::nullopt);
-    state_.target->commit();
-    return changed;
+    return sets_variables() && hand_variables_to_history(*state_.target, context_, stop);
   }
 
   bool needs_one_transaction() const {
@@ -182,8 +168,7 @@ class SessionRun {
     if (wrote && skipped && has_emptied_ && !std::exchange(reloads_, true)) return false;
     if (wrote) {
       run_sql("post_sql", settings_.post_sql);
-      if (!set.variables.empty())
-        target.ledger().set_mark(kVariablesMark, variables_mark_name(), set.to_json());
+      commit_variables(target, context_, set);
     } else {
       target.rollback();
       target.begin(context_.stop);

@@ -1,6 +1,5 @@
-#include "tasks/session/sql_task.h"
-
 #include "tasks/core/sql_setting.h"
+#include "tasks/core/task.h"
 #include "tasks/targets/target_pool.h"
 
 namespace millrace {

@@ -1,31 +1,35 @@
-#include "tasks/http/web_service/web_service.h"
-#include "tasks/session/sources/sources.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
+
+// Stands for the function make_TYPE_step(), which is all that its file has to export.
+#define MILLRACE_STEP(type, doc)                             \
+  Alternative<Step>(#type, doc, [] {                         \
+    extern auto make_##type##_step()->std::unique_ptr<Step>; \
+    return make_##type##_step();                             \
+  })
 
 template <>
 const std::vector<Alternative<Step>>& alternatives<Step>() {
   static const std::vector<Alternative<Step>> kSteps{
-      {"read_xml", "Reads XML documents into tables.", make_read_xml},
-      {"read_json", "Reads JSON and JSON Lines into tables.", make_read_json},
-      {"read_csv", "Reads delimited text.", make_read_csv},
-      {"read_sql", "Reads the result of a query.", make_read_sql},
-      {"read_rest", "Extracts the records of a REST API into tables, whole or by delta.",
-       make_read_rest},
-      {"expression", "Computes fields.", make_expression_step},
-      {"filter", "Keeps the rows that meet a condition.", make_filter},
-      {"router", "Sends rows to the groups whose conditions they meet.", make_router},
-      {"lookup", "Adds fields from the matching row of another stream.", make_lookup},
-      {"joiner", "Joins two streams on equal fields.", make_joiner},
-      {"aggregator", "Gives one row for each group.", make_aggregator},
-      {"sorter", "Sorts rows, or drops repeated ones.", make_sorter},
-      {"union", "Puts streams one after another.", make_union},
-      {"sequence", "Numbers rows, across files and runs.", make_sequence},
-      {"web_service", "Adds fields from a web service, with many rows to a request.",
-       make_web_service},
-      {"write_table", "Writes rows to a table.", make_write_table},
-      {"write_csv", "Writes rows to a CSV file.", make_write_csv},
+      MILLRACE_STEP(read_xml, "Reads XML documents into tables."),
+      MILLRACE_STEP(read_json, "Reads JSON and JSON Lines into tables."),
+      MILLRACE_STEP(read_csv, "Reads delimited text."),
+      MILLRACE_STEP(read_sql, "Reads the result of a query."),
+      MILLRACE_STEP(read_rest,
+                    "Extracts the records of a REST API into tables, whole or by delta."),
+      MILLRACE_STEP(expression, "Computes fields."),
+      MILLRACE_STEP(filter, "Keeps the rows that meet a condition."),
+      MILLRACE_STEP(router, "Sends rows to the groups whose conditions they meet."),
+      MILLRACE_STEP(lookup, "Adds fields from the matching row of another stream."),
+      MILLRACE_STEP(joiner, "Joins two streams on equal fields."),
+      MILLRACE_STEP(aggregator, "Gives one row for each group."),
+      MILLRACE_STEP(sorter, "Sorts rows, or drops repeated ones."),
+      MILLRACE_STEP(union, "Puts streams one after another."),
+      MILLRACE_STEP(sequence, "Numbers rows, across files and runs."),
+      MILLRACE_STEP(web_service, "Adds fields from a web service, with many rows to a request."),
+      MILLRACE_STEP(write_table, "Writes rows to a table."),
+      MILLRACE_STEP(write_csv, "Writes rows to a CSV file."),
   };
   return kSteps;
 }

@@ -3,13 +3,14 @@
 #include <map>
 
 #include <utility>
+
 #include "tasks/core/spool.h"
 #include "tasks/expression/cells.h"
 #include "tasks/transforms/aggregates.h"
 #include "tasks/transforms/engine/formulas.h"
 #include "tasks/transforms/engine/keys.h"
 #include "tasks/transforms/engine/sorted_records.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -268,7 +269,7 @@ class Aggregator final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_aggregator() {
+std::unique_ptr<Step> make_aggregator_step() {
   return std::make_unique<Aggregator>();
 }
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 #include "tasks/transforms/variable_fields.h"
 
 namespace millrace {

@@ -1,5 +1,5 @@
 #include "tasks/transforms/engine/formulas.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -55,7 +55,7 @@ class Filter final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_filter() {
+std::unique_ptr<Step> make_filter_step() {
   return std::make_unique<Filter>();
 }
 

@@ -1,6 +1,6 @@
 #include "tasks/transforms/engine/formulas.h"
 #include "tasks/transforms/engine/matching.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -115,7 +115,7 @@ class Joiner final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_joiner() {
+std::unique_ptr<Step> make_joiner_step() {
   return std::make_unique<Joiner>();
 }
 

@@ -2,7 +2,7 @@
 
 #include "tasks/transforms/engine/formulas.h"
 #include "tasks/transforms/engine/matching.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -191,7 +191,7 @@ class Lookup final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_lookup() {
+std::unique_ptr<Step> make_lookup_step() {
   return std::make_unique<Lookup>();
 }
 

@@ -1,5 +1,5 @@
 #include "tasks/transforms/engine/formulas.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -73,7 +73,7 @@ class Router final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_router() {
+std::unique_ptr<Step> make_router_step() {
   return std::make_unique<Router>();
 }
 

@@ -4,7 +4,7 @@
 
 #include "tasks/targets/target.h"
 #include "tasks/transforms/engine/operator.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -94,7 +94,7 @@ class Sequence final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_sequence() {
+std::unique_ptr<Step> make_sequence_step() {
   return std::make_unique<Sequence>();
 }
 

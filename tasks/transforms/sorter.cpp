@@ -1,7 +1,7 @@
 #include "tasks/transforms/engine/formulas.h"
 #include "tasks/transforms/engine/keys.h"
 #include "tasks/transforms/engine/sorted_records.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -105,7 +105,7 @@ class Sorter final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_sorter() {
+std::unique_ptr<Step> make_sorter_step() {
   return std::make_unique<Sorter>();
 }
 

@@ -5,7 +5,7 @@
 #include "tasks/expression/cells.h"
 #include "tasks/transforms/engine/formulas.h"
 #include "tasks/transforms/engine/held_rows.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -106,7 +106,7 @@ class Union final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_union() {
+std::unique_ptr<Step> make_union_step() {
   return std::make_unique<Union>();
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <utility>
+
 #include "tasks/expression/cells.h"
 
 namespace millrace {

@@ -3,8 +3,8 @@
 #include "tasks/core/column_settings.h"
 #include "tasks/core/paths.h"
 #include "tasks/transforms/engine/operator.h"
+#include "tasks/transforms/engine/step.h"
 #include "tasks/transforms/pending_files.h"
-#include "tasks/transforms/transforms.h"
 
 namespace millrace {
 namespace {
@@ -179,7 +179,7 @@ class WriteCsv final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_write_csv() {
+std::unique_ptr<Step> make_write_csv_step() {
   return std::make_unique<WriteCsv>();
 }
 

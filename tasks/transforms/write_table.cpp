@@ -2,7 +2,7 @@
 
 #include "tasks/core/column_settings.h"
 #include "tasks/transforms/engine/formulas.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/write_table.h"
 
 namespace millrace {
 namespace {
@@ -121,7 +121,7 @@ class WriteTable final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_write_table() {
+std::unique_ptr<Step> make_write_table_step() {
   return std::make_unique<WriteTable>();
 }
 

@@ -12,6 +12,20 @@ git clone -q "file://$(git rev-parse --show-toplevel)" "$scratch/source"
 "$scratch/source/scripts/package"
 cmake --install "$scratch/source/build" --prefix "$scratch/prefix" >/dev/null
 dpkg --install "$scratch"/source/build/millrace_*.deb
+
+(
+  PROJECT=$scratch/source
+  # shellcheck source=tests/scenarios/prelude.sh
+  . "$PROJECT/tests/scenarios/prelude.sh"
+  example contributing 1 >"$PROJECT/tasks/transforms/first_rows.cpp"
+  sed -i "/MILLRACE_STEP(filter/i $(example contributing 2)" "$PROJECT/tasks/session/step_registry.cpp"
+  "$PROJECT/scripts/build"
+  mkdir -p "$PROJECT/try/staging" && cd "$PROJECT/try"
+  printf 'v\n1\n2\n3\n' | tee staging/a.csv >staging/b.csv
+  example contributing 3 | session '{name: rows, type: read_csv}' >wf.yaml
+  ../build/millrace run wf.yaml --home home
+  [ "$(sql 'SELECT group_concat(v) FROM sample')" = 1,2,1,2 ]
+)
 rm -rf "$scratch/source"
 
 for prefix in /usr "$scratch/prefix"; do

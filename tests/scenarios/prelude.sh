@@ -104,3 +104,25 @@ people_counts() {
 counts = json.load(urllib.request.urlopen(open("people.url").read() + "/counts"))
 print(*(counts.get(name, 0) for name in sys.argv[1:]))' "$@"
 }
+
+# example PAGE N: the Nth block of code on that page of the manual.
+example() {
+  local page=$PROJECT/docs/$1.md
+  [ -e "$page" ] || page=$PROJECT/$1.md
+  awk -v wanted="$2" '/^```/ { fences++; next } fences == wanted * 2 - 1' "$page"
+}
+
+# transcript: runs the commands of the console block on stdin, and prints its lines that did not come.
+transcript() {
+  local block timeless='s/ [0-9.]+ s:/ N s:/; s/[0-9]{4}-[0-9-]{5}( [0-9:]{8})?/DATE/g'
+  block=$(cat)
+  sed -n 's|^\$ \(build/\)\?||p' <<<"$block" | bash 2>&1 | sed -E "$timeless" >.transcript
+  ! grep -vE '^(\$ | *\.\.\.$|$)' <<<"$block" | sed -E "$timeless" | grep -vxFf .transcript
+}
+
+# session STEP...: a workflow of one session over staging/, with these steps and then those on stdin.
+session() {
+  printf 'staging: {path: staging, settle: 0s}\nparameters: {region: EU}\ntasks:\n'
+  printf -- '- name: s\n  type: session\n  into: warehouse.db\n  steps:\n'
+  { if (($#)); then printf -- '- %s\n' "$@"; fi && cat; } | sed 's/^/    /'
+}

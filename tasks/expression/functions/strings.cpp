@@ -3,6 +3,7 @@
 #include <array>
 
 #include <algorithm>
+
 #include "tasks/core/limits.h"
 #include "tasks/expression/function.h"
 #include "tasks/expression/unicode.h"

@@ -10,7 +10,9 @@ void PagingSettings::declare(Settings& settings) {
   settings.optional(
       "path", path,
       "Where the reply has the next URL or the token, or for `key` and `offset` a record its key.");
-  settings.optional("start", start, "The first page's number (1), or the first offset (0).");
+  settings.optional(
+      "start", start,
+      "The first offset (0), or the first page's number, which is otherwise found out.");
   settings.optional("total", total,
                     "Where the reply counts all records. Getting fewer is an error.");
   settings.optional("more", more, "Where it says whether more follow.");

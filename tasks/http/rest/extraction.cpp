@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <utility>
+
 #include "tasks/core/hash.h"
 #include "tasks/http/client/client.h"
 #include "tasks/http/client/path_template.h"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <boost/json/parse.hpp>
+
 #include "tasks/http/client/path_template.h"
 #include "tasks/http/client/url.h"
 

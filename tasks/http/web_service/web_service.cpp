@@ -1,10 +1,9 @@
-#include "tasks/http/web_service/web_service.h"
-
 #include <fmt/core.h>
 
 #include "tasks/http/web_service/caller.h"
 #include "tasks/transforms/engine/held_rows.h"
 #include "tasks/transforms/engine/operator.h"
+#include "tasks/transforms/engine/step.h"
 
 namespace millrace {
 namespace {
@@ -150,7 +149,7 @@ class WebService final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Step> make_web_service() {
+std::unique_ptr<Step> make_web_service_step() {
   return std::make_unique<WebService>();
 }
 

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <optional>
+
 #include "tasks/core/byte_stream.h"
 
 namespace millrace {

@@ -1,6 +1,7 @@
 #include "tasks/session/graph/parallel_phase.h"
 
 #include <utility>
+
 #include "tasks/session/graph/stage.h"
 
 namespace millrace {

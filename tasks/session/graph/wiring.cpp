@@ -5,7 +5,7 @@
 #include "tasks/session/graph/scope_rules.h"
 #include "tasks/session/graph/stage.h"
 #include "tasks/session/graph/table_links.h"
-#include "tasks/transforms/transforms.h"
+#include "tasks/transforms/write_table.h"
 
 namespace millrace {
 

@@ -1,6 +1,6 @@
 #include "tasks/readers/csv/csv_reader.h"
+#include "tasks/session/read_step.h"
 #include "tasks/session/sources/one_table_plan.h"
-#include "tasks/session/sources/sources.h"
 
 namespace millrace {
 namespace {
@@ -40,7 +40,7 @@ class ReadCsv final : public ReadStep {
 
 }  // namespace
 
-std::unique_ptr<Step> make_read_csv() {
+std::unique_ptr<Step> make_read_csv_step() {
   return std::make_unique<ReadCsv>();
 }
 

@@ -1,8 +1,8 @@
 
 
+#include "tasks/session/sources/read_documents.h"
 #include "tasks/readers/document_plans.h"
 #include "tasks/readers/mapping/mapping.h"
-#include "tasks/session/sources/sources.h"
 
 namespace millrace {
 namespace {
@@ -71,11 +71,11 @@ class ReadDocuments final : public ReadStep {
 
 }  // namespace
 
-std::unique_ptr<Step> make_read_xml() {
+std::unique_ptr<Step> make_read_xml_step() {
   return std::make_unique<ReadDocuments>(ParserSettings{.format = Format::xml});
 }
 
-std::unique_ptr<Step> make_read_json() {
+std::unique_ptr<Step> make_read_json_step() {
   return std::make_unique<ReadDocuments>(ParserSettings{.format = Format::json});
 }
 

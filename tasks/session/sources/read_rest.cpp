@@ -3,9 +3,10 @@
 #include "tasks/core/spool.h"
 
 #include <utility>
+
 #include "tasks/http/rest/extraction.h"
 #include "tasks/session/load_job.h"
-#include "tasks/session/sources/sources.h"
+#include "tasks/session/read_step.h"
 #include "tasks/session/sources/spooled_delivery.h"
 #include "tasks/targets/target_pool.h"
 
@@ -176,7 +177,7 @@ class ReadRest final : public ReadStep {
 
 }  // namespace
 
-std::unique_ptr<Step> make_read_rest() {
+std::unique_ptr<Step> make_read_rest_step() {
   return std::make_unique<ReadRest>();
 }
 

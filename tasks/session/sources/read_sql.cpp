@@ -4,8 +4,8 @@
 #include "tasks/core/spool.h"
 #include "tasks/core/sql_setting.h"
 #include "tasks/readers/csv/csv_names.h"
+#include "tasks/session/read_step.h"
 #include "tasks/session/sources/one_table_plan.h"
-#include "tasks/session/sources/sources.h"
 #include "tasks/session/sources/spooled_delivery.h"
 #include "tasks/targets/target_pool.h"
 
@@ -201,7 +201,7 @@ class ReadSql final : public ReadStep {
 
 }  // namespace
 
-std::unique_ptr<Step> make_read_sql() {
+std::unique_ptr<Step> make_read_sql_step() {
   return std::make_unique<ReadSql>();
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sqlite3.h>
+
 #include "tasks/core/limits.h"
 #include "tasks/core/text.h"
 

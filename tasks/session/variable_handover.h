@@ -1,0 +1,17 @@
+// The variables that a session's steps set commit with its rows, and reach the history from there.
+#pragma once
+
+#include "tasks/core/step_counts.h"
+#include "tasks/core/task.h"
+#include "tasks/targets/target.h"
+
+namespace millrace {
+
+// Adds them to the open transaction.
+void commit_variables(Target& target, const TaskContext& context, const Effects& set);
+
+// Saves those that have been committed, and returns true if that has changed a persistent one.
+// Throws Error if the history has lost what it was handed before. No transaction may be open.
+bool hand_variables_to_history(Target& target, const TaskContext& context, const StopFlag& stop);
+
+}  // namespace millrace
