@@ -42,7 +42,7 @@ millrace run -q own.yaml
 zgrep -q '^\.SS replay' "$PREFIX/share/man/man1/millrace.1.gz"
 python3 -m json.tool "$PREFIX/share/millrace/workflow.schema.json" >/dev/null
 . "$PREFIX/share/bash-completion/completions/millrace"
-COMP_WORDS=(millrace load --dry) COMP_CWORD=2 _millrace
+COMP_WORDS=(millrace load --dry) COMP_CWORD=2 && _millrace
 same --dry-run "${COMPREPLY[*]}"
 USER
 done
