@@ -3,11 +3,11 @@
 namespace millrace {
 
 // Stands for the function make_TYPE_task(), which is all that its file has to export.
-#define MILLRACE_TASK(type, doc)                             \
-  Alternative<Task>(#type, doc, [] {                         \
-    extern auto make_##type##_task()->std::unique_ptr<Task>; \
-    return make_##type##_task();                             \
-  })
+#define MILLRACE_TASK(type, doc)                                                \
+  (Alternative<Task>{#type, doc, [] {                                           \
+                       extern auto make_##type##_task()->std::unique_ptr<Task>; \
+                       return make_##type##_task();                             \
+                     }})
 
 template <>
 const std::vector<Alternative<Task>>& alternatives<Task>() {

@@ -3,11 +3,11 @@
 namespace millrace {
 
 // Stands for the function make_TYPE_step(), which is all that its file has to export.
-#define MILLRACE_STEP(type, doc)                             \
-  Alternative<Step>(#type, doc, [] {                         \
-    extern auto make_##type##_step()->std::unique_ptr<Step>; \
-    return make_##type##_step();                             \
-  })
+#define MILLRACE_STEP(type, doc)                                                \
+  (Alternative<Step>{#type, doc, [] {                                           \
+                       extern auto make_##type##_step()->std::unique_ptr<Step>; \
+                       return make_##type##_step();                             \
+                     }})
 
 template <>
 const std::vector<Alternative<Step>>& alternatives<Step>() {
