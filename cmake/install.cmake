@@ -20,13 +20,21 @@ install(FILES ${generated}/millrace DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-co
 install(FILES ${generated}/workflow.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/millrace)
 install(DIRECTORY workflows sample_data deploy
   DESTINATION ${CMAKE_INSTALL_DATADIR}/millrace/examples USE_SOURCE_PERMISSIONS)
+install(PROGRAMS scripts/servers/person_api.py
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/millrace/examples/scripts/servers)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(FILES deploy/millrace.service DESTINATION lib/systemd/system)
 
-# On nobody's PATH, so that it cannot shadow Informatica's.
+# So that the manual's paths hold where it is installed too.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
+foreach(folder workflows sample_data deploy)
+  file(CREATE_LINK ../../millrace/examples/${folder} ${PROJECT_BINARY_DIR}/links/${folder} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/links/${folder} DESTINATION ${CMAKE_INSTALL_DOCDIR})
+endforeach()
+
+# On nobody's PATH, so that it cannot shadow Informatica's.
 file(CREATE_LINK ../../bin/millrace ${PROJECT_BINARY_DIR}/links/pmcmd SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/links/pmcmd DESTINATION libexec/millrace)
 

@@ -1,5 +1,6 @@
 # Adds each person's name to a CSV file of ids, with ten ids to a request. Every row of the file ends
-# in `people` or in `people_faults`. `scripts/demo people` runs it against a stand-in server.
+# in `people` or in `people_faults`. `scripts/demo people` runs it against a stand-in server,
+# `scripts/servers/person_api.py`.
 #
 #   export PERSON_CLIENT_ID=... PERSON_CLIENT_SECRET=...
 #   millrace run workflows/person_batching.yaml -p base_url=https://api.example.com -p ids=/srv/ids.csv

@@ -174,7 +174,10 @@ class CommandLine {
         ->check(CLI::IsMember({"show", "set"}).description(""))
         ->type_name("");
     for (CLI::App* command : {&run, &preview, &cursor}) {
-      command->add_option("FILE", run_.files, "The workflow file")
+      command
+          ->add_option(
+              "FILE", run_.files,
+              command == &cursor ? "The workflow file, or the database" : "The workflow file")
           ->required()
           ->expected(1)
           ->type_name("")

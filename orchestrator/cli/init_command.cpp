@@ -36,7 +36,11 @@ std::vector<std::string> sample_paths(const std::vector<std::string>& given, Dis
       }
     }
   }
-  if (paths.empty()) throw UsageError("error: the folder has no XML, JSON or CSV file to go by");
+  if (paths.empty())
+    throw UsageError(
+        fmt::format("error: {} has no XML, JSON or CSV file to go by; name files of other "
+                    "extensions one by one",
+                    printable(given[0])));
   std::ranges::sort(paths);
   return paths;
 }
@@ -80,8 +84,9 @@ void add_samples(Draft& draft, const std::vector<std::string>& paths,
     try {
       draft.add_sample(sample, invocation.stop);
     } catch (const BadData& bad) {
-      throw Error(
-          fmt::format("{}: {}. {}", shown_path(path), bad.fault.summary(), bad.fault.remedy));
+      throw Error(fmt::format("{}: {}. {}{}", shown_path(path), bad.fault.summary(),
+                              bad.fault.remedy,
+                              paths.size() > 1 ? " Or name only the other samples." : ""));
     }
   }
 }

@@ -9,6 +9,27 @@
 namespace millrace {
 namespace {
 
+constexpr std::string_view kManualEnd = R"(.SH ENVIRONMENT
+.TP
+.B MILLRACE_HOME
+The folder for history and logs. Default: ~/.local/state/millrace
+.TP
+.B MILLRACE_SOCKET
+Where pmcmd finds the daemon. \fBmillrace pmcmd help\fR lists its commands.
+.TP
+.B TMPDIR
+Where rows and remote files wait.
+.SH EXAMPLES
+.nf
+millrace load staging \-\-into warehouse.db
+millrace init staging > orders.yaml && millrace run orders.yaml
+millrace daemon /etc/millrace \-\-listen 127.0.0.1:8080
+.fi
+.SH SEE ALSO
+The manual, in /usr/share/doc/millrace, and the examples, in /usr/share/millrace/examples.
+Another prefix takes the place of /usr.
+)";
+
 std::vector<const CLI::Option*> options_of(const CLI::App& command) {
   std::vector<const CLI::Option*> options = command.get_options();
   for (const CLI::App* group : command.get_subcommands({})) {
@@ -48,10 +69,8 @@ std::string manual_page(const CLI::App& program) {
       if (program.get_option_no_throw(option->get_name()) == nullptr) page += manual_entry(*option);
     }
   }
-  return page + fmt::format(
-                    ".SH EXIT STATUS\n{}\n.SH SEE ALSO\nThe manual, in share/doc/millrace, and the "
-                    "examples, in share/millrace.\n",
-                    as_roff(program.get_footer()));
+  return page + ".SH EXIT STATUS\n" + as_roff(program.get_footer()) + "\n" +
+         std::string(kManualEnd);
 }
 
 std::string bash_completion(const CLI::App& program) {
@@ -66,9 +85,14 @@ std::string bash_completion(const CLI::App& program) {
     cases += "' ;;\n";
   }
   return fmt::format(R"sh(_millrace() {{
-  local word=${{COMP_WORDS[COMP_CWORD]}} words=
-  if ((COMP_CWORD == 1)); then words='{}'; fi
-  [[ $word == -* ]] && case ${{COMP_WORDS[1]}} in
+  local word=${{COMP_WORDS[COMP_CWORD]}} words='{}' each command=
+  for each in "${{COMP_WORDS[@]:1:COMP_CWORD-1}}"; do
+    if [[ -z $command && " $words " == *" $each "* ]]; then command=$each; fi
+  done
+  if [[ $command ]]; then words=; fi
+  if [[ $command == cursor && ${{COMP_WORDS[COMP_CWORD-1]}} == cursor ]]; then words='show set'; fi
+  [[ $word == -* ]] && case $command in
+    '') words='--help --version --home --json --quiet' ;;
 {}  esac
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }}

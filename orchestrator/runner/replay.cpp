@@ -113,7 +113,7 @@ void Replay::close(const PastFile& file, const Outcome& outcome, std::vector<Fil
   if (outcome.fate != Fate::bad) return;
   record.excerpt = offending_line(outcome);
   if (knows_hash) record.hash = file.hash;
-  context_.log.warn(fmt::format("{} was not replayed, and what it had loaded stays: {}. {}",
+  context_.log.warn(fmt::format("{} was not replayed, and any rows that it had stay: {}. {}",
                                 record.name, outcome.fault.summary(), outcome.fault.remedy));
 }
 

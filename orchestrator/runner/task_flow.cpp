@@ -73,19 +73,29 @@ bool TaskFlow::save_now(const VariableValues& variables) {
   return facts_.variables != before;
 }
 
-void TaskFlow::require_remembered(const VariableValues& variables) {
-  const VariableValues saved = context_.recorder.saved_variables();
-  for (const auto& [name, value] : variables) {
-    const auto* variable = context_.workflow.definitions.variable(name);
-    if (variable == nullptr || !variable->value.persistent || !value ||
-        saved.contains(plain_name(name)) || scope_->given("$$" + plain_name(name)))
-      continue;
-    throw Error(fmt::format(
-        "this database was loaded up to {0} = {1}, but the home folder has no value for {0}, and "
-        "its default could load rows twice; run once with -p {0}={1}, or with the value to start "
-        "from",
-        variable->name, in_quotes(*value)));
+// No variable's name has a blank.
+std::string TaskFlow::receipt(const std::string& key) {
+  return context_.recorder.saved_variables()["receipt " + key].value_or("");
+}
+
+void TaskFlow::save_receipt(const std::string& key, const std::string& text) {
+  context_.recorder.save_variables({{"receipt " + key, text}}, nullptr);
+}
+
+void TaskFlow::require_start_value(const std::string& variable,
+                                   const std::optional<std::string>& value, std::string_view why) {
+  const auto* declared = context_.workflow.definitions.variable(variable);
+  if (declared == nullptr || !declared->value.persistent) return;
+  const std::optional<std::string> present = facts_.variables.at(plain_name(variable));
+  const std::optional<std::string> wanted = value ? value : declared->value.fallback;
+  if (present != wanted && !scope_->given("$$" + plain_name(variable))) {
+    throw Error(
+        fmt::format("{0} would start at {1}, but {2}, so rows could be lost or doubled; run once "
+                    "with -p {0}={3}, or with another value to start from",
+                    declared->name, in_quotes(present.value_or("")), why,
+                    wanted ? in_quotes(*wanted) : "VALUE"));
   }
+  save_now({{variable, present}});
 }
 
 std::map<std::string, std::string> TaskFlow::environment() {

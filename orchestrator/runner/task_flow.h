@@ -24,7 +24,10 @@ class TaskFlow final : public Flow {
   void run_workflow(const std::string& path,
                     const std::map<std::string, std::string>& parameters) override;
   bool save_now(const VariableValues& variables) override;
-  void require_remembered(const VariableValues& variables) override;
+  std::string receipt(const std::string& key) override;
+  void save_receipt(const std::string& key, const std::string& text) override;
+  void require_start_value(const std::string& variable, const std::optional<std::string>& value,
+                           std::string_view why) override;
   void secure_history() override { context_.recorder.secure(); }
   void stop_run(bool abort) override;
 

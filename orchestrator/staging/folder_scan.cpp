@@ -57,7 +57,8 @@ class Scan {
       } else if (entry.type == FileType::folder) {
         visit_subfolder(name);
       } else if (!matches(name, entry.name)) {
-        listing_.ignored.push_back({std::move(name), "not a name that is taken"});
+        listing_.ignored.push_back(
+            {std::move(name), "its name does not match; --match or `match` takes others"});
       } else if (entry.type != FileType::regular) {
         listing_.ignored.push_back(
             {std::move(name), entry.type == FileType::link ? "a link" : "not a regular file"});

@@ -38,6 +38,9 @@ class WorkflowFile::Reading {
 
   Workflow run() {
     root_ = parse_yaml(file_.text_, diagnostics_);
+    if (is_blank(file_.text_))
+      diagnostics_.push_back(
+          {{1, 1}, "the file is empty; `millrace init SAMPLE` drafts a workflow"});
     if (root_.form != SettingNode::Form::nothing || diagnostics_.empty()) {
       read_names();
       read_parameter_file();

@@ -66,21 +66,32 @@ class Converter {
   int nodes_ = 0;
 };
 
-// The line, with stars for secrets that are written out in it. No column moves.
-std::string without_secrets(std::string_view line) {
-  static const RE2 kSecret(
-      R"re((?i)(?:(?:password|secret|token|authorization|api[-_]?key|)re"
-      R"re(api_key\b.*\bkey)["']?\s*[:=]\s*|://[^/:@\s]*:)("[^"]*"|'[^']*'|\$\{[^}]*\}|[^,}@\r]+))re",
+// The secrets that are written out in a line: by their setting's name, even misspelt, or in a URL.
+std::vector<std::string_view> secrets_in(std::string_view line) {
+  static const RE2 kNamed(
+      R"re((?i)(?:(?:pas+w\w*|\b\w*_pass|secret|token|cookie|authorization|api[-_]?key|api_key\b.*\bkey))re"
+      R"re(["']?\s*[:=]\s*|bearer +)("[^"]*"|'[^']*'|\$\{[^}]*\}|(?:[^,}\r]|,[^\s:]*[^\s:}]\b)+))re",
       RE2::Latin1);
-  std::string masked(line);
-  re2::StringPiece rest(line.data(), line.size());
-  for (re2::StringPiece value; RE2::FindAndConsume(&rest, kSecret, &value);) {
-    const auto at = static_cast<std::size_t>(value.data() - line.data());
-    const bool is_port = line[at - 1] == ':' && !rest.starts_with("@");
-    if (!is_port && value.find("${") == re2::StringPiece::npos)
-      masked.replace(at, value.size(), value.size(), '*');
+  static const RE2 kInUrl(R"re(//[^/:@\s]*:([^@\s]+)@)re", RE2::Latin1);
+  std::vector<std::string_view> secrets;
+  for (const RE2* pattern : {&kNamed, &kInUrl}) {
+    re2::StringPiece rest(line.data(), line.size());
+    for (re2::StringPiece value; RE2::FindAndConsume(&rest, *pattern, &value);) {
+      if (value.find("${env.") == re2::StringPiece::npos)
+        secrets.emplace_back(value.data(), value.size());
+    }
   }
-  return masked;
+  return secrets;
+}
+
+// Stars take their place, so that no column moves.
+std::string without_secrets(std::string text, std::string_view line) {
+  for (const std::string_view secret : secrets_in(line)) {
+    for (std::size_t at = 0; secret.size() > 3 && (at = text.find(secret, at)) != std::string::npos;
+         at += secret.size())
+      text.replace(at, secret.size(), secret.size(), '*');
+  }
+  return text;
 }
 
 }  // namespace
@@ -118,7 +129,9 @@ std::string render_diagnostics(const std::string& file, std::string_view text,
   for (const auto& [at, message] : diagnostics) {
     std::string entry = fmt::format("{}:{}:{}: error: {}", file, at.line, at.column, message);
     if (at.line >= 1 && at.line <= std::ssize(lines)) {
-      const std::string masked = without_secrets(lines[static_cast<std::size_t>(at.line - 1)]);
+      const std::string_view source = lines[static_cast<std::size_t>(at.line - 1)];
+      const std::string masked = without_secrets(std::string(source), source);
+      entry = without_secrets(entry, source);
       std::string_view line = masked;
       if (line.ends_with('\r')) line.remove_suffix(1);
       const std::string before = printable(line.substr(0, static_cast<std::size_t>(at.column - 1)));

@@ -25,10 +25,14 @@ class Flow {
   // Sets those that are persistent, and saves them durably whatever becomes of the run. Returns
   // true if one had another value.
   virtual bool save_now(const std::map<std::string, std::optional<std::string>>& variables) = 0;
-  // Fails if one of these, which earlier runs have saved, is persistent and yet starts from its
-  // default.
-  virtual void require_remembered(
-      const std::map<std::string, std::optional<std::string>>& variables) = 0;
+  // Text that is kept, durably, where the persistent variables are. Empty if there is none.
+  virtual std::string receipt(const std::string& key) = 0;
+  virtual void save_receipt(const std::string& key, const std::string& text) = 0;
+  // Fails if the variable is persistent, has neither `value` nor a value that the user gave for
+  // this run. No `value` stands for its default. Otherwise the value that it has is saved.
+  virtual void require_start_value(const std::string& variable,
+                                   const std::optional<std::string>& value,
+                                   std::string_view why) = 0;
   // The run's parameters, variables and pass, as environment variables.
   virtual std::map<std::string, std::string> environment() = 0;
   virtual Time started_at() const = 0;

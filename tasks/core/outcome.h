@@ -65,7 +65,9 @@ void note_failure(Outcome& outcome, const Function& action) {
     outcome.fault = bad.fault;
   } catch (const StillArriving&) {
     outcome.fate = Fate::waiting;
-    outcome.fault.cause = "its format has no end mark, so it waits until it has settled";
+    outcome.fault.cause =
+        "its format has no end mark, so it waits until it is `settle` old (60 s by default; "
+        "--settle 0s spares that)";
   } catch (const DeliveryChanged&) {
     outcome.fate = Fate::changed;
   } catch (const DeliveryUnreadable& unreadable) {

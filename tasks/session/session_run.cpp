@@ -82,7 +82,8 @@ class SessionRun {
   }
 
   bool hand_over_variables(const StopFlag& stop) const {
-    return sets_variables() && hand_variables_to_history(*state_.target, context_, stop);
+    return sets_variables() &&
+           hand_variables_to_history(*state_.target, settings_.into.name, context_, stop);
   }
 
   bool needs_one_transaction() const {

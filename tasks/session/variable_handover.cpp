@@ -1,15 +1,43 @@
 #include "tasks/session/variable_handover.h"
 
 #include "tasks/core/flow.h"
+#include "tasks/core/hash.h"
 
 namespace millrace {
 namespace {
 
 constexpr std::string_view kVariablesMark = "variables";
 constexpr std::string_view kHandedOverMark = "saved variables";
+constexpr std::string_view kNothingHanded = "nothing";
 
 std::string variables_mark_name(const TaskContext& context) {
   return context.workflow + "." + context.task;
+}
+
+// The history has a receipt for what it was last handed. If the database has handed over something
+// else, one of the two has been lost, restored or shared.
+void require_agreement(const std::map<std::string, std::string>& handed, const std::string& receipt,
+                       const TaskContext& context) {
+  const auto require = [&](const std::string& json, const std::string& why, bool from_default) {
+    const Effects effects = Effects::from_json(json);
+    for (const auto& entry : effects.variables)
+      context.flow.require_start_value(entry.first, from_default ? std::nullopt : entry.second,
+                                       why);
+  };
+  if (const auto own = handed.find(variables_mark_name(context)); own != handed.end()) {
+    if (own->second != receipt)
+      require(own->second, "the database has come to another value without this home folder",
+              false);
+  } else if (receipt.empty()) {
+    for (const auto& other : handed) {
+      if (other.first.ends_with("." + context.task))
+        require(other.second,
+                other.first + " has come to another value here, and may be this task's old name",
+                false);
+    }
+  } else if (receipt != kNothingHanded) {
+    require(receipt, "the database no longer has the load that brought it there", true);
+  }
 }
 
 }  // namespace
@@ -19,22 +47,30 @@ void commit_variables(Target& target, const TaskContext& context, const Effects&
   target.ledger().set_mark(kVariablesMark, variables_mark_name(context), set.to_json());
 }
 
-bool hand_variables_to_history(Target& target, const TaskContext& context, const StopFlag& stop) {
+bool hand_variables_to_history(Target& target, const std::string& database,
+                               const TaskContext& context, const StopFlag& stop) {
   Ledger& ledger = target.ledger();
   const std::string name = variables_mark_name(context);
   target.begin(stop);
   const Effects fresh = Effects::from_json(ledger.mark(kVariablesMark, name).value_or(""));
-  Effects handed = Effects::from_json(ledger.mark(kHandedOverMark, name).value_or(""));
+  std::map<std::string, std::string> handed = ledger.marks(kHandedOverMark);
   target.commit();  // a killed run's commit may be visible but not durable
 
+  const std::string key = context.task + " " + content_hash(database);
+  if (fresh.variables.empty()) {
+    const std::string receipt = context.flow.receipt(key);
+    require_agreement(handed, receipt, context);
+    const std::string& agreed = handed.try_emplace(name, kNothingHanded).first->second;
+    if (agreed != receipt) context.flow.save_receipt(key, agreed);
+    return false;
+  }
+  Effects all = Effects::from_json(handed[name]);
+  for (const auto& [variable, value] : fresh.variables) all.variables[variable] = value;
   const bool changed = context.flow.save_now(fresh.variables);
-  context.flow.require_remembered(handed.variables);
-  if (fresh.variables.empty()) return false;
-
-  for (const auto& [variable, value] : fresh.variables) handed.variables[variable] = value;
+  context.flow.save_receipt(key, all.to_json());
   target.begin(stop);
   ledger.set_mark(kVariablesMark, name, std::nullopt);
-  ledger.set_mark(kHandedOverMark, name, handed.to_json());
+  ledger.set_mark(kHandedOverMark, name, all.to_json());
   target.commit();
   return changed;
 }

@@ -11,7 +11,8 @@ namespace millrace {
 void commit_variables(Target& target, const TaskContext& context, const Effects& set);
 
 // Saves those that have been committed, and returns true if that has changed a persistent one.
-// Throws Error if the history has lost what it was handed before. No transaction may be open.
-bool hand_variables_to_history(Target& target, const TaskContext& context, const StopFlag& stop);
+// Throws Error if history and database disagree on their values. No transaction may be open.
+bool hand_variables_to_history(Target& target, const std::string& database,
+                               const TaskContext& context, const StopFlag& stop);
 
 }  // namespace millrace

@@ -98,6 +98,7 @@ DatabaseSetting SettingType<DatabaseSetting>::parse(const std::string& text,
                                                     const SettingsContext& context) {
   if (is_postgres_url(text)) return from_url(text);
   if (text.find("://") != std::string::npos || text.starts_with("host=") ||
+      (text.starts_with("postgres") && text.find('@') != std::string::npos) ||
       text.starts_with("dbname=")) {
     throw Error("a database is the path of a SQLite file, or a URL that starts with postgresql://");
   }

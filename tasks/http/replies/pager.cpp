@@ -58,8 +58,7 @@ void Pager::start_walk() {
       (settings_->by != PagingBy::page && settings_->by != PagingBy::offset))
     return;
   place_ = settings_->start.value_or(Quantity{}).value;
-  // Whether the first page is 0 or 1, it is the one that comes when none is named.
-  if (settings_->start || settings_->by == PagingBy::offset) ask_for(std::to_string(place_));
+  ask_for(std::to_string(place_));
 }
 
 std::size_t Pager::digest_of(const Page& page, const Element& record) const {
@@ -121,24 +120,10 @@ void Pager::take(const HttpReply& reply, const ReplyTree& tree, Elements& record
   }
 }
 
-// True if page 1 turns out to be the first page again, and has been rid of what that gave.
-bool Pager::drop_first_page_again(Page& page) {
-  if (settings_->start || place_ != 1) return false;
-  const std::unordered_set<std::size_t> first(previous_.begin(), previous_.end());
-  const auto repeats =
-      std::ranges::count_if(page.digests, [&](std::size_t each) { return first.contains(each); });
-  if (repeats * 2 <= std::ssize(page.digests)) return false;
-  std::erase_if(page.records,
-                [&](const Element* record) { return first.contains(record->digest()); });
-  received_ = std::ssize(page.digests);
-  return true;
-}
-
 // Only the count shows that rows have moved between such pages. If it fell, some may have been
 // skipped, so the walk starts again and gives only what is new.
 bool Pager::next_blindly(Page& page, PagingBy by) {
-  const bool is_first_again = by == PagingBy::page && drop_first_page_again(page);
-  if (!is_first_again && !page.digests.empty() && page.digests == previous_) refuse_standstill();
+  if (!page.digests.empty() && page.digests == previous_) refuse_standstill();
   const std::int64_t change = page.total && last_total_ ? *page.total - *last_total_ : 0;
   const bool counts_the_rest = change == -std::ssize(previous_);
   last_total_ = page.total;

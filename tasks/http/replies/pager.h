@@ -33,7 +33,6 @@ class Pager {
 
   std::size_t digest_of(const Page& page, const Element& record) const;
   bool next_blindly(Page& page, PagingBy by);
-  bool drop_first_page_again(Page& page);
   void start_walk();
   std::optional<std::string> value_for_next(const Page& page) const;
   void read_counts(Page& page) const;

@@ -10,9 +10,8 @@ void PagingSettings::declare(Settings& settings) {
   settings.optional(
       "path", path,
       "Where the reply has the next URL or the token, or for `key` and `offset` a record its key.");
-  settings.optional(
-      "start", start,
-      "The first offset (0), or the first page's number, which is otherwise found out.");
+  settings.optional("start", start,
+                    "The first page's number, which `page` needs; or the first offset (0).");
   settings.optional("total", total,
                     "Where the reply counts all records. Getting fewer is an error.");
   settings.optional("more", more, "Where it says whether more follow.");
@@ -21,6 +20,10 @@ void PagingSettings::declare(Settings& settings) {
     settings.reject("by", "this paging needs the `parameter` that asks for a page");
   if (!path && (by == PagingBy::next_url || by == PagingBy::token || by == PagingBy::key))
     settings.reject("by", "this paging needs the `path` to its value");
+  if (!start && by == PagingBy::page)
+    settings.reject("by",
+                    "services count pages from 0 or from 1, and a wrong guess would lose one; give "
+                    "the first page's number as `start`");
   settings.attempt("format", [&] { check_format(format); });
 }
 

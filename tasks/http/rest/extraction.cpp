@@ -167,6 +167,12 @@ class Walker {
   }
 
   void take_page(List& list, const HttpReply& reply) {
+    if (list.pages > 0 && reply.status == 404) {
+      throw Error(
+          fmt::format("page {} was not found; if the list ends that way, give `total` or `more` "
+                      "under `paging`. {}",
+                      list.pages + 1, client_.describe("GET", reply)));
+    }
     read_tree(reply, [&](const ReplyTree& tree) {
       Elements records = tree.records(settings_.endpoints[list.endpoint].value.records);
       list.pager.take(reply, tree, records);

@@ -17,17 +17,31 @@ MemoryStream once_settled(const Document& document) {
   return document.stream();
 }
 
-bool looks_like_total(std::span<const std::string_view> cells) {
+// A figure, a currency's code or sign, or both.
+bool may_be_money(std::string_view cell) {
+  const auto letters =
+      std::ranges::count_if(cell, [](char c) { return is_letter(c) || !is_ascii(c); });
+  return letters <= 3 && std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
+// The word that makes the row look like a total, or nothing.
+std::string_view total_label_of(std::span<const std::string_view> cells) {
   static constexpr auto kWords = std::to_array<std::string_view>(
-      {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"});
-  std::string_view label = trim(*std::ranges::find_if_not(cells, is_blank));
-  if (label.ends_with(':')) label.remove_suffix(1);
-  if (label.size() < 3 || !is_letter(label[0]) ||
-      std::ranges::none_of(kWords,
-                           [&](std::string_view word) { return equal_ignoring_case(word, label); }))
-    return false;
-  const auto figures = std::ranges::count_if(cells, is_figure);
-  return figures > 0 && figures + std::ranges::count_if(cells, is_blank) + 1 == std::ssize(cells);
+      {"total", "totals", "grand total", "total amount", "sum", "balance", "closing balance",
+       "ending balance", "summe", "gesamt", "gesamtsumme", "saldo", "endsaldo", "kontostand",
+       "solde", "totaal", "totale"});
+  const auto first = std::ranges::find_if_not(cells, is_blank);
+  const std::string_view label = trim(*first);
+  if (label.size() < 3 || !is_letter(label[0])) return {};
+  const std::string_view bare = label.substr(0, label.size() - (label.ends_with(':') ? 1 : 0));
+  const std::span<const std::string_view> rest(first + 1, cells.end());
+  const bool is_total =
+      std::ranges::any_of(kWords,
+                          [&](std::string_view word) { return equal_ignoring_case(word, bare); }) &&
+      std::ranges::all_of(rest, may_be_money) &&
+      std::ranges::any_of(
+          rest, [](std::string_view cell) { return std::ranges::any_of(cell, is_digit); });
+  return is_total ? label : std::string_view();
 }
 
 std::string sample_of(ByteStream& text) {
@@ -78,13 +92,17 @@ void CsvDocument::report_titles(RowSink& rows) const {
 bool CsvDocument::next() {
   while (records_.next()) {
     if (repeats_header()) continue;
-    total_line_ = !dialect_.takes_total_row && looks_like_total(cells()) ? line() : 0;
+    if (total_line_ > 0 && is_remark(cells())) return true;
+    const std::string_view label = total_label_of(cells());
+    total_line_ = label.empty() ? 0 : line();
+    if (!label.empty()) total_label_ = label;
     return true;
   }
-  if (total_line_ == 0) return false;
+  if (total_line_ == 0 || dialect_.takes_total_row) return false;
   throw BadData("the last row looks like a total, which as data would count everything twice",
-                "In a read_csv step, describe it with `expect`, as in `expect: {trailer: Total}`, "
-                "or set `total_row: data`.",
+                fmt::format("In a read_csv step, which `millrace init` drafts, describe it with "
+                            "`expect: {{trailer: {}}}`, or set `total_row: data`.",
+                            in_quotes(total_label_)),
                 {total_line_});
 }
 

@@ -34,6 +34,11 @@ class CsvDocument {
   // False if the row has more or fewer values than there are headers, beyond what is allowed.
   bool fits() const { return cells().size() == headers_.size() || fits_loosely(); }
   Fault misfit() const;
+  // The first word of the present row if that looks like a total, or of one that only remarks
+  // follow.
+  std::string_view total_label() const {
+    return total_line_ > 0 ? total_label_ : std::string_view();
+  }
 
  private:
   bool fits_loosely() const;
@@ -48,7 +53,8 @@ class CsvDocument {
   CsvRecords records_;
   std::vector<std::string> headers_;
   std::size_t header_cells_ = 0;  // with the empty ones at its end
-  std::int64_t total_line_ = 0;   // the present row's, if it looks like a total
+  std::int64_t total_line_ = 0;
+  std::string total_label_;
 };
 
 }  // namespace millrace

@@ -153,11 +153,33 @@ Splitting& by_shape(std::vector<Splitting>& splittings, bool has_decimal_commas)
   return best;
 }
 
+// True if the row below the header has only words, above figures, as a header itself would.
+bool has_second_header(const Splitting& splitting) {
+  const auto rows = std::span(splitting.rows).subspan(splitting.header);
+  if (rows.size() < 3 || has_figure(rows[1]) || rows[1].filled() < rows[0].filled() ||
+      rows[1].cells == rows[0].cells)
+    return false;
+  std::size_t columns_of_figures = 0;
+  for (std::size_t column = 0; column < rows[1].used(); ++column) {
+    const auto figures = std::ranges::count_if(rows.subspan(2), [&](const SampleRow& row) {
+      return column < row.cells.size() && is_figure(row.cells[column]);
+    });
+    columns_of_figures += figures * 2 > std::ssize(rows) - 2 ? 1 : 0;
+  }
+  const bool stands_apart = rows[0].line + 1 < rows[1].line;
+  return columns_of_figures >= (stands_apart ? 1U : 2U);
+}
+
 void refuse_doubtful_header(const Splitting& splitting) {
   const SampleRow& header = splitting.rows[splitting.header];
   if (has_figure(header)) {
     throw Malformed(fmt::format("this line should be the header, but {} looks like a value",
                                 in_quotes(*std::ranges::find_if(header.cells, is_figure))),
+                    std::string(kSayHeaderLine), {header.line});
+  }
+  if (has_second_header(splitting)) {
+    throw Malformed(fmt::format("the header may be this line or line {}",
+                                splitting.rows[splitting.header + 1].line),
                     std::string(kSayHeaderLine), {header.line});
   }
   if (splitting.header == 0) return;
@@ -216,6 +238,11 @@ CsvHead find_csv_head(std::string_view sample, const CsvDialect& dialect,
   head.offset = chosen->rows[chosen->header].offset;
   head.line = chosen->rows[chosen->header].line;
   return head;
+}
+
+bool is_remark(std::span<const std::string_view> cells) {
+  return std::ranges::count_if(cells, is_blank) + 1 == std::ssize(cells) &&
+         std::ranges::none_of(cells, is_figure);
 }
 
 bool is_figure(std::string_view cell) {

@@ -26,5 +26,7 @@ CsvHead find_csv_head(std::string_view sample, const CsvDialect& dialect,
 
 // True for a number or a date in any spelling: digits, and no letters.
 bool is_figure(std::string_view cell);
+// True for a row of one value that is no figure, such as "End of report".
+bool is_remark(std::span<const std::string_view> cells);
 
 }  // namespace millrace

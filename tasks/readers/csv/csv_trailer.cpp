@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tasks/expression/cells.h"
+#include "tasks/readers/csv/csv_head.h"
 
 namespace millrace {
 
@@ -28,6 +29,7 @@ std::optional<Decimal> CsvTrailer::number(std::string_view text, const ValuePars
 }
 
 bool CsvTrailer::take(std::span<const std::string_view> cells, std::int64_t line) {
+  if (trailer_line_ > 0 && has_several_columns_ && is_remark(cells)) return true;
   if (trailer_line_ > 0) {
     throw BadData(fmt::format("a row follows the trailer in line {}", trailer_line_),
                   "Have the sender deliver each file apart.", {line});
@@ -35,6 +37,7 @@ bool CsvTrailer::take(std::span<const std::string_view> cells, std::int64_t line
   try {
     if (equal_ignoring_case(trim(cells[0]), settings_.label)) {
       trailer_line_ = line;
+      has_several_columns_ = cells.size() > 1;
       check(cells, line);
       return true;
     }

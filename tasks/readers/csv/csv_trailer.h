@@ -34,6 +34,7 @@ class CsvTrailer {
   std::vector<Total> totals_;
   std::int64_t rows_ = 0;
   std::int64_t trailer_line_ = 0;
+  bool has_several_columns_ = false;
   RowBatch parsed_;
 };
 

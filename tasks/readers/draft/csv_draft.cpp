@@ -17,7 +17,9 @@ void CsvDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
 }
 
 void CsvDraft::add_document(const Document& document) {
-  CsvDocument csv(document, parser_.encoding, parser_.csv, {});
+  CsvDialect dialect = parser_.csv;
+  dialect.takes_total_row = true;
+  CsvDocument csv(document, parser_.encoding, dialect, {});
   std::vector<std::size_t> places;
   for (const std::string& name : column_names(csv.headers())) {
     const std::string& header = csv.headers()[places.size()];
@@ -29,6 +31,7 @@ void CsvDraft::add_document(const Document& document) {
   }
   ++documents_;
   while (csv.next()) {
+    if (!csv.total_label().empty()) continue;
     if (!csv.fits()) throw BadData(csv.misfit());
     for (std::size_t i = 0; i < places.size(); ++i) {
       Column& column = columns_[places[i]];
@@ -38,6 +41,7 @@ void CsvDraft::add_document(const Document& document) {
         column.shows_decimal_point |= !may_have_thousands_point(value);
     }
   }
+  if (!csv.total_label().empty()) trailer_ = csv.total_label();
 }
 
 std::string CsvDraft::finish(const std::string& indent) const {
@@ -52,6 +56,8 @@ std::string CsvDraft::finish(const std::string& indent) const {
     yaml += fmt::format("{}  {}: {}\n", indent, yaml_text(column.name),
                         more.empty() ? spelled : fmt::format("{{type: {}{}}}", spelled, more));
   }
+  if (!trailer_.empty())
+    yaml += fmt::format("{}expect: {{trailer: {}}}\n", indent, yaml_text(trailer_));
   return yaml;
 }
 

@@ -30,6 +30,7 @@ class CsvDraft {
 
   const ParserSettings& parser_;
   std::vector<Column> columns_;
+  std::string trailer_;  // the first value of the samples' total row
   int documents_ = 0;
 };
 

@@ -136,8 +136,9 @@ std::optional<PlainXml> scan_plain_xml(std::string_view bytes) {
   text = trim(text);
   PlainXml found;
   // pugixml overwrites the last byte, and would overlook a stray > there.
-  const bool ends_with_tag =
-      text.starts_with('<') && text.find('>', text.rfind('<')) == text.size() - 1;
+  const bool ends_with_tag = text.starts_with('<') &&
+                             text.find('>', text.rfind('<')) == text.size() - 1 &&
+                             !text.ends_with("<>");
   if (!ends_with_tag || !is_utf8(text) || !Scan(text).run(found)) return std::nullopt;
   found.begin = static_cast<std::size_t>(text.data() - bytes.data());
   found.end = found.begin + text.size();

@@ -208,7 +208,10 @@ void Wiring::mark_driven() {
 Wiring Wiring::focused_on(std::span<const std::size_t> taps, bool may_reject) const {
   Wiring focused = *this;
   for (WiredStep& step : focused.steps) step.driven = false;
-  for (WiredStream& stream : focused.streams) stream.table.reset();
+  for (WiredStream& stream : focused.streams) {
+    stream.table.reset();
+    stream.is_tapped = false;
+  }
   for (const std::size_t tap : taps) focused.streams[tap].is_tapped = true;
   if (!may_reject) focused.rejects.reset();
   focused.mark_driven();
