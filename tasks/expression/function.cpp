@@ -111,6 +111,16 @@ void Call::append(std::string_view text) const {
   node.buffer += text;
 }
 
+void Call::append(std::string_view text, std::size_t times) const {
+  std::string& buffer = node.buffer;
+  const std::size_t start = buffer.size();
+  const std::size_t length = text.size() * times;
+  if (start + length > kMaxValueBytes) refuse_long_text();
+  if (times > 0) buffer += text;
+  while (buffer.size() < start + length)
+    buffer.append(buffer, start, start + length - buffer.size());
+}
+
 void refuse_long_text() {
   throw Error(fmt::format("the text would be longer than {} MiB, the limit for one value",
                           kMaxValueBytes >> 20U));

@@ -38,6 +38,7 @@ struct Call {
 
   // Adds to the text that result() gives. Throws Error at the limit for one value.
   void append(std::string_view text) const;
+  void append(std::string_view text, std::size_t times) const;
   Value result() const { return Value::text(node.buffer); }
 };
 

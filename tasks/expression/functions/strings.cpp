@@ -65,7 +65,7 @@ Value padded(const Call& call) {
   if (missing <= 0 || pad_length == 0) return Value::text(text.substr(0, bytes_of(text, wanted)));
   if (wanted > static_cast<std::int64_t>(kMaxValueBytes)) refuse_long_text();
   if (!Left) call.append(text);
-  for (std::int64_t i = missing / pad_length; i > 0; --i) call.append(pad);
+  call.append(pad, static_cast<std::size_t>(missing / pad_length));
   call.append(pad.substr(0, bytes_of(pad, missing % pad_length)));
   if (Left) call.append(text);
   return call.result();
