@@ -14,6 +14,7 @@
 #include "tasks/core/limits.h"
 #include "tasks/core/text.h"
 #include "tasks/readers/held_back_fault.h"
+#include "tasks/readers/xml/leaf_finder.h"
 #include "tasks/readers/xml/libxml.h"
 #include "tasks/readers/xml/xml_faults.h"
 #include "tasks/readers/xsd/validation.h"
@@ -31,7 +32,7 @@ constexpr std::uint64_t kBytesPerReference = 16;  // so that empty entities are 
 class Parse final : public Locator {
  public:
   Parse(ByteStream& bytes, DocumentEvents& events, const XmlOptions& options)
-      : bytes_(bytes), events_(events), options_(options), block_(1U << 16U) {}
+      : bytes_(bytes), events_(events), leaves_(events), options_(options), block_(1U << 16U) {}
 
   void run() {
     unread_ = {block_.data(), bytes_.fill(block_)};
@@ -58,6 +59,7 @@ class Parse final : public Locator {
   }
 
   Position position() const override {
+    if (const Position* held = leaves_.place_of_held_tag()) return *held;
     // Inside an entity, the place that helps is still the one in the file.
     const xmlParserInput* input = context_->inputTab[0];
     return {input->line, input->col};
@@ -155,6 +157,12 @@ class Parse final : public Locator {
     }
   }
 
+  // libxml2 keeps each URI once, and most elements have that of the one before.
+  std::string_view view_of_uri(const xmlChar* uri) {
+    if (std::exchange(latest_uri_, uri) != uri) latest_uri_view_ = view(uri);
+    return latest_uri_view_;
+  }
+
   static void on_start(void* data, const xmlChar* local, const xmlChar* prefix, const xmlChar* uri,
                        int namespace_count, const xmlChar** namespaces, int attribute_count,
                        int defaulted, const xmlChar** attributes) {
@@ -172,7 +180,10 @@ class Parse final : public Locator {
         parse.validation_->call(&xmlSAXHandler::startElementNs, local, prefix, uri, namespace_count,
                                 namespaces, attribute_count, defaulted, attributes);
       }
-      StartTag tag{.name = {view(local), view(uri), view(prefix)}};
+      const Name name{view(local), parse.view_of_uri(uri), view(prefix)};
+      if (namespace_count == 0 && attribute_count == 0)
+        return parse.leaves_.plain_start(name, parse.position());
+      StartTag tag{.name = name};
       parse.declarations_.clear();
       for (int i = 0; i < namespace_count; ++i, namespaces += 2) {
         parse.declarations_.push_back({view(namespaces[0]), view(namespaces[1])});
@@ -187,7 +198,7 @@ class Parse final : public Locator {
       }
       tag.attributes = parse.attributes_;
       tag.declarations = parse.declarations_;
-      parse.events_.start(tag);
+      parse.leaves_.release().start(tag);
     });
   }
 
@@ -198,7 +209,7 @@ class Parse final : public Locator {
       if (parse.validation_) {
         parse.validation_->call(&xmlSAXHandler::endElementNs, local, prefix, uri);
       }
-      parse.events_.end();
+      parse.leaves_.end();
     });
   }
 
@@ -206,14 +217,14 @@ class Parse final : public Locator {
     Parse& parse = self(data);
     parse.report([&] {
       if (parse.validation_) parse.validation_->call(&xmlSAXHandler::characters, text, size);
-      parse.events_.text(view(text, text + size));
+      parse.leaves_.text(view(text, text + size));
     });
   }
 
   static void on_comment(void* data, const xmlChar* text) {
     Parse& parse = self(data);
     parse.report([&] {
-      if (!parse.open_.empty()) parse.events_.markup("<!--", view(text), "-->");
+      if (!parse.open_.empty()) parse.leaves_.release().markup("<!--", view(text), "-->");
     });
   }
 
@@ -221,7 +232,7 @@ class Parse final : public Locator {
     Parse& parse = self(data);
     parse.report([&] {
       if (parse.open_.empty()) return;
-      parse.events_.markup(fmt::format("<?{} ", view(target)), view(text), "?>");
+      parse.leaves_.release().markup(fmt::format("<?{} ", view(target)), view(text), "?>");
     });
   }
 
@@ -312,6 +323,7 @@ class Parse final : public Locator {
 
   ByteStream& bytes_;
   DocumentEvents& events_;
+  LeafFinder leaves_;
   XmlOptions options_;
   std::unique_ptr<xmlParserCtxt, FreeContext> context_;
   std::optional<Validation> validation_;
@@ -322,6 +334,8 @@ class Parse final : public Locator {
   std::uint64_t bytes_since_event_ = 0;
   std::uint64_t expanded_ = 0;
   std::vector<OpenElement> open_;
+  const xmlChar* latest_uri_ = nullptr;
+  std::string_view latest_uri_view_;
   std::vector<Attribute> attributes_;
   std::vector<NamespaceDeclaration> declarations_;
   std::set<std::string> external_entities_;
