@@ -1,6 +1,9 @@
 #include "tasks/readers/document_parser.h"
 
 #include <algorithm>
+#include <mutex>
+#include <thread>
+#include <tuple>
 
 #include "tasks/core/paths.h"
 #include "tasks/core/text.h"
@@ -64,8 +67,14 @@ void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
   if (may_hurry && parse_xml_quickly(document.head, events)) return;
 
   MemoryStream bytes = document.stream();
+  // While one large file has the second thread, others that are read beside it fill the cores.
+  static std::mutex second_thread;
+  std::unique_lock relaying(second_thread, std::defer_lock);
+  if (document.rest != nullptr && !settings_.schema && std::thread::hardware_concurrency() > 1)
+    std::ignore = relaying.try_lock();
   const XmlOptions options{settings_.encoding.has_value(),
-                           settings_.schema ? &settings_.schema->validator() : nullptr};
+                           settings_.schema ? &settings_.schema->validator() : nullptr,
+                           relaying.owns_lock()};
   if (!settings_.encoding) return parse_xml_stream(bytes, events, options);
   DecodingStream decoded(bytes, *settings_.encoding);
   parse_xml_stream(decoded, events, options);

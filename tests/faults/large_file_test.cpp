@@ -41,7 +41,8 @@ class LargeFile : public ::testing::TestWithParam<std::string> {
     if (GetParam() == "json") {
       return R"({"o":[{"id":)" + id + "}," + gap + R"({"id":)" + id + "}]}\n";
     }
-    const std::string xml = "<r><o id='" + id + "'/>" + gap + "<o id='" + id + "'/></r>";
+    // Inside a tag the gap gives no events, so every attempt reads it all, however its threads run.
+    const std::string xml = "<r><o id='" + id + "'/><o" + gap + "id='" + id + "'/></r>";
     return GetParam() == "xml" ? xml : packed(xml, GetParam() == "zip");
   }
 

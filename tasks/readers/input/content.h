@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -50,8 +51,8 @@ class Content {
   const Delivery& delivery_;
   const StopFlag& stop_;
   std::unique_ptr<Delivery::Bytes> bytes_;
-  std::uint64_t reached_ = 0;
-  std::span<char> memory_;  // the whole content, while it is intact
+  std::atomic<std::uint64_t> reached_ = 0;  // a parser may read on a thread of its own
+  std::span<char> memory_;                  // the whole content, while it is intact
 };
 
 // One document on its way to a parser: `head`, then `rest` if there is more.

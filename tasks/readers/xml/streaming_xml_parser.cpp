@@ -13,6 +13,7 @@
 
 #include "tasks/core/limits.h"
 #include "tasks/core/text.h"
+#include "tasks/readers/event_relay.h"
 #include "tasks/readers/held_back_fault.h"
 #include "tasks/readers/xml/leaf_finder.h"
 #include "tasks/readers/xml/libxml.h"
@@ -350,7 +351,9 @@ class Parse final : public Locator {
 }  // namespace
 
 void parse_xml_stream(ByteStream& bytes, DocumentEvents& events, const XmlOptions& options) {
-  Parse(bytes, events, options).run();
+  if (!options.on_own_thread) return Parse(bytes, events, options).run();
+  std::optional<Parse> parse;  // it owns the names
+  relay_events([&](DocumentEvents& relay) { parse.emplace(bytes, relay, options).run(); }, events);
 }
 
 }  // namespace millrace

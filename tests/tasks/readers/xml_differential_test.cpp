@@ -1,4 +1,5 @@
 // Whatever pugixml is allowed to read must mean the same to libxml2.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "tasks/core/text.h"
@@ -174,6 +175,31 @@ TEST(XmlParsers, AgreeWhereverABufferEnds) {
           {"<a>" + value + "</a>", "<a b='" + value + "'/>", "<a><![CDATA[" + value + "]]></a>"});
     }
     EXPECT_TRUE(compare_parsers(text + "</r>")) << seed;
+  }
+}
+
+TEST(XmlParsers, ReportTheSameFromAThreadOfTheirOwn) {
+  const auto report = [](const std::string& text, bool on_own_thread) {
+    EventLog log;
+    MemoryStream bytes(text);
+    try {
+      parse_xml_stream(bytes, log, {.on_own_thread = on_own_thread});
+    } catch (const BadData& bad) {
+      return bad.fault.summary();
+    }
+    return log.str();
+  };
+  for (unsigned seed = 0; seed < scaled(100); ++seed) {
+    Dice dice(seed);
+    std::string text = as_xml(random_tree(dice, Format::xml), dice);
+    if (seed % 25 == 0) {
+      const std::string lent(300'000, 'x');
+      text = "<r>";
+      for (int n = 0; n < 50'000; ++n) text += "<a n='" + std::to_string(n) + "'><b>é</b> </a>";
+      text += fmt::format("<a b='{0}' c='1'><![CDATA[{0}]]><!--{0}--></a></r>", lent);
+    }
+    if (seed % 2 == 1) damage(text, dice);
+    EXPECT_TRUE(report(text, true) == report(text, false)) << seed;
   }
 }
 
