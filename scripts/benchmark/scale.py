@@ -71,7 +71,7 @@ def long_ledger(site: Path, size: int, options: Options) -> Usage:
 
 DIRECTIONS: dict[str, tuple[Callable[[Path, int, Options], Usage], int, str]] = {
     "files": (many_files, 20_000, "files"),
-    "size": (large_file, 1000, "thousand orders in one file"),
+    "size": (large_file, 1000, "MB in one file"),
     "columns": (many_columns, 500, "columns"),
     "tables": (many_tables, 90, "tables"),
     "ledger": (long_ledger, 1_000_000, "ledger rows"),

@@ -27,6 +27,9 @@ class SqliteRowWriter final : public RowWriter {
       upserts_parents_ |= has_children && !table.key.empty();
       writers_.emplace_back(database_, table, has_children);
     }
+    // Every table's last pages must stay in the cache, or each batch reads them back.
+    if (tables_.size() > 30)
+      database_.execute(fmt::format("PRAGMA cache_size = {}", 100 + 3 * tables_.size()));
     if (upserts_parents_) {
       database_.execute(
           "CREATE TEMP TABLE IF NOT EXISTS _millrace_upserted "
