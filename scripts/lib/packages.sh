@@ -5,7 +5,7 @@
 packages_for() {
   case $1 in
     build)
-      echo g++ ccache cmake ninja-build pkgconf tzdata
+      echo g++ ca-certificates ccache cmake ninja-build pkgconf tzdata
       # Debian 12's unversioned Boost packages are 1.74, which has no Boost.JSON.
       echo libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
       echo libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
