@@ -244,6 +244,7 @@ void Connection::fail(const pg_result* result) const {
     return on_one_line(text != nullptr ? text : "");
   };
   const std::string state = field(PG_DIAG_SQLSTATE);
+  if (explain_end && (state.empty() || state == "57P01")) explain_end();
   std::string reason = field(PG_DIAG_MESSAGE_PRIMARY);
   if (state.empty()) reason = "the connection was lost";
   if (std::string detail = field(PG_DIAG_MESSAGE_DETAIL); !detail.empty()) {

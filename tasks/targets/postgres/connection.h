@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -109,6 +110,8 @@ class Connection {
   void restore_settings();
   // While this is set, a statement that keeps a stop waiting is cancelled, and throws Stopped.
   const StopFlag* stop = nullptr;
+  // If set, this is called when the session turns out to be over, and may throw a better reason.
+  std::function<void()> explain_end;
 
   const DatabaseSetting& database() const { return database_; }
 

@@ -47,6 +47,8 @@ bool Transaction::begin(const StopFlag& stop, Access access, const Fence* fence)
   ++number_;
   fence_ = fence;
   connection_.stop = &stop;
+  // Other workers end the transactions of one that they take for gone.
+  connection_.explain_end = fence != nullptr ? fence->confirm : nullptr;
   gathers_ = access == Access::shared;
   lock(access != Access::shared);
 
@@ -99,6 +101,7 @@ void Transaction::commit() {
     edition = query("UPDATE _millrace_meta SET edition = edition + 1 RETURNING edition").integer();
   if (fence_ != nullptr) fence_->confirm();
   connection_.stop = nullptr;
+  connection_.explain_end = nullptr;
   const int process = connection_.process_id();
   try {
     connection_.execute("COMMIT");
@@ -143,6 +146,7 @@ void Transaction::rollback() noexcept {
   sending_ = {};
   before_mark_.reset();
   connection_.stop = nullptr;
+  connection_.explain_end = nullptr;
   waiting_.clear();
   savepoints_.clear();
   if (connection_.is_alive() && !connection_.in_transaction()) return;
@@ -197,7 +201,6 @@ void Transaction::undo() {
     }
   } else {
     waiting_.clear();
-
     execute("ROLLBACK TO file; RELEASE file");
   }
   state_ = savepoints_.back();
