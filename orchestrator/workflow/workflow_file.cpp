@@ -62,6 +62,8 @@ class WorkflowFile::Reading {
                       definitions_.headings.own[0],
                       missing_.begin()->substr(missing_.begin()->starts_with('$') ? 1 : 0)));
     }
+    for (std::string& warning : workflow_.warnings)
+      warning = without_secrets(std::move(warning), file_.text_);
     return std::move(workflow_);
   }
 

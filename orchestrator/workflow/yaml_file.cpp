@@ -84,17 +84,34 @@ std::vector<std::string_view> secrets_in(std::string_view line) {
   return secrets;
 }
 
-// Stars take their place, so that no column moves.
-std::string without_secrets(std::string text, std::string_view line) {
-  for (const std::string_view secret : secrets_in(line)) {
-    for (std::size_t at = 0; secret.size() > 3 && (at = text.find(secret, at)) != std::string::npos;
-         at += secret.size())
-      text.replace(at, secret.size(), secret.size(), '*');
+// A secret, and the parts of it that a message would quote because they look like parameters.
+std::vector<std::string_view> quotable_parts(std::string_view secret) {
+  static const RE2 kName(R"re(\$\$(\w+)|[^"']\$\{([^}]+))re", RE2::Latin1);
+  std::vector<std::string_view> parts{secret};
+  re2::StringPiece rest(secret.data(), secret.size());
+  for (re2::StringPiece plain, braced; RE2::FindAndConsume(&rest, kName, &plain, &braced);) {
+    const re2::StringPiece name = plain.empty() ? braced : plain;
+    parts.emplace_back(name.data(), name.size());
   }
-  return text;
+  return parts;
 }
 
 }  // namespace
+
+// Stars take their place, so that no column moves.
+std::string without_secrets(std::string message, std::string_view source) {
+  for (const std::string_view line : split(source, '\n')) {
+    for (const std::string_view secret : secrets_in(line)) {
+      for (const std::string_view part : quotable_parts(secret)) {
+        for (std::size_t at = 0;
+             part.size() > 3 && (at = message.find(part, at)) != std::string::npos;
+             at += part.size())
+          message.replace(at, part.size(), part.size(), '*');
+      }
+    }
+  }
+  return message;
+}
 
 SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics) {
   try {

@@ -10,6 +10,9 @@ namespace millrace {
 // Parses one YAML document. What is wrong with it goes to `diagnostics`.
 SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics);
 
+// `message` with stars for the passwords and tokens that are written out in the YAML `source`.
+std::string without_secrets(std::string message, std::string_view source);
+
 // Each diagnostic as "file:line:column: error: ...", with its line of `text` and a caret.
 std::string render_diagnostics(const std::string& file, std::string_view text,
                                std::vector<Diagnostic> diagnostics);
