@@ -15,7 +15,7 @@
 namespace {
 
 constexpr std::size_t kRowsPerStatement = 64;
-constexpr std::size_t kStatementsPerCommit = 3200;
+constexpr std::size_t kStatementsPerCommit = 1600;
 
 struct Value {
   int type = SQLITE_NULL;
@@ -139,7 +139,8 @@ int main(int count, char** arguments) {
   const auto start = std::chrono::steady_clock::now();
   sqlite3* database = open_database(arguments[2]);
   execute(database,
-          "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL; BEGIN");
+          "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL; "
+          "PRAGMA wal_autocheckpoint = 400; BEGIN");
   for (const Table& table : tables) {
     execute(database, table.definition);
     write_rows(database, table);

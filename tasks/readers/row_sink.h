@@ -70,7 +70,7 @@ class RowSink {
 
   std::vector<RowBatch> batches_;  // one per table
   std::size_t bytes_ = 0;
-  // Small enough to stay in the processor's cache on its way to the writer.
+
   std::size_t flush_bytes_ = std::size_t{512} * 1024;
   std::int64_t last_id_ = 0;
 };

@@ -10,7 +10,7 @@ namespace millrace {
 namespace {
 
 // A commit costs a sync, and a long transaction keeps other writers waiting.
-constexpr std::size_t kBytesPerCommit = 32 * kMiB;
+constexpr std::size_t kBytesPerCommit = 16 * kMiB;
 constexpr Duration kTimePerCommit = std::chrono::seconds(1);
 
 // Groups deliveries into transactions, and reports each only once it is committed.

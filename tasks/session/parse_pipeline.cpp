@@ -6,10 +6,17 @@
 #include <tuple>
 #include <utility>
 
+#include "tasks/core/limits.h"
+
 namespace millrace {
 namespace {
 
 constexpr int kGiveWay = 7;  // on Linux, niceness belongs to the thread
+
+// A delivery that fits in one chunk needs no savepoint, under which SQLite journals every page that
+// leaves its cache. Later chunks are small enough to reach the writer in the processor's cache.
+constexpr std::size_t kFirstChunk = 2 * kMiB;
+constexpr std::size_t kLaterChunk = kMiB / 2;
 
 }  // namespace
 
@@ -46,6 +53,7 @@ class ParsePipeline::Worker final : private RowSink {
   void read(const Delivery& delivery) {
     hash_.clear();
     has_sent_ = false;
+    flush_bytes_ = kFirstChunk;
     rewind();
     try {
       Content content(delivery, buffer_, stop_);
@@ -103,6 +111,7 @@ class ParsePipeline::Worker final : private RowSink {
     chunk_.bytes_read = content_ != nullptr ? content_->reached() : 0;
     queue.push(chunk_);
     has_sent_ = true;
+    flush_bytes_ = kLaterChunk;
     batches_ = std::exchange(chunk_.batches, {});
     batches_.resize(tables_);
   }

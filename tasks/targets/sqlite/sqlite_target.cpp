@@ -130,6 +130,8 @@ std::unique_ptr<Target> open_sqlite_target(const std::string& path, const StopFl
   // The page size only affects a new file. Larger pages mean fewer system calls for bulk loads.
   database->execute("PRAGMA page_size = 16384; PRAGMA synchronous = FULL");
   database->use_write_ahead_log();
+  // One full commit fills that many pages, so the log is reused while it is still in memory.
+  database->execute("PRAGMA wal_autocheckpoint = 400");
   return std::make_unique<SqliteTarget>(std::move(database), path);
 }
 
