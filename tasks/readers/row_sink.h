@@ -70,7 +70,6 @@ class RowSink {
 
   std::vector<RowBatch> batches_;  // one per table
   std::size_t bytes_ = 0;
-
   std::size_t flush_bytes_ = std::size_t{512} * 1024;
   std::int64_t last_id_ = 0;
 };
