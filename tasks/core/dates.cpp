@@ -236,6 +236,14 @@ void CivilTime::append_timestamp(std::string& out) const {
   }
 }
 
+bool is_plain_date(std::string_view text) {
+  Scanner in{text};
+  CivilTime time;
+  return text.size() == 10 && in.number(4, 4, time.year) && in.take('-') &&
+         in.number(2, 2, time.month) && in.take('-') && in.number(2, 2, time.day) &&
+         time.year >= 1 && calendar_date(time).ok();
+}
+
 std::optional<CivilTime> parse_iso_time(std::string_view text) {
   Scanner in{text};
   CivilTime time;

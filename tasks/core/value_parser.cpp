@@ -142,6 +142,10 @@ std::optional<CivilTime> read_time(std::string_view text, const ValueParser& par
 }
 
 bool add_time(std::string_view text, const ValueParser& parser, RowBatch& batch) {
+  if (parser.type.kind == Kind::date && !parser.format && is_plain_date(text)) {
+    batch.add_text(text);
+    return true;
+  }
   const auto time = read_time(text, parser);
   if (!time) return false;
   thread_local std::string spelled;
