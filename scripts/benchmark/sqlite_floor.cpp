@@ -15,7 +15,7 @@
 namespace {
 
 constexpr std::size_t kRowsPerStatement = 64;
-constexpr std::size_t kStatementsPerCommit = 1600;
+constexpr std::size_t kStatementsPerCommit = 3200;
 
 struct Value {
   int type = SQLITE_NULL;
@@ -139,8 +139,7 @@ int main(int count, char** arguments) {
   const auto start = std::chrono::steady_clock::now();
   sqlite3* database = open_database(arguments[2]);
   execute(database,
-          "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL; "
-          "PRAGMA wal_autocheckpoint = 400; BEGIN");
+          "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL; BEGIN");
   for (const Table& table : tables) {
     execute(database, table.definition);
     write_rows(database, table);
