@@ -7,6 +7,7 @@
 
 #include "tasks/targets/sqlite/table_schema.h"
 #include "tasks/targets/sqlite/table_writer.h"
+#include "tasks/targets/sqlite/write_behind.h"
 
 namespace millrace::sqlite {
 namespace {
@@ -14,7 +15,10 @@ namespace {
 class SqliteRowWriter final : public RowWriter {
  public:
   SqliteRowWriter(Database& database, Counters& counters, std::vector<TableSpec> tables)
-      : database_(database), counters_(counters), tables_(std::move(tables)) {
+      : database_(database),
+        counters_(counters),
+        tables_(std::move(tables)),
+        write_behind_(database) {
     for (const TableSpec& table : tables_) {
       ensure_table(database_, table);
       for (const std::string& parent : table.parents) children_[parent].push_back(table.name);
@@ -54,6 +58,7 @@ class SqliteRowWriter final : public RowWriter {
     file_.name = tag;
     Overwrites overwrites;
     writers_[table].write(rows, file_, overwrites);
+    write_behind_.note_written(rows.bytes());
     written_.overwrites.add(overwrites);
     counts_[table] += static_cast<std::int64_t>(rows.size());
   }
@@ -138,6 +143,7 @@ class SqliteRowWriter final : public RowWriter {
   Counters& counters_;
   std::vector<TableSpec> tables_;
   std::vector<TableWriter> writers_;
+  WriteBehind write_behind_;
   std::map<std::string, std::vector<std::string>> children_;
   bool upserts_parents_ = false;
   FileTag file_;

@@ -3,20 +3,15 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include <algorithm>
-#include <bit>
-
 #include "tasks/core/text.h"
+#include "tasks/targets/sqlite/batch_table.h"
 #include "tasks/targets/target.h"
 
 namespace millrace::sqlite {
 namespace {
 
-// Parameters 1 and 2 of every statement are `_file` and `_file_id`; a row's own follow, `_id`
-// first.
+// The update takes `_file` and `_file_id`, and then a row's own values, `_id` first.
 constexpr int kFirstRowParameter = 3;
-// Past this many values, a longer statement costs more to prepare than it saves.
-constexpr std::size_t kValuesPerStatement = 2000;
 // For fewer rows, asking for the table's highest id costs more than knowing it saves.
 constexpr std::size_t kWorthAsking = 64;
 
@@ -42,10 +37,10 @@ void bind_cell(sqlite3_stmt* statement, int parameter, const RowBatch& rows, con
   }
 }
 
-void bind_file(Statement& statement, const FileTag& file) {
-  sqlite3_bind_text(statement.handle(), 1, file.name.data(), static_cast<int>(file.name.size()),
-                    SQLITE_STATIC);
-  statement.bind(2, file.file_id);
+void bind_file(Statement& statement, int parameter, const FileTag& file) {
+  sqlite3_bind_text(statement.handle(), parameter, file.name.data(),
+                    static_cast<int>(file.name.size()), SQLITE_STATIC);
+  statement.bind(parameter + 1, file.file_id);
 }
 
 bool has_triggers(Database& database, const std::string& table) {
@@ -103,21 +98,14 @@ std::string TableWriter::key_condition() const {
   return join(terms, " AND ");
 }
 
-Statement& TableWriter::insert_statement(std::size_t size) {
-  std::optional<Statement>& statement = inserts_.at(size);
-  if (statement) return *statement;
-  const std::vector<std::string> columns = row_columns();
-  // In the table's own order, so that SQLite need not copy the values.
-  const std::string row =
-      "(" + join(std::vector<std::string>(columns.size(), "?"), ", ") + ", ?1, ?2)";
-  std::string values = join(std::vector<std::string>(std::size_t{1} << size, row), ", ");
-  values.insert(2, std::to_string(kFirstRowParameter));
+Statement& TableWriter::insert_statement() {
+  if (insert_) return *insert_;
   // OR FAIL spares SQLite a journal per statement, and overrides an ON CONFLICT IGNORE that would
   // drop rows. But it would override the conflict clauses inside triggers too.
-  return statement.emplace(database_,
-                           fmt::format("INSERT {} INTO {} ({}, _file, _file_id) VALUES {}",
-                                       has_triggers_ ? "" : "OR FAIL", identifier(table_.name),
-                                       join(columns, ", "), values));
+  return insert_.emplace(
+      database_, fmt::format("INSERT {} INTO {} ({}, _file, _file_id) {}",
+                             has_triggers_ ? "" : "OR FAIL", identifier(table_.name),
+                             join(row_columns(), ", "), select_batch_rows(database_, table_)));
 }
 
 // Binds all of a row's own parameters but `_id`, and returns the number after them.
@@ -150,32 +138,15 @@ void TableWriter::bind_key(Statement& statement, int parameter, const RowBatch& 
 
 void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t count,
                          const FileTag& file) {
-  const std::size_t most = std::clamp<std::size_t>(
-      kValuesPerStatement / (table_.columns.size() + 1), 1, std::size_t{1} << (kSizes - 1));
-  // SQLite searches the table for an id that it is given, but not for one that it chooses.
-  std::optional<std::int64_t> highest;
+  BatchRows source{rows, first, count, file.id_base};
   if (highest_id_ && count >= kWorthAsking && highest_id_->next()) {
-    highest = highest_id_->integer(0);
+    source.highest_id = highest_id_->integer(0);
     highest_id_->reset();
   }
-  while (count > 0) {
-    const std::size_t taken = std::bit_floor(std::min(count, most));
-    Statement& statement = insert_statement(static_cast<std::size_t>(std::countr_zero(taken)));
-    bind_file(statement, file);
-    int parameter = kFirstRowParameter;
-    for (const std::size_t end = first + taken; first < end; ++first) {
-      const std::int64_t id = file.id_base + rows.links(first).id;
-      if (highest == id - 1) {
-        sqlite3_bind_null(statement.handle(), parameter);
-      } else {
-        sqlite3_bind_int64(statement.handle(), parameter, id);
-      }
-      if (highest) highest = std::max(*highest, id);
-      parameter = bind_row(statement, parameter + 1, rows, first, file);
-    }
-    statement.run();
-    count -= taken;
-  }
+  Statement& statement = insert_statement();
+  bind_batch_rows(statement, source);
+  bind_file(statement, 2, file);
+  statement.run();
 }
 
 void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file,
@@ -197,7 +168,7 @@ void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& f
   if (!stored) return note_for_children(offered.id, offered.id, true);
   note_for_children(offered.id, stored->id, links.action == RowAction::remove);
   if (links.action == RowAction::remove) return remove(rows, row);
-  bind_file(*update_, file);
+  bind_file(*update_, 1, file);
   update_->bind(kFirstRowParameter, offered.id);
   bind_key(*update_, bind_row(*update_, kFirstRowParameter + 1, rows, row, file), rows, row);
   update_->run();

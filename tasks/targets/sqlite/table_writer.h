@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 
@@ -21,11 +20,9 @@ class TableWriter {
   void write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites);
 
  private:
-  static constexpr std::size_t kSizes = 7;  // statements of 1, 2, 4, ... 64 rows
-
   void insert(const RowBatch& rows, std::size_t first, std::size_t count, const FileTag& file);
   void upsert(const RowBatch& rows, std::size_t row, const FileTag& file, Overwrites& overwrites);
-  Statement& insert_statement(std::size_t size);
+  Statement& insert_statement();
   int bind_row(Statement& statement, int parameter, const RowBatch& rows, std::size_t row,
                const FileTag& file) const;
   void bind_key(Statement& statement, int parameter, const RowBatch& rows, std::size_t row) const;
@@ -40,7 +37,7 @@ class TableWriter {
   bool has_children_;
   bool has_triggers_;
   std::optional<Statement> highest_id_;  // only where SQLite may number rows itself
-  std::array<std::optional<Statement>, kSizes> inserts_;
+  std::optional<Statement> insert_;
   std::optional<Statement> find_;
   std::optional<Statement> update_;
 };

@@ -1,0 +1,156 @@
+#include "tasks/targets/sqlite/batch_table.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <new>
+
+namespace millrace::sqlite {
+namespace {
+
+constexpr const char* kPointerType = "millrace rows";
+constexpr std::string_view kModulePrefix = "_millrace_batch_";  // then the number of cells
+
+// The cells follow these.
+enum BatchColumn { kArgument, kId, kParentId, kPosition, kFirstCell };
+
+struct BatchTable : sqlite3_vtab {};
+
+struct BatchCursor : sqlite3_vtab_cursor {
+  static BatchCursor& of(sqlite3_vtab_cursor* base) { return *static_cast<BatchCursor*>(base); }
+
+  BatchRows* rows = nullptr;
+  const RowLinks* links = nullptr;
+  const Cell* cells = nullptr;
+  std::size_t width = 0;
+  std::size_t left = 0;
+};
+
+std::string cell_columns(std::size_t count) {
+  std::string names;
+  for (std::size_t i = 0; i < count; ++i) names += fmt::format(", c{}", i);
+  return names;
+}
+
+int connect_batch(sqlite3* database, void* /*own*/, int /*count*/, const char* const* arguments,
+                  sqlite3_vtab** table, char** /*error*/) try {
+  const std::string schema =
+      fmt::format("CREATE TABLE x (argument HIDDEN, id, parent_id, position{})",
+                  cell_columns(std::stoul(arguments[0] + kModulePrefix.size())));
+  const int result = sqlite3_declare_vtab(database, schema.c_str());
+  if (result == SQLITE_OK) *table = new BatchTable{};
+  return result;
+} catch (const std::bad_alloc&) {
+  return SQLITE_NOMEM;
+}
+
+int plan_batch(sqlite3_vtab* /*table*/, sqlite3_index_info* plan) {
+  if (plan->nConstraint != 1 || plan->aConstraint[0].usable == 0) return SQLITE_CONSTRAINT;
+  plan->aConstraintUsage[0] = {.argvIndex = 1, .omit = 1};
+  return SQLITE_OK;
+}
+
+int start_batch(sqlite3_vtab_cursor* base, int /*plan*/, const char* /*plan_text*/, int /*count*/,
+                sqlite3_value** arguments) {
+  BatchCursor& cursor = BatchCursor::of(base);
+  cursor.rows = static_cast<BatchRows*>(sqlite3_value_pointer(arguments[0], kPointerType));
+  cursor.left = cursor.rows != nullptr ? cursor.rows->count : 0;
+  if (cursor.left == 0) return SQLITE_OK;
+  const RowBatch& batch = cursor.rows->batch;
+  cursor.width = batch.width();
+  cursor.links = &batch.links(cursor.rows->first);
+  cursor.cells = batch.row(cursor.rows->first, cursor.width).data();
+  return SQLITE_OK;
+}
+
+int advance_batch(sqlite3_vtab_cursor* base) {
+  BatchCursor& cursor = BatchCursor::of(base);
+  std::optional<std::int64_t>& highest = cursor.rows->highest_id;
+  if (highest) highest = std::max(*highest, cursor.rows->id_base + cursor.links->id);
+  --cursor.left;
+  ++cursor.links;
+  cursor.cells += cursor.width;
+  return SQLITE_OK;
+}
+
+void give_cell(sqlite3_context* result, const RowBatch& batch, const Cell& cell) {
+  switch (cell.holds) {
+    case Cell::Holds::text:
+      return sqlite3_result_text(result, batch.text(cell).data(), static_cast<int>(cell.size),
+                                 SQLITE_STATIC);
+    case Cell::Holds::integer:
+      return sqlite3_result_int64(result, cell.integer);
+    case Cell::Holds::real:
+      return sqlite3_result_double(result, cell.real);
+    case Cell::Holds::decimal:
+      return sqlite3_result_double(result, decimal_as_real(cell));
+    case Cell::Holds::null:
+      return;
+  }
+}
+
+// To give nothing is to give NULL.
+int give_column(sqlite3_vtab_cursor* base, sqlite3_context* result, int column) {
+  const BatchCursor& cursor = BatchCursor::of(base);
+  const BatchRows& rows = *cursor.rows;
+  const RowLinks& links = *cursor.links;
+  if (column >= kFirstCell) {
+    give_cell(result, rows.batch, cursor.cells[column - kFirstCell]);
+  } else if (column == kId) {
+    const std::int64_t id = rows.id_base + links.id;
+    if (rows.highest_id != id - 1) sqlite3_result_int64(result, id);
+  } else if (links.parent_id != 0) {
+    sqlite3_result_int64(result,
+                         column == kParentId ? rows.id_base + links.parent_id : links.position);
+  }
+  return SQLITE_OK;
+}
+
+// Without xCreate, the table exists under the module's name, and in no schema.
+constexpr sqlite3_module kBatchModule{
+    .xConnect = connect_batch,
+    .xBestIndex = plan_batch,
+    .xDisconnect =
+        [](sqlite3_vtab* table) {
+          delete static_cast<BatchTable*>(table);
+          return SQLITE_OK;
+        },
+    .xOpen =
+        [](sqlite3_vtab* /*table*/, sqlite3_vtab_cursor** cursor) {
+          *cursor = new (std::nothrow) BatchCursor{};
+          return *cursor != nullptr ? SQLITE_OK : SQLITE_NOMEM;
+        },
+    .xClose =
+        [](sqlite3_vtab_cursor* cursor) {
+          delete &BatchCursor::of(cursor);
+          return SQLITE_OK;
+        },
+    .xFilter = start_batch,
+    .xNext = advance_batch,
+    .xEof = [](sqlite3_vtab_cursor* cursor) { return BatchCursor::of(cursor).left == 0 ? 1 : 0; },
+    .xColumn = give_column,
+    .xRowid =
+        [](sqlite3_vtab_cursor* cursor, sqlite3_int64* id) {
+          *id = BatchCursor::of(cursor).links->id;
+          return SQLITE_OK;
+        }};
+
+}  // namespace
+
+std::string select_batch_rows(Database& database, const TableSpec& table) {
+  const std::string module = fmt::format("{}{}", kModulePrefix, table.columns.size());
+  if (!database.integer("SELECT 1 FROM pragma_module_list WHERE name = ?", module)) {
+    const int result =
+        sqlite3_create_module(database.handle(), module.c_str(), &kBatchModule, nullptr);
+    if (result != SQLITE_OK) database.fail(result);
+  }
+  return fmt::format("SELECT id{}{}, ?2, ?3 FROM {}(?1)", cell_columns(table.columns.size()),
+                     table.parents.empty() ? "" : ", parent_id, position", module);
+}
+
+void bind_batch_rows(Statement& statement, BatchRows& rows) {
+  sqlite3_bind_pointer(statement.handle(), 1, &rows, kPointerType, nullptr);
+}
+
+}  // namespace millrace::sqlite
