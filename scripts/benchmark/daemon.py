@@ -10,11 +10,11 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from .feed import make_feed
+from .feed import Totals, make_feed
 from .harness import HERE, BenchmarkError, Options
 from .throughput import check_load
 
-NAMES = ("latency", "idle", "backlog")
+NAMES = ("latency", "idle", "backlog", "backlog-on-disk")
 HEADINGS: tuple[str, ...] = ("Benchmark", "Result", "Beside")
 
 
@@ -113,29 +113,44 @@ def idle(options: Options) -> list[str]:
     return [idle_cost(options.scaled(100), options), idle_cost(1, options)]
 
 
-def drain_rate(files: int, options: Options) -> float:
-    rates = []
-    with TemporaryDirectory() as feed:
-        totals = make_feed(Path(feed), files, 4)
-        for _ in range(options.pairs):
-            with site() as folder:
-                shutil.copytree(feed, folder / "staging", copy_function=os.link, dirs_exist_ok=True)
-                os.sync()
-                start = time.monotonic()
-                with serving(folder, options):
-                    wait_until("the run's end", lambda: " succeeded in " in
-                               (folder / "daemon.log").read_text() and is_drained(folder), 0.02)
-                    rates.append(files / (time.monotonic() - start))
-                check_load(folder, totals)
-    return median(rates)
+def set_cached(staging: Path, cached: bool) -> None:
+    """Left to itself, the kernel may keep a small feed in memory but not a large one."""
+    for name in os.listdir(staging):
+        with (staging / name).open("rb", buffering=0) as file:
+            if cached:
+                file.read()
+            else:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def backlog(options: Options) -> list[str]:
+def drain_rate(feed: Path, totals: Totals, cached: bool, options: Options) -> float:
+    with site() as folder:
+        shutil.copytree(feed, folder / "staging", copy_function=os.link, dirs_exist_ok=True)
+        os.sync()
+        set_cached(folder / "staging", cached)
+        start = time.monotonic()
+        with serving(folder, options):
+            wait_until("the run's end", lambda: " succeeded in " in
+                       (folder / "daemon.log").read_text() and is_drained(folder), 0.02)
+            seconds = time.monotonic() - start
+        check_load(folder, totals)
+    return totals.files / seconds
+
+
+def backlog(options: Options, cached: bool) -> list[str]:
     few, many = options.scaled(20_000), options.scaled(200_000)
-    usual, large = drain_rate(few, options), drain_rate(many, options)
-    return [f"{many:,} files: {large:,.0f} a second, {large / usual:.0%}",
-            f"{few:,} files: {usual:,.0f} a second"]
+    with TemporaryDirectory() as feeds:
+        sizes = [(Path(feeds) / name, make_feed(Path(feeds) / name, files, 4))
+                 for name, files in (("few", few), ("many", many))]
+        pairs = [[drain_rate(feed, totals, cached, options) for feed, totals in sizes]
+                 for _ in range(options.pairs)]
+    usual, large = (median(rates) for rates in zip(*pairs, strict=True))
+    shares = sorted(pair[1] / pair[0] for pair in pairs)
+    return [f"{many:,} files: {large:,.0f} a second, {median(shares):.0%} "
+            f"({shares[0]:.0%} to {shares[-1]:.0%})", f"{few:,} files: {usual:,.0f} a second"]
 
 
 def measure(name: str, options: Options) -> list[str]:
-    return [name, *{"latency": latency, "idle": idle, "backlog": backlog}[name](options)]
+    if name.startswith("backlog"):
+        return [name, *backlog(options, cached=name == "backlog")]
+    return [name, *{"latency": latency, "idle": idle}[name](options)]

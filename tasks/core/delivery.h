@@ -61,6 +61,8 @@ class Delivery {
   virtual std::string stamp() const = 0;
   // Throws DeliveryChanged if it is gone, or DeliveryUnreadable. May be called from any thread.
   virtual std::unique_ptr<Bytes> open() const = 0;
+  // A hint that it will soon be opened. Never fails.
+  virtual void read_ahead() const {}
   // True if some program is known to have it open for writing.
   virtual bool has_writer() const = 0;
   // True once no more bytes are to be expected.

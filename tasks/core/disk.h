@@ -97,6 +97,8 @@ class Disk {
   virtual void sync_folder(const std::string& path) = 0;
   // Gives `to` the permissions and modification time of `from`, where its file system can.
   virtual void copy_attributes(const std::string& from, const std::string& to) = 0;
+  // A hint to fetch the start of a file from the device, without waiting. Never fails.
+  virtual void read_ahead(const std::string& /*path*/) {}
 
   // Creates the folder and its missing parents, durably.
   void make_folders(const std::string& path);

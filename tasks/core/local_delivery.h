@@ -30,6 +30,7 @@ class LocalDelivery final : public Delivery {
   std::uint64_t size() const override { return facts_.version.size; }
   std::string stamp() const override { return facts_.version.stamp(); }
   std::unique_ptr<Bytes> open() const override;
+  void read_ahead() const override { disk_.read_ahead(path()); }
   bool has_writer() const override { return open_file()->has_writer(); }
   bool settled() const override;
 

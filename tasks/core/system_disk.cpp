@@ -216,6 +216,14 @@ class SystemDisk final : public Disk {
     utimensat(AT_FDCWD, to.c_str(), times.data(), 0);
     chmod(to.c_str(), source.st_mode & 0777U);
   }
+
+  void read_ahead(const std::string& path) override {
+    const int descriptor = open_descriptor(path, Open::read);
+    if (descriptor < 0) return;
+    // Past the start, the kernel reads ahead by itself.
+    posix_fadvise(descriptor, 0, off_t{128} * 1024, POSIX_FADV_WILLNEED);
+    close(descriptor);
+  }
 };
 
 }  // namespace

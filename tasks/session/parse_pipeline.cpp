@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tasks/core/limits.h"
+#include "tasks/session/read_ahead.h"
 
 namespace millrace {
 namespace {
@@ -39,7 +40,11 @@ class ParsePipeline::Worker final : private RowSink {
       // Parsing can be shared out and writing cannot, so the writer should have a core to itself.
       if (stride >= std::thread::hardware_concurrency()) std::ignore = nice(kGiveWay);
       try {
-        for (std::size_t i = first; i < deliveries.size(); i += stride) read(*deliveries[i]);
+        ReadAhead ahead(deliveries, stride);
+        for (std::size_t i = first; i < deliveries.size(); i += stride) {
+          ahead.approach(i);
+          read(*deliveries[i]);
+        }
       } catch (const Stopped&) {
         // The queue was cancelled, so nobody is waiting for the rest.
       }
