@@ -84,14 +84,14 @@ std::vector<ColumnSpec> TableSpec::written_columns() const {
 void RowBatch::append(const RowBatch& rows) {
   links_.insert(links_.end(), rows.links_.begin(), rows.links_.end());
   add_shared(rows.cells_);
-  if (!text_.empty()) move_text(std::span(cells_).last(rows.cells_.size()), text_.size());
-  text_ += rows.text_;
+  if (text_.size() > 0) move_text(std::span(cells_).last(rows.cells_.size()), text_.size());
+  text_ += rows.text_.view();
 }
 
 void RowBatch::pack(std::string& record) const {
   pack_all(record, links_);
   pack_all(record, cells_);
-  record += text_;
+  record += text_.view();
 }
 
 void RowBatch::unpack(std::string_view record) {

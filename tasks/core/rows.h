@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tasks/core/text_buffer.h"
+
 namespace millrace {
 
 // `any` is for sources whose values bring their own types. No workflow can declare it.
@@ -93,7 +95,7 @@ class RowBatch {
     Cell& cell = add(Cell::Holds::text);
     cell.integer = static_cast<std::int64_t>(text_.size());
     cell.size = static_cast<std::uint32_t>(text.size());
-    text_.append(text);
+    text_ += text;
   }
 
   // Says what the cell that was added last stands for.
@@ -161,7 +163,7 @@ class RowBatch {
 
   std::vector<RowLinks> links_;
   std::vector<Cell> cells_;
-  std::string text_;
+  TextBuffer text_;
 };
 
 // The nearest double to a decimal cell.

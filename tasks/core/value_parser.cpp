@@ -61,17 +61,37 @@ bool read_digits(std::string_view text, char mark, Digits& digits, std::string& 
   return true;
 }
 
-bool add_integer(std::string_view text, RowBatch& batch) {
-  constexpr std::size_t kDigitsThatAlwaysFit = 18;
-  if (text.size() <= kDigitsThatAlwaysFit) {
-    std::int64_t plain = 0;
-    std::size_t at = 0;
-    for (; at < text.size() && is_digit(text[at]); ++at) plain = plain * 10 + (text[at] - '0');
-    if (at == text.size()) {
-      batch.add_integer(plain);
-      return true;
-    }
+// The shortest way, for a number that is only digits and perhaps a minus and a decimal mark, and
+// that clearly fits. False leaves the verdict to the general way.
+bool add_plain_number(std::string_view text, const ValueParser& parser, RowBatch& batch) {
+  if (text.empty() || text.size() > kExactDigits) return false;
+  const bool negative = text[0] == '-';
+  const char* at = text.begin() + (negative ? 1 : 0);
+  std::int64_t value = 0;
+  const auto read_on = [&] {
+    const char* from = at;
+    for (; at != text.end() && is_digit(*at); ++at) value = value * 10 + (*at - '0');
+    return static_cast<int>(at - from);
+  };
+  const ColumnType& type = parser.type;
+  const int whole = read_on();
+  int fraction = 0;
+  if (at != text.end() && *at == parser.decimal_mark && type.kind == Kind::decimal) {
+    ++at;
+    for (fraction = read_on(); fraction > 0 && value % 10 == 0; --fraction) value /= 10;
   }
+  if (whole == 0 || at != text.end()) return false;
+  if (type.precision > 0 && (fraction > type.scale || whole > type.precision - type.scale))
+    return false;
+  if (type.kind == Kind::integer || type.scale == 0) {
+    batch.add_integer(negative ? -value : value);
+  } else {
+    batch.add_decimal(negative ? -value : value, fraction);
+  }
+  return true;
+}
+
+bool add_integer(std::string_view text, RowBatch& batch) {
   if (text.size() > 1 && text[0] == '+' && is_digit(text[1])) text.remove_prefix(1);
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
@@ -192,6 +212,12 @@ bool is_number(std::string_view text, char mark) {
 }  // namespace
 
 [[gnu::flatten]] bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
+  const bool may_be_plain = (type.kind == Kind::integer || type.kind == Kind::decimal) &&
+                            leading_zeros && thousands_mark.empty();
+  return (may_be_plain && add_plain_number(text, *this, batch)) || add_any_spelling(text, batch);
+}
+
+[[gnu::noinline]] bool ValueParser::add_any_spelling(std::string_view text, RowBatch& batch) const {
   text = trim(text);
   if (text.empty()) {
     batch.add_null();

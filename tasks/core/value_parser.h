@@ -33,6 +33,7 @@ struct ValueParser {
 
  private:
   bool add_typed(std::string_view text, RowBatch& batch) const;
+  bool add_any_spelling(std::string_view text, RowBatch& batch) const;
 };
 
 // True for 1.000 and 12.500, which half the world reads as whole numbers.

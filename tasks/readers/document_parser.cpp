@@ -62,9 +62,8 @@ bool DocumentParser::wants_member(std::string_view name) const {
 
 void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
                                bool carefully) const {
-  const bool may_hurry =
-      !carefully && document.rest == nullptr && !settings_.encoding && !settings_.schema;
-  if (may_hurry && parse_xml_quickly(document.head, events)) return;
+  const bool may_hurry = !carefully && !settings_.encoding && !settings_.schema;
+  if (may_hurry && parse_xml_quickly(document.head, document.rest, events)) return;
 
   MemoryStream bytes = document.stream();
   // While one large file has the second thread, others that are read beside it fill the cores.

@@ -29,11 +29,8 @@ class NameMap {
  public:
   bool empty() const { return entries_.empty(); }
 
-  const T* find(std::string_view name) const {
-    if (entries_.size() > kFew) {
-      const auto found = index_.find(name);
-      return found == index_.end() ? nullptr : &entries_[found->second].value;
-    }
+  [[gnu::always_inline]] const T* find(std::string_view name) const {
+    if (index_.size() > kFew) return look_up(name);
     for (const Entry& entry : entries_) {
       if (same_name(entry.name, name)) return &entry.value;
     }
@@ -46,6 +43,11 @@ class NameMap {
     return entries_[found->second].value;
   }
 
+  template <typename Action>
+  void for_each(const Action& action) {
+    for (Entry& entry : entries_) action(entry.value);
+  }
+
  private:
   static constexpr std::size_t kFew = 16;
 
@@ -56,6 +58,11 @@ class NameMap {
   struct Hash : std::hash<std::string_view> {
     using is_transparent = void;
   };
+
+  [[gnu::noinline]] const T* look_up(std::string_view name) const {
+    const auto found = index_.find(name);
+    return found == index_.end() ? nullptr : &entries_[found->second].value;
+  }
 
   std::vector<Entry> entries_;
   std::unordered_map<std::string, std::size_t, Hash, std::equal_to<>> index_;

@@ -81,11 +81,16 @@ void fuzz_places(const std::string& input) {
 
 // Whatever the quick parser takes, the careful one must read alike.
 void fuzz_xml(const std::string& input) {
-  std::string overwritten = input;
+  // The input's length chooses how it is cut, and how much of it is streamed.
+  const std::string_view head =
+      std::string_view(input).substr(0, input.size() / (1 + input.size() % 3));
+  MemoryStream rest(std::string_view(input).substr(head.size()));
   EventLog quick;
   EventLog careful;
   try {
-    if (!parse_xml_quickly(overwritten, quick)) return;
+    if (!parse_xml_quickly(head, head.size() < input.size() ? &rest : nullptr, quick,
+                           1 + input.size() % 16))
+      return;
   } catch (const ReadCarefully&) {
     return;
   } catch (const BadData&) {

@@ -1,7 +1,5 @@
 #include "tasks/readers/input/content.h"
 
-#include <utility>
-
 #include "tasks/core/hash.h"
 
 namespace millrace {
@@ -12,7 +10,7 @@ Content::Content(const Delivery& delivery, std::vector<char>& buffer, const Stop
   if (buffer.size() < size()) buffer.resize(size());
   const std::span<char> whole(buffer.data(), size());
   if (read_at(0, whole) != size()) throw DeliveryChanged();
-  memory_ = whole;
+  memory_ = {whole.data(), whole.size()};
 }
 
 std::size_t Content::read_at(std::uint64_t offset, std::span<char> buffer) {
@@ -25,14 +23,8 @@ std::size_t Content::read_at(std::uint64_t offset, std::span<char> buffer) {
   return buffer.size();
 }
 
-std::span<char> Content::take_whole() {
-  return std::exchange(memory_, {});
-}
-
 std::string Content::hash(std::uint64_t length) {
-  if (!memory_.empty()) {
-    return content_hash(std::string_view(memory_.data(), memory_.size()).substr(0, length));
-  }
+  if (!memory_.empty()) return content_hash(memory_.substr(0, length));
   Stream stream(*this);
   return content_hash(stream, length);
 }

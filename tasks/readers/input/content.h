@@ -13,7 +13,7 @@
 
 namespace millrace {
 
-// A document up to this size is held in memory whole. Its DOM is several times larger.
+// A document up to this size is held in memory whole.
 inline constexpr std::size_t kWholeDocumentBytes = 4 * kMiB;
 
 // An opened delivery. A small one is read from its store once, however often it is read here.
@@ -27,8 +27,8 @@ class Content {
 
   // Throws Stopped once a stop is requested, which is what ends the reading of a long file.
   std::size_t read_at(std::uint64_t offset, std::span<char> buffer);
-  // The whole content, which the caller may overwrite; or nothing, if it is too large.
-  std::span<char> take_whole();
+  // The whole content; or nothing, if it is too large.
+  std::string_view whole() const { return memory_; }
   // The hash of the first `length` bytes.
   std::string hash(std::uint64_t length);
   // How far the latest read went.
@@ -52,18 +52,18 @@ class Content {
   const StopFlag& stop_;
   std::unique_ptr<Delivery::Bytes> bytes_;
   std::atomic<std::uint64_t> reached_ = 0;  // a parser may read on a thread of its own
-  std::span<char> memory_;                  // the whole content, while it is intact
+  std::string_view memory_;
 };
 
 // One document on its way to a parser: `head`, then `rest` if there is more.
 struct Document {
   std::string_view name;  // its own, without a compression suffix
-  std::span<char> head;   // the parser may overwrite it
+  std::string_view head;
   ByteStream* rest = nullptr;
   // Set for a plain file: if its format has no end mark, it must have settled.
   const Delivery* unsealed = nullptr;
 
-  MemoryStream stream() const { return MemoryStream({head.data(), head.size()}, rest); }
+  MemoryStream stream() const { return MemoryStream(head, rest); }
 };
 
 }  // namespace millrace

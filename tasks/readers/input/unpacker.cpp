@@ -107,7 +107,7 @@ void Unpacker::visit(Content& content, const Visitor& visitor) {
   Budget budget(content.size(), max_expansion_);
   try {
     if (packing == Packing::none) {
-      const std::span<char> whole = content.take_whole();
+      const std::string_view whole = content.whole();
       visitor.read({name, whole, whole.empty() ? &raw : nullptr, &content.delivery()});
     } else if (packing == Packing::zip) {
       ArchiveReader archive(content);
@@ -174,7 +174,7 @@ void Unpacker::visit_members(ArchiveReader& archive, Budget& budget, const Visit
 
 void Unpacker::read_sealed(std::string_view name, ByteStream& bytes, const Visitor& visitor) {
   buffer_.resize(kWholeDocumentBytes);
-  const std::span<char> head(buffer_.data(), bytes.fill(buffer_));
+  const std::string_view head(buffer_.data(), bytes.fill(buffer_));
   blame_wrapping_first(bytes, [&] {
     visitor.read({name, head, head.size() == buffer_.size() ? &bytes : nullptr});
   });

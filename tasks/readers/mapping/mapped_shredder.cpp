@@ -74,7 +74,9 @@ class MappedShredder final : public Shredder, private DocumentEvents {
     if (frames_.size() == 2) root_ = tag.name.local;
     root_has_children_ |= frames_.size() > 2;
     if (mapping_.keeps_xml()) remember_bindings(tag);
-    if (!tag.attributes.empty()) taken_attributes_.assign(tag.attributes.size(), 0);
+    if (taken_attributes_.size() < tag.attributes.size())
+      taken_attributes_.resize(tag.attributes.size());
+    ++tags_;
 
     for (std::size_t i = parent_states; i < own_states; ++i) {
       const State state = states_[i];
@@ -86,34 +88,45 @@ class MappedShredder final : public Shredder, private DocumentEvents {
   }
 
   void leaf(const StartTag& tag, std::string_view value) override {
-    Slot* slot = tag.attributes.empty() && captures_.empty() ? only_slot_for(tag.name) : nullptr;
-    if (slot == nullptr || slot->matches > 0) {
-      start(tag);
-      if (!value.empty()) text(value);
-      return end();
-    }
-    root_has_children_ = true;
-    claim(*slot);
-    slot->text.append(value);
-    check_size(*slot);
+    if (!fill_directly(tag, value)) DocumentEvents::leaf(tag, value);
   }
 
-  // The slot that a child of this name fills, unless the mapping may do anything else with it.
-  Slot* only_slot_for(const Name& name) const {
-    if (frames_.size() == 1) return nullptr;
-    Slot* slot = nullptr;
+  // Most leaves give one column their text, and at most one other their only attribute.
+  bool fill_directly(const StartTag& tag, std::string_view value) {
+    if (!captures_.empty() || tag.attributes.size() > 1 || value.size() > kMaxValueBytes)
+      return false;
+    const State match = only_match_for(tag.name);
+    if (match.node == nullptr) return false;
+    Slot& slot = match.scope->slots[match.node->elements[0].slot];
+    if (slot.matches > 0) return false;
+    if (!tag.attributes.empty()) {
+      const auto& wanted = match.node->attributes;
+      if (wanted.size() != 1 || !wanted[0].name.matches(tag.attributes[0].name)) return false;
+      Slot& beside = match.scope->slots[wanted[0].slot];
+      if (claim(beside)) beside.text += tag.attributes[0].value;
+    }
+    root_has_children_ = true;
+    claim(slot);
+    slot.nil = tag.nil;
+    slot.text += value;
+    return true;
+  }
+
+  // Where a child of this name leads, if the mapping only takes values from it, by one path.
+  [[gnu::always_inline]] State only_match_for(const Name& name) const {
+    State match{};
+    if (&frames_.back() == frames_.data()) return match;
     for (const State& state : std::span(states_).subspan(frames_.back().states)) {
-      if (state.node->is_deep || !state.node->wildcard_edges.empty()) return nullptr;
+      if (state.node->is_deep || !state.node->wildcard_edges.empty()) return {};
       const auto* edges = state.node->edges.find(name.local);
       if (edges == nullptr) continue;
       const MatchNode::Edge& edge = edges->front();
-      if (slot != nullptr || edges->size() > 1 || !edge.step.predicates.empty() ||
-          !edge.to->only_takes_text() || !edge.step.name.allows_space(name.space)) {
-        return nullptr;
-      }
-      slot = &state.scope->slots[edge.to->elements[0].slot];
+      if (match.node != nullptr || !edge.only_takes_values ||
+          !edge.step.name.allows_space(name.space))
+        return {};
+      match = {edge.to, state.scope};
     }
-    return slot;
+    return match;
   }
 
   void follow(const std::vector<MatchNode::Edge>& edges, const State& from, const StartTag& tag) {
@@ -134,7 +147,7 @@ class MappedShredder final : public Shredder, private DocumentEvents {
         return predicate.attribute.matches(attribute.name) && attribute.value == predicate.value;
       });
       if (found == tag.attributes.end()) return false;
-      taken_attributes_[static_cast<std::size_t>(found - tag.attributes.begin())] = 1;
+      taken_attributes_[static_cast<std::size_t>(found - tag.attributes.begin())] = tags_;
     }
     return true;
   }
@@ -179,14 +192,14 @@ class MappedShredder final : public Shredder, private DocumentEvents {
                          const StartTag& tag) {
     for (std::size_t i = 0; i < tag.attributes.size(); ++i) {
       if (!wanted.name.matches(tag.attributes[i].name)) continue;
-      taken_attributes_[i] = 1;
+      taken_attributes_[i] = tags_;
       Slot& slot = scope.slots[wanted.slot];
-      if (claim(slot)) slot.text.append(tag.attributes[i].value);
+      if (claim(slot)) slot.text += tag.attributes[i].value;
     }
   }
 
-  void capture_element(const MatchNode::ElementCapture& wanted, OpenScope& scope,
-                       const StartTag& tag) {
+  [[gnu::noinline]] void capture_element(const MatchNode::ElementCapture& wanted, OpenScope& scope,
+                                         const StartTag& tag) {
     Slot& slot = scope.slots[wanted.slot];
     if (frames_.size() == 1 || !claim(slot)) return;
     slot.nil = tag.nil;
@@ -201,7 +214,7 @@ class MappedShredder final : public Shredder, private DocumentEvents {
     xml_writer::start(slot.text, tag, in_scope);
   }
 
-  void capture_child(const StartTag& tag) {
+  [[gnu::noinline]] void capture_child(const StartTag& tag) {
     if (facts_.json) {
       throw BadData(fmt::format("a column's path leads to {}, which is an object, not a value",
                                 current_path()),
@@ -223,7 +236,7 @@ class MappedShredder final : public Shredder, private DocumentEvents {
     }
   }
 
-  void remember_bindings(const StartTag& tag) {
+  [[gnu::noinline]] void remember_bindings(const StartTag& tag) {
     for (const auto& declared : tag.declarations)
       bindings_.emplace_back(declared.prefix, declared.uri);
   }
@@ -237,7 +250,7 @@ class MappedShredder final : public Shredder, private DocumentEvents {
       if (capture.as_xml) {
         xml_writer::text(capture.slot->text, piece);
       } else {
-        capture.slot->text.append(piece);
+        capture.slot->text += piece;
       }
       check_size(*capture.slot);
     }
@@ -245,7 +258,8 @@ class MappedShredder final : public Shredder, private DocumentEvents {
 
   void markup(std::string_view open, std::string_view body, std::string_view close) override {
     for (const Capture& capture : captures_) {
-      if (capture.as_xml) capture.slot->text.append(open).append(body).append(close);
+      if (!capture.as_xml) continue;
+      for (const std::string_view piece : {open, body, close}) capture.slot->text += piece;
       check_size(*capture.slot);
     }
   }
@@ -292,12 +306,12 @@ class MappedShredder final : public Shredder, private DocumentEvents {
     if (std::ranges::any_of(captures_, &Capture::as_xml)) return;
     for (std::size_t i = 0; i < tag.attributes.size(); ++i) {
       const Name& name = tag.attributes[i].name;
-      if (taken_attributes_[i] == 0 && name.space != kXsiNamespace) note_left_out(name.local);
+      if (taken_attributes_[i] != tags_ && name.space != kXsiNamespace) note_left_out(name.local);
     }
   }
 
   // Hashes, because a mapping may leave out millions of values on a few paths.
-  void note_left_out(std::string_view attribute) {
+  [[gnu::noinline]] void note_left_out(std::string_view attribute) {
     if (left_out_.size() >= kMostLeftOutPaths) return;
     const std::size_t hash =
         path_hash(frames_.size() - 1) ^ std::hash<std::string_view>()(attribute);
@@ -331,7 +345,8 @@ class MappedShredder final : public Shredder, private DocumentEvents {
   std::vector<std::int64_t> counters_;
   std::vector<Capture> captures_;
   std::vector<std::pair<std::string, std::string>> bindings_;
-  std::vector<char> taken_attributes_;
+  std::uint64_t tags_ = 0;
+  std::vector<std::uint64_t> taken_attributes_;  // by position: `tags_` when it was last taken
 
   std::string root_;
   bool recognised_ = false;

@@ -22,6 +22,7 @@ Mapping::Mapping(const MappingSettings& settings, Format format, Settings& error
     errors.attempt(table.value.rows.at, [&] { add_table(table, errors); });
   }
   if (!errors.read_cleanly()) return;
+  tree_.find_shortcuts();
 
   for (std::size_t table = 0; table < tables_.size(); ++table) {
     const auto& declared = settings.tables[table];

@@ -25,4 +25,16 @@ MatchNode& MatchTree::follow(MatchNode& from, const PathStep& step) {
   return *edges.back().to;
 }
 
+void MatchTree::find_shortcuts() {
+  for (MatchNode& node : nodes_) {
+    node.edges.for_each([](std::vector<MatchNode::Edge>& edges) {
+      const MatchNode& to = *edges[0].to;
+      edges[0].only_takes_values = edges.size() == 1 && edges[0].step.predicates.empty() &&
+                                   to.elements.size() == 1 && to.elements[0].kind != Kind::xml &&
+                                   !to.leads_on() && to.deep == nullptr && to.scopes.empty() &&
+                                   !to.recognises;
+    });
+  }
+}
+
 }  // namespace millrace

@@ -16,6 +16,9 @@ struct MatchNode {
     PathStep step;
     MatchNode* to;
     std::size_t counter;  // which of the node's counters its [n] uses
+    // It is its name's only edge, and fills one column with text and perhaps others with
+    // attributes.
+    bool only_takes_values = false;
   };
   struct AttributeCapture {
     NameTest name;
@@ -39,11 +42,6 @@ struct MatchNode {
   bool recognises = false;  // shows the document to be of the mapped kind
 
   bool leads_on() const { return is_deep || !edges.empty() || !wildcard_edges.empty(); }
-  // Arriving here does nothing but take the element's text for one column.
-  bool only_takes_text() const {
-    return elements.size() == 1 && elements[0].kind != Kind::xml && !leads_on() &&
-           deep == nullptr && scopes.empty() && !recognises;
-  }
 };
 
 // Owns nodes. They never move.
@@ -54,6 +52,8 @@ class MatchTree {
   MatchNode& follow(MatchNode& from, const PathStep& step);
   // The node for `from`'s element and every element below it.
   MatchNode& below(MatchNode& from);
+  // Call once every path has been added.
+  void find_shortcuts();
 
  private:
   std::deque<MatchNode> nodes_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tasks/readers/events.h"
+#include "tasks/readers/name_map.h"
 
 namespace millrace {
 
@@ -17,7 +18,7 @@ struct NameTest {
 
   bool allows_space(std::string_view uri) const { return !space || *space == uri; }
   bool matches(const Name& name) const {
-    return (!local || *local == name.local) && allows_space(name.space);
+    return (!local || same_name(*local, name.local)) && allows_space(name.space);
   }
   bool operator==(const NameTest&) const = default;
 };

@@ -85,13 +85,17 @@ void RowAssembler::close_innermost() {
 
 void RowAssembler::take_values(OpenScope& from) {
   from.used = true;
-  for (std::size_t i = 0; i < from.slots.size(); ++i) {
-    const Slot& slot = from.slots[i];
-    if (slot.matches > 1) refuse_repeats(from);
-    Value& value = values_[from.scope->columns[i]];
-    value.null = slot.matches == 0 || (slot.nil && is_blank(slot.text));
-    value.text = slot.text;
-    value.at = slot.matches > 0 ? slot.at : from.at;
+  auto column = from.scope->columns.begin();
+  const std::span<Value> values = values_;
+  for (const Slot& slot : from.slots) {
+    Value& value = values[*column++];
+    if (slot.matches == 1) {
+      value = {slot.text.view(), slot.nil && is_blank(slot.text.view()), slot.at};
+    } else if (slot.matches == 0) {
+      value = {.at = from.at};
+    } else {
+      refuse_repeats(from);
+    }
   }
 }
 
@@ -156,31 +160,35 @@ void RowAssembler::resume(OpenScope& from, std::string_view record) {
 }
 
 [[gnu::flatten]] void RowAssembler::emit(std::size_t table, const RowLinks& links) {
-  const std::vector<Mapping::Column>& columns = mapping_.tables()[table].columns;
   RowBatch& batch = rows_->start_row(table, links);
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const Mapping::Column& column = columns[i];
-    const Value& value = values_[i];
-    if (column.in_key && (value.null || is_blank(value.text))) {
-      return reject(
-          table, links, batch,
-          fault_of(table, i,
-                   fmt::format("a row has no value at {}, which is in the key", column.path),
-                   "Supply the value, or take the column out of `key`.", value.at));
-    }
-    if (value.null) {
+  const Value* value = values_.data();
+  for (const Mapping::Column& column : mapping_.tables()[table].columns) {
+    if (lacks_key(column, *value)) return reject(table, links, batch, *value);
+    if (value->null) {
       batch.add_null();
-    } else if (!column.parser.add(value.text, batch)) {
-      return reject(table, links, batch,
-                    fault_of(table, i, column.parser.cause(value.text),
-                             column.parser.remedy(value.text), value.at));
+    } else if (!column.parser.add(value->text, batch)) {
+      return reject(table, links, batch, *value);
     }
+    ++value;
   }
   rows_->finish_row(batch);
 }
 
+bool RowAssembler::lacks_key(const Mapping::Column& column, const Value& value) {
+  return column.in_key && (value.null || is_blank(value.text));
+}
+
 [[gnu::noinline]] void RowAssembler::reject(std::size_t table, const RowLinks& links,
-                                            RowBatch& batch, Fault fault) {
+                                            RowBatch& batch, const Value& unfit) {
+  const auto index = static_cast<std::size_t>(&unfit - values_.data());
+  const Mapping::Column& column = mapping_.tables()[table].columns[index];
+  Fault fault =
+      lacks_key(column, unfit)
+          ? fault_of(table, index,
+                     fmt::format("a row has no value at {}, which is in the key", column.path),
+                     "Supply the value, or take the column out of `key`.", unfit.at)
+          : fault_of(table, index, column.parser.cause(unfit.text),
+                     column.parser.remedy(unfit.text), unfit.at);
   const std::vector<ColumnSpec>& columns = mapping_.specs()[table].columns;
   rows_->drop_row(batch, columns.size());
   std::vector<RawValue> raw;
@@ -205,9 +213,8 @@ void RowAssembler::refuse_repeats(const OpenScope& scope) const {
   }
 }
 
-[[gnu::noinline]] Fault RowAssembler::fault_of(std::size_t table, std::size_t column,
-                                               const std::string& cause, std::string remedy,
-                                               Position at) const {
+Fault RowAssembler::fault_of(std::size_t table, std::size_t column, const std::string& cause,
+                             std::string remedy, Position at) const {
   const TableSpec& spec = mapping_.specs()[table];
   return {fmt::format("column {}.{}: {}", spec.name, spec.columns[column].name, cause),
           std::move(remedy), at};

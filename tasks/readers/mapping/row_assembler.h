@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tasks/core/spool.h"
+#include "tasks/core/text_buffer.h"
 #include "tasks/readers/mapping/mapping.h"
 #include "tasks/readers/row_sink.h"
 
@@ -15,7 +16,7 @@ struct Slot {
   int matches = 0;
   bool open = false;  // its element has not ended yet
   bool nil = false;
-  std::string text;
+  TextBuffer text;
   Position at;  // of the latest match
 };
 
@@ -67,7 +68,8 @@ class RowAssembler {
   void resume(OpenScope& from, std::string_view record);
   void emit(std::size_t table, const RowLinks& links);
   void refuse_repeats(const OpenScope& scope) const;
-  void reject(std::size_t table, const RowLinks& links, RowBatch& batch, Fault fault);
+  static bool lacks_key(const Mapping::Column& column, const Value& value);
+  void reject(std::size_t table, const RowLinks& links, RowBatch& batch, const Value& unfit);
   Fault fault_of(std::size_t table, std::size_t column, const std::string& cause,
                  std::string remedy, Position at) const;
 

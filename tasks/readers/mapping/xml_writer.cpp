@@ -1,11 +1,12 @@
 #include "tasks/readers/mapping/xml_writer.h"
 
 #include <algorithm>
+#include <string>
 
 namespace millrace::xml_writer {
 namespace {
 
-void escape(std::string& out, std::string_view text, bool in_attribute) {
+void escape(TextBuffer& out, std::string_view text, bool in_attribute) {
   for (const char c : text) {
     if (c == '&') {
       out += "&amp;";
@@ -24,11 +25,13 @@ void escape(std::string& out, std::string_view text, bool in_attribute) {
   }
 }
 
-void name(std::string& out, std::string_view prefix, std::string_view local) {
-  out.append(prefix).append(prefix.empty() || local.empty() ? "" : ":").append(local);
+void name(TextBuffer& out, std::string_view prefix, std::string_view local) {
+  out += prefix;
+  if (!prefix.empty() && !local.empty()) out += ':';
+  out += local;
 }
 
-void attribute(std::string& out, std::string_view prefix, std::string_view local,
+void attribute(TextBuffer& out, std::string_view prefix, std::string_view local,
                std::string_view value) {
   name(out += ' ', prefix, local);
   escape(out += "=\"", value, true);
@@ -37,7 +40,7 @@ void attribute(std::string& out, std::string_view prefix, std::string_view local
 
 }  // namespace
 
-void start(std::string& out, const StartTag& tag, std::span<const NamespaceDeclaration> bindings) {
+void start(TextBuffer& out, const StartTag& tag, std::span<const NamespaceDeclaration> bindings) {
   name(out += '<', tag.name.prefix, tag.name.local);
   for (std::size_t i = 0; i < bindings.size(); ++i) {
     const auto later = bindings.subspan(i + 1);
@@ -52,11 +55,11 @@ void start(std::string& out, const StartTag& tag, std::span<const NamespaceDecla
   out += '>';
 }
 
-void text(std::string& out, std::string_view text) {
+void text(TextBuffer& out, std::string_view text) {
   escape(out, text, false);
 }
 
-void end(std::string& out, const Name& element) {
+void end(TextBuffer& out, const Name& element) {
   name(out += "</", element.prefix, element.local);
   out += '>';
 }

@@ -1,17 +1,17 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 
+#include "tasks/core/text_buffer.h"
 #include "tasks/readers/events.h"
 
 // Writes events back as XML text, for columns of type xml.
 namespace millrace::xml_writer {
 
 // `bindings` are declared on the tag; of two with one prefix, the later counts.
-void start(std::string& out, const StartTag& tag, std::span<const NamespaceDeclaration> bindings);
-void text(std::string& out, std::string_view text);
-void end(std::string& out, const Name& element);
+void start(TextBuffer& out, const StartTag& tag, std::span<const NamespaceDeclaration> bindings);
+void text(TextBuffer& out, std::string_view text);
+void end(TextBuffer& out, const Name& element);
 
 }  // namespace millrace::xml_writer

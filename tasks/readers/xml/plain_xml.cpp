@@ -1,14 +1,21 @@
 #include "tasks/readers/xml/plain_xml.h"
 
-#include <array>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
+#include <optional>
+#include <utility>
 
+#include "tasks/core/limits.h"
 #include "tasks/core/text.h"
+#include "tasks/readers/events.h"
+#include "tasks/readers/xml/suspect_bytes.h"
 
 namespace millrace {
 namespace {
+
+constexpr std::size_t kPiecesPerRead = 8;
+constexpr std::size_t kLongestPiece = 4 * kMiB;  // its tree can be several times larger
 
 bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -50,42 +57,39 @@ bool is_xml_character(std::uint32_t code) {
          (code >= 0x10000 && code <= 0x10FFFF);
 }
 
+// The first start tag at or after `from`, unless it turns out to lie in a comment or CDATA.
+std::size_t find_start_tag(std::string_view text, std::size_t from) {
+  for (std::size_t at = text.find('<', from); at < text.size() - 1; at = text.find('<', at + 1)) {
+    if (is_letter(text[at + 1]) || text[at + 1] == '_') return at;
+  }
+  return std::string_view::npos;
+}
+
+// Checks the start of `text`, and may look further ahead.
 class Scan {
  public:
   explicit Scan(std::string_view text) : text_(text) {}
 
-  // Looks closely only at blocks that hold one of the few bytes that can start trouble.
-  bool run(PlainXml& found) {
-    using Block = unsigned char __attribute__((vector_size(16)));
-    std::size_t at = 0;
-    for (; at + sizeof(Block) <= text_.size(); at += sizeof(Block)) {
-      Block b;
-      std::memcpy(&b, &text_[at], sizeof b);
-      const auto flagged = ((b < 0x20) & (b != '\n') & (b != '\t') & (b != '\r')) | (b == '&') |
-                           (b == '!') | (b == '?') | (b == ']') | (b == 0xEF);
-      std::array<std::uint64_t, 2> halves{};
-      std::memcpy(halves.data(), &flagged, sizeof flagged);
-      if ((halves[0] | halves[1]) != 0 && !inspect(at, at + sizeof(Block), found)) return false;
-    }
-    return inspect(at, text_.size(), found);
-  }
+  // Before this, we are inside a comment or CDATA. npos if its end is not in the text.
+  std::size_t section_end() const { return section_end_; }
 
- private:
-  bool inspect(std::size_t from, std::size_t to, PlainXml& found) {
-    for (std::size_t at = from; at < to; ++at) {
-      const char c = text_[at];
-      if (c > '?' && c != ']' && is_ascii(c)) continue;
-      const std::string_view rest = text_.substr(at);
-      if (static_cast<unsigned char>(c) < 0x20 && !is_space(c)) return false;
-      if (c == '\xEF' && (rest.starts_with("\xEF\xBF\xBE") || rest.starts_with("\xEF\xBF\xBF"))) {
-        return false;
-      }
-      if (at >= section_end_ && !allows_markup(at, found)) return false;
+  // Looks closely only at the few bytes that can start trouble.
+  bool run(std::size_t at, std::size_t end, PlainPiece& found) {
+    for (; (at = find_suspect(text_.substr(0, end), at)) < end; ++at) {
+      if (!allows(at, found)) return false;
     }
     return true;
   }
 
-  bool allows_markup(std::size_t at, PlainXml& found) {
+ private:
+  bool allows(std::size_t at, PlainPiece& found) {
+    const std::string_view rest = text_.substr(at);
+    if (static_cast<unsigned char>(rest[0]) < 0x20) return false;
+    if (rest.starts_with("\xEF\xBF\xBE") || rest.starts_with("\xEF\xBF\xBF")) return false;
+    return at < section_end_ || allows_markup(at, found);
+  }
+
+  bool allows_markup(std::size_t at, PlainPiece& found) {
     switch (text_[at]) {
       case '&':
         return allows_reference(text_.substr(at + 1), found);
@@ -100,17 +104,17 @@ class Scan {
     }
   }
 
-  bool enter_section(std::size_t at, PlainXml& found) {
+  bool enter_section(std::size_t at, PlainPiece& found) {
     found.has_sections = true;
     const bool comment = text_.substr(at).starts_with("!--");
     if (!comment && !text_.substr(at).starts_with("![CDATA[")) return false;
     const std::size_t close = text_.find(comment ? "--" : "]]>", at + 3);
-    if (close == std::string_view::npos) return false;
-    section_end_ = close + 3;
-    return text_.substr(close + 2).starts_with('>');
+    const bool ends_here = close < text_.size() - 2;
+    section_end_ = ends_here ? close + 3 : std::string_view::npos;
+    return !ends_here || text_[close + 2] == '>';
   }
 
-  static bool allows_reference(std::string_view rest, PlainXml& found) {
+  static bool allows_reference(std::string_view rest, PlainPiece& found) {
     if (!take(rest, "#")) {
       return take(rest, "amp;") || take(rest, "lt;") || take(rest, "gt;") || take(rest, "quot;") ||
              take(rest, "apos;");
@@ -124,25 +128,67 @@ class Scan {
   }
 
   std::string_view text_;
-  std::size_t section_end_ = 0;  // before this, we are inside a comment or CDATA
+  std::size_t section_end_ = 0;
 };
 
 }  // namespace
 
-std::optional<PlainXml> scan_plain_xml(std::string_view bytes) {
-  std::string_view text = bytes;
-  take(text, kUtf8Mark);
-  if (!take_usual_declaration(text)) return std::nullopt;
-  text = trim(text);
-  PlainXml found;
-  // pugixml overwrites the last byte, and would overlook a stray > there.
-  const bool ends_with_tag = text.starts_with('<') &&
-                             text.find('>', text.rfind('<')) == text.size() - 1 &&
-                             !text.ends_with("<>");
-  if (!ends_with_tag || !is_utf8(text) || !Scan(text).run(found)) return std::nullopt;
-  found.begin = static_cast<std::size_t>(text.data() - bytes.data());
-  found.end = found.begin + text.size();
-  return found;
+bool PlainXml::starts_plain() {
+  if (uncut_.empty() && rest_ != nullptr) read_on();
+  const std::string_view bytes = uncut_;
+  take(uncut_, kUtf8Mark);
+  if (!take_usual_declaration(uncut_)) return false;
+  take_blanks(uncut_);
+  opening_ = bytes.substr(0, bytes.size() - uncut_.size());
+  return uncut_.starts_with('<') && cut_pieces();
+}
+
+const PlainPiece* PlainXml::next() {
+  while (given_ == pieces_.size()) {
+    if (rest_ == nullptr) return nullptr;
+    if (!read_on() || !cut_pieces()) throw ReadCarefully();
+  }
+  return &pieces_[given_++];
+}
+
+// At least doubles what is uncut, since all of that is scanned again.
+bool PlainXml::read_on() {
+  if (uncut_.size() > kLongestPiece) return false;
+  const std::size_t kept = uncut_.size();
+  const std::size_t wanted = std::max(kept, kPiecesPerRead * piece_bytes_);
+  if (window_.size() < kept + wanted) {
+    window_ = std::string(uncut_).append(2 * wanted, '\0');
+  } else {
+    std::memmove(window_.data(), uncut_.data(), kept);
+  }
+  const std::size_t got = rest_->fill(std::span(window_).subspan(kept, wanted));
+  if (got < wanted) rest_ = nullptr;
+  uncut_ = {window_.data(), kept + got};
+  return true;
+}
+
+// Leaves uncut what may go on in the bytes to come.
+bool PlainXml::cut_pieces() {
+  pieces_.clear();
+  given_ = 0;
+  if (rest_ == nullptr) uncut_ = trim(uncut_);
+  while (!uncut_.empty()) {
+    PlainPiece piece;
+    Scan scan(uncut_);
+    std::size_t end = 0;
+    for (std::size_t least = piece_bytes_; end < least; least = scan.section_end()) {
+      if (end == uncut_.size()) return false;
+      const std::size_t start_tag = find_start_tag(uncut_, least);
+      if (start_tag == std::string_view::npos && rest_ != nullptr) return true;
+      const std::size_t from = std::exchange(end, std::min(start_tag, uncut_.size()));
+      if (!scan.run(from, end, piece)) return false;
+    }
+    piece.text = uncut_.substr(0, end);
+    if (!is_utf8(piece.text)) return false;
+    pieces_.push_back(piece);
+    uncut_.remove_prefix(end);
+  }
+  return true;
 }
 
 }  // namespace millrace

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <initializer_list>
+#include <random>
 #include <utility>
 
 #include "tasks/core/error.h"
@@ -36,6 +37,35 @@ void expect_values(const ValueParser& parser,
 
 void expect_refused(const ValueParser& parser, std::initializer_list<const char*> texts) {
   for (const char* text : texts) EXPECT_EQ(stored(parser, text), kRefused) << text;
+}
+
+// A blank in front sends a number the general way.
+TEST(Numbers, AreTheSameByTheShortWay) {
+  std::mt19937 random(1);
+  const std::string_view characters = "0001234567899.,-";
+  for (const char* type :
+       {"integer", "decimal", "decimal(5)", "decimal(4,2)", "decimal(3,3)", "decimal(20,4)"}) {
+    for (int round = 0; round < 5000; ++round) {
+      const ValueParser parser = parser_for(type, "", round % 2 == 0 ? '.' : ',');
+      std::string text(1 + random() % (round % 3 == 0 ? 20 : 6), ' ');
+      for (char& c : text) c = characters[random() % characters.size()];
+      ASSERT_EQ(stored(parser, text), stored(parser, " " + text)) << type << " " << text;
+    }
+  }
+}
+
+TEST(Text, IsKeptAtEveryLengthAndIsNeverANullPointer) {
+  RowBatch batch;
+  std::string text;
+  for (char c = 'A'; c <= 'z'; text += c++) {
+    batch.start_row({});
+    batch.add_text(text);
+    EXPECT_NE(batch.text(batch.row(0, 1)[0]).data(), nullptr);  // SQLite would store NULL
+  }
+  const RowBatch copy = batch;
+  batch.clear();
+  for (std::size_t row = 0; row < copy.size(); ++row)
+    EXPECT_EQ(copy.text(copy.row(row, 1)[0]), text.substr(0, row));
 }
 
 TEST(ColumnTypes, ReadBackAsTheyAreNamed) {

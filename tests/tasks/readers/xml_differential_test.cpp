@@ -2,12 +2,14 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "tasks/core/limits.h"
 #include "tasks/core/text.h"
 #include "tasks/readers/layout/growth.h"
 #include "tasks/readers/layout/layout_shredder.h"
 #include "tasks/readers/layout/survey.h"
 #include "tasks/readers/xml/quick_xml_parser.h"
 #include "tasks/readers/xml/streaming_xml_parser.h"
+#include "tasks/readers/xml/suspect_bytes.h"
 #include "tests/support/site.h"
 #include "tests/tasks/readers/random_documents.h"
 #include "tests/tasks/readers/reading.h"
@@ -51,9 +53,18 @@ void damage(std::string& text, Dice& dice) {
   }
 }
 
-bool read_quickly(std::string text, DocumentEvents& events) {
+// How a document reaches the quick parser.
+struct Cutting {
+  std::size_t piece_bytes = kXmlPieceBytes;
+  std::size_t head_bytes = std::string::npos;  // the rest is streamed
+};
+
+bool read_in_pieces(std::string_view text, DocumentEvents& events, Cutting cutting) {
+  const std::string_view head = text.substr(0, cutting.head_bytes);
+  MemoryStream rest(text.substr(head.size()));
   try {
-    return parse_xml_quickly(text, events);
+    return parse_xml_quickly(head, head.size() < text.size() ? &rest : nullptr, events,
+                             cutting.piece_bytes);
   } catch (const ReadCarefully&) {
     return false;
   }
@@ -114,12 +125,12 @@ std::string automatic_rows(const std::string& text, Parse parse) {
 }
 
 // Returns whether the quick parser took the document.
-bool compare_parsers(const std::string& text) {
-  SCOPED_TRACE(printable(text));
+bool compare_parsers(const std::string& text, Cutting cutting) {
+  SCOPED_TRACE(fmt::format("pieces of {}, head of {}", cutting.piece_bytes, cutting.head_bytes));
   for (const bool all_whitespace : {false, true}) {
     EventLog quick(all_whitespace);
     EventLog careful(all_whitespace);
-    if (!read_quickly(text, quick)) return false;
+    if (!read_in_pieces(text, quick, cutting)) return false;
     try {
       read_carefully(text, careful);
     } catch (const BadData& bad) {
@@ -128,8 +139,24 @@ bool compare_parsers(const std::string& text) {
     }
     EXPECT_EQ(quick.str(), careful.str());
   }
-  EXPECT_EQ(automatic_rows(text, read_quickly), automatic_rows(text, read_carefully));
+  const auto read_cut = [&](const std::string& bytes, DocumentEvents& events) {
+    read_in_pieces(bytes, events, cutting);
+  };
+  EXPECT_EQ(automatic_rows(text, read_cut), automatic_rows(text, read_carefully));
   return true;
+}
+
+// Whole, cut before every start tag, and streamed.
+bool compare_parsers(const std::string& text) {
+  SCOPED_TRACE(printable(text));
+  const bool taken = compare_parsers(text, {});
+  const bool taken_in_pieces = compare_parsers(text, {.piece_bytes = 1});
+  EXPECT_TRUE(taken_in_pieces || !taken);
+  const bool taken_streamed =
+      compare_parsers(text, {1 + text.size() % 23, text.size() % 2 == 0 ? 0 : text.size() / 2});
+  EXPECT_TRUE(taken_streamed || !taken || text.find("<?xml") != std::string::npos ||
+              !text.starts_with('<') || text.find("&#") != std::string::npos);
+  return taken;
 }
 
 TEST(XmlParsers, AgreeOnValidDocuments) {
@@ -175,6 +202,86 @@ TEST(XmlParsers, AgreeWhereverABufferEnds) {
           {"<a>" + value + "</a>", "<a b='" + value + "'/>", "<a><![CDATA[" + value + "]]></a>"});
     }
     EXPECT_TRUE(compare_parsers(text + "</r>")) << seed;
+  }
+}
+
+TEST(XmlParsers, AgreeWhereverTheStreamedPartBegins) {
+  const std::string text =
+      "<!-- <a> --><m:r xmlns:m='urn:m' xmlns='urn:d'>t<a><b m:i='&amp;'> <c/> </b><b> </b></a>\r\n"
+      "<![CDATA[<a>]]]]><a xmlns=''>é<!--<b>--><m:b>&#65;</m:b>u</a></m:r><!-- <z> -->\n";
+  for (std::size_t head = 0; head <= text.size(); ++head) {
+    for (const std::size_t piece : {1U, 2U, 5U, 40U})
+      EXPECT_TRUE(compare_parsers(text, {piece, head})) << piece << " " << head;
+  }
+}
+
+TEST(QuickXml, CannotBeFooledByItsOwnMarker) {
+  for (const char* text :
+       {"<r><a/>", "<r><_/>", "<r/><_/>", "<r><a b='<c/>'/></r>", "<r><a/><", "<r><a/></r></r>",
+        "<r><a/></r><b/>", "<r><a/><!-- <b/></r>", "<r><a><b/></r></a>", "<r><a <b/></r>"}) {
+    for (const std::size_t piece : {1U, 100U}) {
+      EventLog log;
+      EXPECT_FALSE(read_in_pieces(text, log, {piece})) << text;
+    }
+  }
+  EXPECT_TRUE(compare_parsers("<_><_/><_><_/></_></_>"));
+}
+
+TEST(QuickXml, KeepsTheNestingLimitAcrossPieces) {
+  for (const std::size_t depth : {kMaxNesting, kMaxNesting + 1}) {
+    std::string text;
+    for (std::size_t level = 0; level < depth; ++level) text = "<a>" + text + "</a>";
+    for (const std::size_t piece : {1U, 100U, 10'000U}) {
+      EventLog log;
+      EXPECT_EQ(read_in_pieces(text, log, {piece}), depth == kMaxNesting);
+    }
+  }
+}
+
+TEST(QuickXml, LeavesALongStretchWithoutTagsToLibxml) {
+  for (const std::size_t size : {kMiB, 20 * kMiB}) {
+    EventLog log;
+    EXPECT_EQ(
+        read_in_pieces("<r><a>" + std::string(size, 'x') + "</a><b/></r>", log, {.head_bytes = 0}),
+        size == kMiB);
+  }
+}
+
+TEST(QuickXml, KnowsLinesAcrossPieces) {
+  struct LineLog final : DocumentEvents {
+    bool needs_all_whitespace() const override { return false; }
+    bool needs_lines() const override { return true; }
+    void begin_document(const DocumentFacts& given) override { facts = given; }
+    void start(const StartTag& tag) override {
+      if (tag.name.local == "a") lines.push_back(facts.start_of_element().line);
+    }
+    void text(std::string_view /*piece*/) override {}
+    void end() override {}
+    void end_document() override {}
+
+    DocumentFacts facts;
+    std::vector<std::int64_t> lines;
+  };
+  const std::string text =
+      "<?xml version='1.0'?>\n\n<a>\r\n<b>\n</b><a><!--\n-->\n<b/><a/>\n</a>\n<a>&#10;</a></a>";
+  for (const Cutting cutting : {Cutting(), Cutting{1}, Cutting{9}, Cutting{4, 0}, Cutting{3, 30}}) {
+    LineLog log;
+    EXPECT_TRUE(read_in_pieces(text, log, cutting));
+    EXPECT_EQ(log.lines, (std::vector<std::int64_t>{3, 5, 7, 9}));
+  }
+}
+
+TEST(QuickXml, FindsEverySuspectByteWhereverItIs) {
+  const std::string_view marks = "&!?]\xEF";
+  for (int code = 0; code < 256; ++code) {
+    const auto c = static_cast<char>(code);
+    const bool suspect = (code < 0x20 && !is_space(c)) || marks.find(c) != std::string_view::npos;
+    for (std::size_t at = 0; at < 70; ++at) {
+      std::string text(70, 'a');
+      text[at] = c;
+      ASSERT_EQ(find_suspect(text, 0), suspect ? at : text.size()) << code;
+      ASSERT_EQ(find_suspect(text, at + 1), text.size()) << code;
+    }
   }
 }
 

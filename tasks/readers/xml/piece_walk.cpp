@@ -1,0 +1,284 @@
+#include "tasks/readers/xml/piece_walk.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "tasks/core/limits.h"
+#include "tasks/core/text.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::string_view kMarker = "<_/>";
+constexpr std::size_t kMostAttributes = 256;  // looking for repeats takes their number squared
+
+void require(bool condition) {
+  if (!condition) throw ReadCarefully();
+}
+
+// Names are read a word at a time, so this many bytes must follow each.
+constexpr std::size_t kPadding = sizeof(std::uint64_t);
+
+// The first byte that is not ASCII, or not above the colon: most names have only their NUL.
+[[gnu::always_inline]] inline const char* skip_letters(const char* text) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  for (;; text += kPadding) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text, sizeof word);
+    const std::uint64_t above_colon = (word & 0x7F * kEach) + (0x7F - ':') * kEach;
+    const std::uint64_t others = (word | ~above_colon) & 0x80 * kEach;
+    if (others == 0) continue;
+    return text + (std::endian::native == std::endian::little ? std::countr_zero(others)
+                                                              : std::countl_zero(others)) /
+                      8;
+  }
+}
+
+// pugixml has checked the ASCII characters of a name, but not the others, nor the colons.
+[[gnu::always_inline]] inline void split_name(const char* text, Name& name) {
+  const char* local = text;
+  const char* end = skip_letters(text);
+  name.prefix = {};
+  for (; *end != 0; end = skip_letters(end + 1)) {
+    require(is_ascii(*end));
+    if (*end != ':') continue;
+    require(local == text && end != text && (is_letter(end[1]) || end[1] == '_'));
+    name.prefix = {text, end};
+    local = end + 1;
+  }
+  name.local = {local, end};
+}
+
+// Sums in single bytes, which the compiler can do sixteen at a time.
+std::int64_t count_line_breaks(std::string_view text) {
+  std::int64_t count = 0;
+  for (; !text.empty(); text.remove_prefix(std::min<std::size_t>(text.size(), 240))) {
+    unsigned char in_block = 0;
+    for (const char c : text.substr(0, 240)) in_block += c == '\n' ? 1 : 0;
+    count += in_block;
+  }
+  return count;
+}
+
+// A handle is one pointer, and pugixml's own comparisons are calls into the library.
+template <typename Handle>
+bool same(Handle a, Handle b) {
+  return std::bit_cast<const void*>(a) == std::bit_cast<const void*>(b);
+}
+
+// Its constructor is one too.
+template <typename Handle>
+bool is_none(Handle handle) {
+  return std::bit_cast<const void*>(handle) == nullptr;
+}
+
+}  // namespace
+
+PieceWalk::PieceWalk(DocumentEvents& events, std::string_view opening)
+    : events_(events),
+      all_whitespace_(events.needs_all_whitespace()),
+      needs_lines_(events.needs_lines()),
+      line_(1 + count_line_breaks(opening)) {
+  events_.begin_document(
+      {.all_whitespace = all_whitespace_, .line_finder = needs_lines_ ? this : nullptr});
+}
+
+void PieceWalk::finish() {
+  require(has_root_ && open_.empty());
+  events_.end_document();
+}
+
+Position PieceWalk::position() const {
+  count_lines_to(static_cast<std::size_t>(name_in_source_ - text_in_source_));
+  return {line_};
+}
+
+void PieceWalk::count_lines_to(std::size_t offset) const {
+  line_ += count_line_breaks(text_.substr(counted_, offset - counted_));
+  counted_ = offset;
+}
+
+void PieceWalk::parse(const PlainPiece& piece) {
+  source_.clear();
+  for (const OpenElement& element : open_) source_.append("<").append(element.name).append(">");
+  source_.append(piece.text).append(kMarker);
+  const std::size_t size = source_.size();
+  source_.append(kPadding, '\0');
+  const char* marker = &source_[size - kMarker.size()];
+  text_ = piece.text;
+  text_in_source_ = marker - text_.size();
+  counted_ = 0;
+
+  // Indentation makes up half of a typical document's nodes.
+  const unsigned options = pugi::parse_default | pugi::parse_comments | pugi::parse_fragment |
+                           pugi::parse_embed_pcdata |
+                           (all_whitespace_ || piece.has_sections ? pugi::parse_ws_pcdata
+                                                                  : pugi::parse_ws_pcdata_single);
+  const pugi::xml_parse_result result =
+      tree_.load_buffer_inplace(source_.data(), size, options, pugi::encoding_utf8);
+  if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
+
+  // pugixml stops at its first error, so there was none before the marker if the tree has it.
+  way_to_marker_.clear();
+  for (pugi::xml_node node = tree_.last_child(); !is_none(node); node = node.last_child())
+    way_to_marker_.push_back(node);
+  require(!way_to_marker_.empty() && way_to_marker_.back().name() == marker + 1);
+}
+
+void PieceWalk::report(const PlainPiece& piece) {
+  parse(piece);
+  pugi::xml_node parent = tree_;
+  for (std::size_t depth = 0; depth < open_.size(); ++depth) parent = parent.first_child();
+  pugi::xml_node node = parent.first_child();
+
+  while (!open_.empty() &&
+         (open_.size() > way_to_marker_.size() || parent != way_to_marker_[open_.size() - 1])) {
+    report_siblings(node, {}, piece);
+    close();
+    node = parent.next_sibling();
+    parent = parent.parent();
+  }
+  while (open_.size() + 1 < way_to_marker_.size()) {
+    parent = way_to_marker_[open_.size()];
+    report_siblings(node, parent, piece);
+    open(parent);
+    node = parent.first_child();
+  }
+  report_siblings(node, way_to_marker_.back(), piece);
+  if (needs_lines_) count_lines_to(text_.size());
+}
+
+void PieceWalk::report_siblings(pugi::xml_node node, pugi::xml_node until,
+                                const PlainPiece& piece) {
+  if (!open_.empty())
+    return report_children(node, until, open_.back().default_space, open_.size() + 1);
+  for (; node != until; node = node.next_sibling()) {
+    if (node.type() == pugi::node_element) {
+      require(!std::exchange(has_root_, true));
+      report_element(node, node.name(), {}, 1);
+    } else if (node.type() != pugi::node_comment) {
+      require(node.type() == pugi::node_pcdata && is_blank(node.value()) &&
+              !piece.has_blank_reference);
+    }
+  }
+}
+
+void PieceWalk::report_children(pugi::xml_node child, pugi::xml_node until,
+                                std::string_view default_space, std::size_t depth) {
+  for (; !same(child, until); child = child.next_sibling()) {
+    if (const char* name = child.name(); *name != 0) {
+      report_element(child, name, default_space, depth);
+    } else if (child.type() == pugi::node_comment) {
+      events_.markup("<!--", child.value(), "-->");
+    } else {
+      events_.text(child.value());
+    }
+  }
+}
+
+[[gnu::always_inline]] inline void PieceWalk::report_element(pugi::xml_node node, const char* name,
+                                                             std::string_view default_space,
+                                                             std::size_t depth) {
+  require(depth <= kMaxNesting);
+  const std::size_t outer_bindings = bindings_.size();
+  name_in_source_ = name;
+  read_tag(node, name, default_space, [](const char* word) { return word; });
+  const std::string_view leading = node.value();
+  const pugi::xml_node first_child = node.first_child();
+  if (is_none(first_child)) {
+    events_.leaf(tag_, leading);
+  } else {
+    events_.start(tag_);
+    if (!leading.empty()) events_.text(leading);
+    report_children(first_child, std::bit_cast<pugi::xml_node>(nullptr), default_space, depth + 1);
+    events_.end();
+  }
+  if (bindings_.size() > outer_bindings) bindings_.resize(outer_bindings);
+}
+
+void PieceWalk::open(pugi::xml_node node) {
+  require(open_.empty() ? !std::exchange(has_root_, true) : open_.size() < kMaxNesting);
+  OpenElement opened{.default_space = open_.empty() ? "" : open_.back().default_space,
+                     .outer_bindings = bindings_.size()};
+  const auto keep = [&](const char* word) {
+    return opened.words.emplace_front(word).append(kPadding, '\0').c_str();
+  };
+  name_in_source_ = node.name();
+  opened.name = keep(name_in_source_);
+  read_tag(node, opened.name.data(), opened.default_space, keep);
+  open_.push_back(std::move(opened));
+  events_.start(tag_);
+  if (const std::string_view leading = node.value(); !leading.empty()) events_.text(leading);
+}
+
+void PieceWalk::close() {
+  events_.end();
+  bindings_.resize(open_.back().outer_bindings);
+  open_.pop_back();
+}
+
+template <typename Keep>
+[[gnu::always_inline]] inline void PieceWalk::read_tag(pugi::xml_node node, const char* name,
+                                                       std::string_view& default_space, Keep keep) {
+  split_name(name, tag_.name);
+  tag_.attributes = {};
+  tag_.declarations = {};
+  tag_.nil = false;
+  if (const pugi::xml_attribute first = node.first_attribute(); !is_none(first))
+    read_attributes(first, default_space, keep);
+  tag_.name.space = tag_.name.prefix.empty() ? default_space : resolve(tag_.name.prefix);
+}
+
+template <typename Keep>
+void PieceWalk::read_attributes(pugi::xml_attribute attribute, std::string_view& default_space,
+                                Keep keep) {
+  attributes_.clear();
+  const std::size_t outer_bindings = bindings_.size();
+  for (; !is_none(attribute); attribute = attribute.next_attribute()) {
+    Attribute& found = attributes_.emplace_back();
+    split_name(keep(attribute.name()), found.name);
+    const char* value = keep(attribute.value());
+    found.value = {value, strchrnul(value, '<')};
+    require(value[found.value.size()] == 0);
+    if (found.name.prefix == "xmlns") {
+      require(!found.value.empty() && found.name.local != "xml" && found.name.local != "xmlns");
+      bind({found.name.local, found.value}, outer_bindings);
+      attributes_.pop_back();
+    } else if (found.name.prefix.empty() && found.name.local == "xmlns") {
+      bind({"", found.value}, outer_bindings);
+      default_space = found.value;
+      attributes_.pop_back();
+    }
+  }
+  require(attributes_.size() <= kMostAttributes);
+  for (auto it = attributes_.begin(); it != attributes_.end(); ++it) {
+    if (!it->name.prefix.empty()) it->name.space = resolve(it->name.prefix);
+    require(std::none_of(attributes_.begin(), it, [&](const Attribute& earlier) {
+      return earlier.name.local == it->name.local && earlier.name.space == it->name.space;
+    }));
+    tag_.nil |= it->says_nil();
+  }
+  tag_.attributes = attributes_;
+  tag_.declarations = std::span(bindings_).subspan(outer_bindings);
+}
+
+void PieceWalk::bind(const NamespaceDeclaration& declaration, std::size_t outer_bindings) {
+  const auto own = std::span(bindings_).subspan(outer_bindings);
+  require(own.size() < kMostAttributes && declaration.uri != kXmlNamespace &&
+          declaration.uri != "http://www.w3.org/2000/xmlns/" &&
+          std::ranges::find(own, declaration.prefix, &NamespaceDeclaration::prefix) == own.end());
+  bindings_.push_back(declaration);
+}
+
+std::string_view PieceWalk::resolve(std::string_view prefix) const {
+  for (std::size_t i = bindings_.size(); i-- > 0;) {
+    if (bindings_[i].prefix == prefix) return bindings_[i].uri;
+  }
+  require(prefix == "xml");
+  return kXmlNamespace;
+}
+
+}  // namespace millrace
