@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tasks/core/limits.h"
 #include "tasks/core/paths.h"
@@ -10,6 +11,8 @@
 
 namespace millrace {
 namespace {
+
+constexpr std::size_t kMovesPerEarlySync = 400;
 
 std::string partial_copy_of(const Move& move) {
   return fmt::format("{}/.millrace-{}.part", parent_of(move.destination), move.version.inode);
@@ -88,7 +91,9 @@ void Mover::withdraw_notes(const std::vector<Move>& moves) {
 // Markers go last: a file without its marker would wait for ever.
 void Mover::perform(std::vector<Move>& moves, bool markers) {
   std::vector<std::size_t> held;
+  std::future<void> early_sync;
   for (std::size_t i = 0; i < moves.size(); ++i) {
+    if (i > 0 && i % kMovesPerEarlySync == 0) sync_early(early_sync);
     Move& move = moves[i];
     if (move.done || (move.follows != Move::kNobody) != markers) continue;
     if (markers && !moves[static_cast<std::size_t>(move.follows)].done) continue;
@@ -101,6 +106,7 @@ void Mover::perform(std::vector<Move>& moves, bool markers) {
     if (result == Renamed::other_file_system && claim(move, held_path(i), result))
       held.push_back(i);
   }
+  if (early_sync.valid()) early_sync.get();
   sync_touched_folders();
 
   for (const std::size_t i : held) copy_out(held_path(i), moves[i]);
@@ -235,6 +241,19 @@ void Mover::touch(std::string_view path) {
 void Mover::sync_touched_folders() {
   for (const std::string& folder : touched_) disk_.sync_folder(folder);
   touched_.clear();
+}
+
+// In a large folder each move dirties a block of its own, and writing those takes half as long as
+// the moves. So it starts while they go on, unless the sync before is still under way.
+void Mover::sync_early(std::future<void>& sync) {
+  if (touched_.empty()) return;
+  if (sync.valid()) {
+    if (sync.wait_for(Duration::zero()) != std::future_status::ready) return;
+    sync.get();
+  }
+  sync = std::async(std::launch::async, [this, folders = std::exchange(touched_, {})] {
+    for (const std::string& folder : folders) disk_.sync_folder(folder);
+  });
 }
 
 // Not synced: settling the same moves again changes nothing.

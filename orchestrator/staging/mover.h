@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <set>
 #include <string>
 #include <vector>
@@ -51,6 +52,7 @@ class Mover {
   bool same_bytes(const std::string& a, const std::string& b);
   void touch(std::string_view path);
   void sync_touched_folders();
+  void sync_early(std::future<void>& sync);
   void close_journal();
 
   std::string source_of(const Move& move) const { return staging_ + "/" + move.name; }

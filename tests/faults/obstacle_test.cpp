@@ -1,4 +1,5 @@
 // One thing stays out of order for a whole run, and is mended before the next.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/faults/feeds.h"
@@ -48,6 +49,32 @@ TEST(Obstacle, AnUnwritableArchiveLeavesFilesInStagingAndLoadsThemOnce) {
                     IsSupersetOf({"staging/a.xml: " + order("1"), "staging/c.xml: " + order("2")}));
       }
       expect_next_run_finishes(machine, feed);
+    }
+  }
+}
+
+// So many moves that folders are synced beside them, on another thread.
+TEST(Obstacle, ALongPassIsDurableAndReportsASyncThatFailsBesideItsMoves) {
+  constexpr int kFiles = 450;
+  for (const bool fails : {false, true}) {
+    Machine machine;
+    machine.deliver("flow.yaml", orders_workflow(""));
+    Feed feed{.rows = {{"SELECT count(*), count(DISTINCT id) FROM orders", {"450|450"}}}};
+    for (int n = 1000; n < 1000 + kFiles; ++n) {
+      const std::string id = std::to_string(n);
+      machine.deliver("staging/" + id + ".xml", order(id));
+      feed.deliveries.push_back(fmt::format("staging/archive/{}.xml: {}", id, order(id)));
+    }
+    const Trap first_sync_of_the_day{.at = fails ? 1 : kFiles, .counts = [](const Call& call) {
+                                       return call.verb == "sync_folder" &&
+                                              call.concerns("/archive/");
+                                     }};
+    EXPECT_EQ(machine.run(feed.command, {first_sync_of_the_day}).exit_code, fails ? 1 : 0);
+    machine.cut_power();
+    if (fails) {
+      expect_next_run_finishes(machine, feed);
+    } else {
+      EXPECT_EQ(feed.differences(machine), "");
     }
   }
 }
