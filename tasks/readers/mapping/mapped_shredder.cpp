@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kMostLeftOutPaths = 200;
 
 // Runs the mapping's MatchTree over the events, and copies what matches into slots.
-class MappedShredder final : public Shredder, private DocumentEvents {
+class MappedShredder final : private DocumentEvents, public Shredder {
  public:
   MappedShredder(const Mapping& mapping, Disk& disk)
       : mapping_(mapping), assembler_(mapping, disk) {}
@@ -88,11 +88,15 @@ class MappedShredder final : public Shredder, private DocumentEvents {
   }
 
   void leaf(const StartTag& tag, std::string_view value) override {
-    if (!fill_directly(tag, value)) DocumentEvents::leaf(tag, value);
+    if (!fill_directly(tag, value)) match_leaf(tag, value);
+  }
+
+  [[gnu::noinline]] void match_leaf(const StartTag& tag, std::string_view value) {
+    DocumentEvents::leaf(tag, value);
   }
 
   // Most leaves give one column their text, and at most one other their only attribute.
-  bool fill_directly(const StartTag& tag, std::string_view value) {
+  [[gnu::always_inline]] bool fill_directly(const StartTag& tag, std::string_view value) {
     if (!captures_.empty() || tag.attributes.size() > 1 || value.size() > kMaxValueBytes)
       return false;
     const State match = only_match_for(tag.name);
@@ -116,7 +120,8 @@ class MappedShredder final : public Shredder, private DocumentEvents {
   [[gnu::always_inline]] State only_match_for(const Name& name) const {
     State match{};
     if (&frames_.back() == frames_.data()) return match;
-    for (const State& state : std::span(states_).subspan(frames_.back().states)) {
+    for (auto at = states_.begin() + frames_.back().states; at != states_.end(); ++at) {
+      const State& state = *at;
       if (state.node->is_deep || !state.node->wildcard_edges.empty()) return {};
       const auto* edges = state.node->edges.find(name.local);
       if (edges == nullptr) continue;
@@ -179,7 +184,7 @@ class MappedShredder final : public Shredder, private DocumentEvents {
   }
 
   // True for a slot's first match, which is the only one worth keeping.
-  bool claim(Slot& slot) const {
+  [[gnu::always_inline]] bool claim(Slot& slot) const {
     if (slot.matches > 1) return false;
     slot.at = facts_.position();
     if (++slot.matches > 1) return false;

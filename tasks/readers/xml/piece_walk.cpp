@@ -256,9 +256,8 @@ void PieceWalk::read_attributes(pugi::xml_attribute attribute, std::string_view&
   require(attributes_.size() <= kMostAttributes);
   for (auto it = attributes_.begin(); it != attributes_.end(); ++it) {
     if (!it->name.prefix.empty()) it->name.space = resolve(it->name.prefix);
-    require(std::none_of(attributes_.begin(), it, [&](const Attribute& earlier) {
-      return earlier.name.local == it->name.local && earlier.name.space == it->name.space;
-    }));
+    for (auto earlier = attributes_.begin(); earlier != it; ++earlier)
+      require(earlier->name.local != it->name.local || earlier->name.space != it->name.space);
     tag_.nil |= it->says_nil();
   }
   tag_.attributes = attributes_;
