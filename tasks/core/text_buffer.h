@@ -19,7 +19,8 @@ class TextBuffer {
   TextBuffer& operator=(const TextBuffer& other) {
     if (this == &other) return *this;
     clear();
-    return *this += other.view();
+    *this += other.view();
+    return *this;
   }
   TextBuffer& operator=(TextBuffer&& other) noexcept {
     bytes_ = std::move(other.bytes_);

@@ -230,7 +230,7 @@ TEST(QuickXml, CannotBeFooledByItsOwnMarker) {
 TEST(QuickXml, KeepsTheNestingLimitAcrossPieces) {
   for (const std::size_t depth : {kMaxNesting, kMaxNesting + 1}) {
     std::string text;
-    for (std::size_t level = 0; level < depth; ++level) text = "<a>" + text + "</a>";
+    for (std::size_t level = 0; level < depth; ++level) text.insert(0, "<a>").append("</a>");
     for (const std::size_t piece : {1U, 100U, 10'000U}) {
       EventLog log;
       EXPECT_EQ(read_in_pieces(text, log, {piece}), depth == kMaxNesting);
