@@ -73,9 +73,11 @@ constexpr std::size_t kLentText = std::string_view::npos;
 
 class EventRecorder final : public DocumentEvents {
  public:
-  explicit EventRecorder(EventRing& ring) : ring_(ring), block_(&ring.first()) {}
+  EventRecorder(EventRing& ring, bool needs_lines)
+      : ring_(ring), block_(&ring.first()), needs_lines_(needs_lines) {}
 
   bool needs_all_whitespace() const override { return true; }
+  bool needs_lines() const override { return needs_lines_; }
   void begin_document(const DocumentFacts& facts) override { facts_ = facts; }
   void start(const StartTag& tag) override {
     put_tag(EventKind::start, tag);
@@ -131,10 +133,12 @@ class EventRecorder final : public DocumentEvents {
     put(kind);
     put(facts_.position());
     put(tag.name);
-    const bool is_plain = tag.attributes.empty() && tag.declarations.empty();
+    const bool is_plain =
+        tag.attributes.empty() && tag.declarations.empty() && tag.line_breaks == 0;
     put(is_plain);
     if (is_plain) return;
     put(tag.nil);
+    put(tag.line_breaks);
     put(tag.declarations.size());
     for (const NamespaceDeclaration& declaration : tag.declarations) put(declaration);
     put(tag.attributes.size());
@@ -151,6 +155,7 @@ class EventRecorder final : public DocumentEvents {
 
   EventRing& ring_;
   EventBlock* block_;
+  bool needs_lines_;
   DocumentFacts facts_;
   bool lends_text_ = false;
 };
@@ -206,8 +211,10 @@ class EventPlayer final : public Locator {
     declarations_.clear();
     attributes_.clear();
     tag_.nil = false;
+    tag_.line_breaks = 0;
     if (!take<bool>()) {
       tag_.nil = take<bool>();
+      tag_.line_breaks = take<std::int32_t>();
       for (auto left = take<std::size_t>(); left > 0; --left)
         declarations_.push_back(take<NamespaceDeclaration>());
       for (auto left = take<std::size_t>(); left > 0; --left)
@@ -230,7 +237,7 @@ class EventPlayer final : public Locator {
 
 void relay_events(const std::function<void(DocumentEvents&)>& parse, DocumentEvents& events) {
   EventRing ring;
-  EventRecorder recorder(ring);
+  EventRecorder recorder(ring, events.needs_lines());
   EventPlayer player(events);
   HeldBackFault held_back;
   std::exception_ptr parsers_fault;

@@ -48,6 +48,8 @@ struct StartTag {
   bool nil = false;
   Form form = Form::single;
   Type type = Type::text;
+  std::int32_t line_breaks =
+      0;  // inside the tag, if lines are needed and the locator is at its end
 };
 
 class Locator {
@@ -63,8 +65,9 @@ struct DocumentFacts {
   const Locator* line_finder = nullptr;  // without `locator`: gives the line of a start tag
 
   Position position() const { return locator != nullptr ? locator->position() : Position(); }
-  Position start_of_element() const {
-    return line_finder != nullptr ? line_finder->position() : position();
+  Position start_of(const StartTag& tag) const {
+    if (line_finder != nullptr) return line_finder->position();
+    return tag.line_breaks == 0 ? position() : Position{position().line - tag.line_breaks};
   }
 };
 

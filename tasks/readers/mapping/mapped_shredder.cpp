@@ -169,9 +169,8 @@ class MappedShredder final : private DocumentEvents, public Shredder {
     for (const std::size_t index : node.scopes) {
       // Like `"lines": []`, JSON's `"lines": null` means that there are none.
       if (facts_.json && tag.nil && tag.form == StartTag::Form::single) break;
-      OpenScope& opened =
-          assembler_.open(index, frames_.size() - 1,
-                          frames_.size() > 1 ? facts_.start_of_element() : facts_.position());
+      OpenScope& opened = assembler_.open(
+          index, frames_.size() - 1, frames_.size() > 1 ? facts_.start_of(tag) : facts_.position());
       arrive(*opened.scope->columns_root, &opened, tag);
     }
     for (const auto& wanted : node.attributes) capture_attribute(wanted, *scope, tag);

@@ -33,7 +33,12 @@ constexpr std::uint64_t kBytesPerReference = 16;  // so that empty entities are 
 class Parse final : public Locator {
  public:
   Parse(ByteStream& bytes, DocumentEvents& events, const XmlOptions& options)
-      : bytes_(bytes), events_(events), leaves_(events), options_(options), block_(1U << 16U) {}
+      : bytes_(bytes),
+        events_(events),
+        leaves_(events),
+        options_(options),
+        needs_lines_(events.needs_lines()),
+        block_(1U << 16U) {}
 
   void run() {
     unread_ = {block_.data(), bytes_.fill(block_)};
@@ -164,6 +169,17 @@ class Parse final : public Locator {
     return latest_uri_view_;
   }
 
+  // libxml2 keeps a start tag in its buffer until it has reported it. One from an entity has no
+  // lines in the file.
+  std::int32_t line_breaks_in_tag() const {
+    const xmlParserInput* input = context_->inputTab[0];
+    std::int32_t count = 0;
+    if (input->cur > input->base && input->cur[-1] == ';') return count;  // just past a reference
+    for (const xmlChar* at = input->cur; at > input->base && *--at != '<';)
+      count += *at == '\n' ? 1 : 0;
+    return count;
+  }
+
   static void on_start(void* data, const xmlChar* local, const xmlChar* prefix, const xmlChar* uri,
                        int namespace_count, const xmlChar** namespaces, int attribute_count,
                        int defaulted, const xmlChar** attributes) {
@@ -182,9 +198,10 @@ class Parse final : public Locator {
                                 namespaces, attribute_count, defaulted, attributes);
       }
       const Name name{view(local), parse.view_of_uri(uri), view(prefix)};
-      if (namespace_count == 0 && attribute_count == 0)
+      const std::int32_t line_breaks = parse.needs_lines_ ? parse.line_breaks_in_tag() : 0;
+      if (namespace_count == 0 && attribute_count == 0 && line_breaks == 0)
         return parse.leaves_.plain_start(name, parse.position());
-      StartTag tag{.name = name};
+      StartTag tag{.name = name, .line_breaks = line_breaks};
       parse.declarations_.clear();
       for (int i = 0; i < namespace_count; ++i, namespaces += 2) {
         parse.declarations_.push_back({view(namespaces[0]), view(namespaces[1])});
@@ -326,6 +343,7 @@ class Parse final : public Locator {
   DocumentEvents& events_;
   LeafFinder leaves_;
   XmlOptions options_;
+  bool needs_lines_;
   std::unique_ptr<xmlParserCtxt, FreeContext> context_;
   std::optional<Validation> validation_;
 

@@ -68,7 +68,7 @@ int advance_batch(sqlite3_vtab_cursor* base) {
   BatchCursor& cursor = BatchCursor::of(base);
   std::optional<std::int64_t>& highest = cursor.rows->highest_id;
   if (highest) highest = std::max(*highest, cursor.rows->id_base + cursor.links->id);
-  --cursor.left;
+  if (--cursor.left > 0) ++cursor.rows->first;
   ++cursor.links;
   cursor.cells += cursor.width;
   return SQLITE_OK;

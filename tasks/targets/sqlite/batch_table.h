@@ -13,7 +13,7 @@ namespace millrace::sqlite {
 // Consecutive rows of a batch, which is borrowed.
 struct BatchRows {
   const RowBatch& batch;
-  std::size_t first;
+  std::size_t first;  // moves on with the statement, and so tells at which row it failed
   std::size_t count;
   std::int64_t id_base;  // is added to the rows' ids, and to their parents'
   // If given, the highest `_id` of the receiving table. SQLite searches a table for an id that it

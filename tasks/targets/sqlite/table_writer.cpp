@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <algorithm>
+
 #include "tasks/core/text.h"
 #include "tasks/targets/sqlite/batch_table.h"
 #include "tasks/targets/target.h"
@@ -146,7 +148,30 @@ void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t co
   Statement& statement = insert_statement();
   bind_batch_rows(statement, source);
   bind_file(statement, 2, file);
-  statement.run();
+  try {
+    statement.run();
+  } catch (const Failure& failure) {
+    if (!failure.blames_values()) throw;
+    refuse(rows, source.first, failure.reason);
+  }
+  if (has_triggers_ && database_.changes() == 0)
+    refuse(rows, first,
+           "a trigger's RAISE(IGNORE), or an ON CONFLICT IGNORE, would drop it unseen");
+}
+
+void TableWriter::refuse(const RowBatch& rows, std::size_t row, const std::string& reason) const {
+  constexpr std::size_t kValuesToKnowItBy = 3;
+  std::string cause = fmt::format("table '{}' refused a row: {}", table_.name, reason);
+  const std::uint32_t line = rows.links(row).line;
+  const auto cells = rows.row(row, table_.columns.size());
+  std::vector<std::string> values;
+  for (std::size_t i = 0; line == 0 && i < std::min(cells.size(), kValuesToKnowItBy); ++i) {
+    const std::string text = cell_text(rows, cells[i]);
+    values.push_back(table_.columns[i].name + " " +
+                     (cells[i].holds == Cell::Holds::text ? in_quotes(text) : text));
+  }
+  if (!values.empty()) cause += fmt::format(" (the row with {})", join(values, ", "));
+  throw Refused(std::move(cause), "Correct the file, or change that rule of the table.", {line});
 }
 
 void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file,
@@ -189,15 +214,15 @@ void TableWriter::note_for_children(std::int64_t offered_id, std::int64_t kept_i
 }
 
 void TableWriter::write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites) {
-  std::size_t row = 0;
-  try {
-    if (table_.key.empty()) return insert(rows, 0, rows.size(), file);
-    for (; row < rows.size(); ++row) upsert(rows, row, file, overwrites);
-  } catch (const Failure& failure) {
-    if (!failure.blames_values()) throw;
-    throw Refused(fmt::format("table '{}' refused a row: {}", table_.name, failure.reason),
-                  "Correct the file, or change that rule of the table.",
-                  {table_.key.empty() && rows.size() > 1 ? 0 : rows.links(row).line});
+  // Under triggers, only a statement for each row shows which one they refuse or drop.
+  if (table_.key.empty() && !has_triggers_) return insert(rows, 0, rows.size(), file);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    try {
+      table_.key.empty() ? insert(rows, row, 1, file) : upsert(rows, row, file, overwrites);
+    } catch (const Failure& failure) {
+      if (!failure.blames_values()) throw;
+      refuse(rows, row, failure.reason);
+    }
   }
 }
 

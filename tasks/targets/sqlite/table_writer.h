@@ -23,6 +23,7 @@ class TableWriter {
   void insert(const RowBatch& rows, std::size_t first, std::size_t count, const FileTag& file);
   void upsert(const RowBatch& rows, std::size_t row, const FileTag& file, Overwrites& overwrites);
   Statement& insert_statement();
+  [[noreturn]] void refuse(const RowBatch& rows, std::size_t row, const std::string& reason) const;
   int bind_row(Statement& statement, int parameter, const RowBatch& rows, std::size_t row,
                const FileTag& file) const;
   void bind_key(Statement& statement, int parameter, const RowBatch& rows, std::size_t row) const;

@@ -247,21 +247,45 @@ TEST(QuickXml, LeavesALongStretchWithoutTagsToLibxml) {
   }
 }
 
-TEST(QuickXml, KnowsLinesAcrossPieces) {
-  struct LineLog final : DocumentEvents {
-    bool needs_all_whitespace() const override { return false; }
-    bool needs_lines() const override { return true; }
-    void begin_document(const DocumentFacts& given) override { facts = given; }
-    void start(const StartTag& tag) override {
-      if (tag.name.local == "a") lines.push_back(facts.start_of_element().line);
-    }
-    void text(std::string_view /*piece*/) override {}
-    void end() override {}
-    void end_document() override {}
+// The line on which each <a> starts.
+struct LineLog final : DocumentEvents {
+  bool needs_all_whitespace() const override { return false; }
+  bool needs_lines() const override { return true; }
+  void begin_document(const DocumentFacts& given) override { facts = given; }
+  void start(const StartTag& tag) override {
+    if (tag.name.local == "a") lines.push_back(facts.start_of(tag).line);
+  }
+  void text(std::string_view /*piece*/) override {}
+  void end() override {}
+  void end_document() override {}
 
-    DocumentFacts facts;
-    std::vector<std::int64_t> lines;
-  };
+  DocumentFacts facts;
+  std::vector<std::int64_t> lines;
+};
+
+TEST(XmlParsers, AgreeOnTheLineWhereATagStarts) {
+  Dice dice(1);
+  std::string text = "<r>";
+  while (text.size() < 200'000) {
+    text += dice.pick({"<a\n b='>'\r\n c='\n'/>", "<a\n>x</a>", "<a/>", "\n", "<a b='1'\n/>",
+                       "<b\n><a\n\nxmlns:m='u'></a\n></b>"});
+    if (dice.one_in(300)) text += "<a\nb='" + std::string(9000, '\n') + "'/>";
+  }
+  text += "</r>";
+  LineLog quick;
+  ASSERT_TRUE(read_in_pieces(text, quick, {}));
+  for (const bool on_own_thread : {false, true}) {
+    LineLog careful;
+    MemoryStream bytes(text);
+    parse_xml_stream(bytes, careful, {.on_own_thread = on_own_thread});
+    EXPECT_EQ(careful.lines, quick.lines);
+  }
+  LineLog from_entity;
+  read_carefully("<!DOCTYPE r [<!ENTITY e '<a/>'>]><r>\n\n&e;</r>", from_entity);
+  EXPECT_EQ(from_entity.lines, std::vector<std::int64_t>{3});
+}
+
+TEST(QuickXml, KnowsLinesAcrossPieces) {
   const std::string text =
       "<?xml version='1.0'?>\n\n<a>\r\n<b>\n</b><a><!--\n-->\n<b/><a/>\n</a>\n<a>&#10;</a></a>";
   for (const Cutting cutting : {Cutting(), Cutting{1}, Cutting{9}, Cutting{4, 0}, Cutting{3, 30}}) {
