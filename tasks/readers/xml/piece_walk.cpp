@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::string_view kMarker = "<_/>";
 constexpr std::size_t kMostAttributes = 256;  // looking for repeats takes their number squared
+// An element that stays open holds its start tag in memory, and its name goes before every piece.
+constexpr std::size_t kMostKeptBytes = std::size_t{64} * 1024;
+constexpr std::size_t kLongestOpenName = 256;
 
 void require(bool condition) {
   if (!condition) throw ReadCarefully();
@@ -203,11 +206,15 @@ void PieceWalk::open(pugi::xml_node node) {
   require(open_.empty() ? !std::exchange(has_root_, true) : open_.size() < kMaxNesting);
   OpenElement opened{.default_space = open_.empty() ? "" : open_.back().default_space,
                      .outer_bindings = bindings_.size()};
+  std::size_t kept_bytes = 0;
   const auto keep = [&](const char* word) {
+    kept_bytes += std::strlen(word);
+    require(kept_bytes <= kMostKeptBytes);
     return opened.words.emplace_front(word).append(kPadding, '\0').c_str();
   };
   name_in_source_ = node.name();
   opened.name = keep(name_in_source_);
+  require(opened.name.size() <= kLongestOpenName);
   read_tag(node, opened.name.data(), opened.default_space, keep);
   open_.push_back(std::move(opened));
   events_.start(tag_);

@@ -247,6 +247,16 @@ TEST(QuickXml, LeavesALongStretchWithoutTagsToLibxml) {
   }
 }
 
+TEST(QuickXml, CarriesNoHugeTagFromPieceToPiece) {
+  for (const std::size_t size : {100U, 100'000U}) {
+    for (const char* form : {"<{0}><a/></{0}>", "<r v='{0}'><a/></r>"}) {
+      EventLog log;
+      const std::string text = fmt::format(fmt::runtime(form), std::string(size, 'x'));
+      EXPECT_EQ(read_in_pieces(text, log, {1}), size == 100) << form;
+    }
+  }
+}
+
 // The line on which each <a> starts.
 struct LineLog final : DocumentEvents {
   bool needs_all_whitespace() const override { return false; }
