@@ -27,8 +27,7 @@ class CommandLine {
     add_shared_options(app_);
     add_load();
     add_workflow_commands();
-    add_replay("replay", "Load archived or quarantined files again, in place of their rows");
-    add_replay("unload", "Take the rows of files out again");
+    add_mending_commands();
     add_daemon();
     add_history_commands();
     add_eval();
@@ -109,28 +108,63 @@ class CommandLine {
         ->excludes("--dry-run");
   }
 
-  void add_replay(const std::string& name, const std::string& help) {
-    CLI::App& command = add(name, help, [this, name] {
-      choice_.unloads = name == "unload";
-      return replay_command(run_, load_, choice_, invocation_);
-    });
+  // For a command that takes a workflow, or the folder and the options of a `millrace load`.
+  void add_feed_options(CLI::App& command) {
     command.add_option("FILE", run_.files, "The workflow file; or with --into, a staging folder")
         ->required()
         ->expected(1)
         ->type_name("")
         ->allow_extra_args(false);
-    command.add_option("NAME", choice_.names, "Names or patterns; each means its latest delivery")
-        ->type_name("");
-    command.add_option("--run", choice_.run, "The files of this run")->type_name("N");
-    command.add_option("--date", choice_.date, "The files that left staging on this day")
-        ->type_name("YYYY-MM-DD");
-    command.add_flag("--quarantined", choice_.quarantined, "The files in the quarantine");
-    command.add_option("--tasks", choice_.tasks, "all, or sessions for those that load the files")
-        ->type_name("WHICH");
     add_list(command, "-p,--param", run_.parameters, "NAME=VALUE", "Set a parameter");
     command.add_option("--param-file", run_.parameter_file, "A PowerCenter parameter file")
         ->type_name("FILE");
     add_load_options(*command.add_option_group("As for `millrace load`"));
+  }
+
+  CLI::App& add_mend(const std::string& name, FileChoice::Action action, const std::string& help) {
+    CLI::App& command = add(name, help, [this, action] {
+      choice_.action = action;
+      return mend_command(run_, load_, choice_, invocation_);
+    });
+    add_feed_options(command);
+    command.add_option("--tasks", choice_.tasks, "all, or sessions for those that load the files")
+        ->type_name("WHICH");
+    return command;
+  }
+
+  void add_mending_commands() {
+    CLI::App& replay = add_mend("replay", FileChoice::Action::replay,
+                                "Load archived or quarantined files again, in place of their rows");
+    CLI::App& unload =
+        add_mend("unload", FileChoice::Action::unload, "Take the rows of files out again");
+    for (CLI::App* command : {&replay, &unload}) {
+      command
+          ->add_option("NAME", choice_.names,
+                       "A name for its latest delivery, or a pattern for all")
+          ->type_name("");
+      command->add_option("--run", choice_.run, "The files of this run")->type_name("N");
+      command
+          ->add_option("--date", choice_.date,
+                       "The files that left staging on this day, or from FIRST..LAST")
+          ->type_name("YYYY-MM-DD");
+      command->add_flag("--quarantined", choice_.quarantined, "The files in the quarantine");
+    }
+    unload.add_flag("--accept-gap", choice_.accepts_gap,
+                    "Go on although other rows cannot be put right");
+    add_feed_options(add("verify", "Check that the ledger, the tables and the archive agree",
+                         [this] { return verify_command(run_, load_, invocation_); }));
+    CLI::App& rebuild = add_mend("rebuild", FileChoice::Action::rebuild,
+                                 "Load from the archive what a restored or empty database lacks");
+    CLI::Option* accepts = rebuild.add_flag("--accept-gap", choice_.accepts_gap,
+                                            "Load nothing, and take the database as it is");
+    rebuild
+        .add_flag("--skip-missing", choice_.skips_missing,
+                  "Go without the files that the archive lacks")
+        ->excludes(accepts);
+    rebuild
+        .add_flag("--earlier,!--no-earlier", choice_.takes_earlier,
+                  "Whether to load what went into a database that was deleted before this one")
+        ->excludes(accepts);
   }
 
   // Returns --into.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "orchestrator/cli/command_line.h"
-#include "orchestrator/runner/file_choice.h"
+#include "orchestrator/deliveries/file_choice.h"
 
 namespace millrace {
 
@@ -74,7 +74,9 @@ struct LoadArguments {
 int load_command(const LoadArguments& arguments, const Invocation& invocation);
 
 // The first file is a workflow; or with `load.into`, the staging folder of a `millrace load`.
-int replay_command(const RunArguments& arguments, LoadArguments load, const FileChoice& choice,
+int mend_command(const RunArguments& arguments, const LoadArguments& load, const FileChoice& choice,
+                 const Invocation& invocation);
+int verify_command(const RunArguments& arguments, const LoadArguments& load,
                    const Invocation& invocation);
 
 struct DaemonArguments {

@@ -1,13 +1,15 @@
 #include "orchestrator/cli/known_files.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <ostream>
 #include <set>
 
 #include "orchestrator/cli/named_databases.h"
 #include "orchestrator/cli/start_values.h"
-#include "orchestrator/runner/staging_loop.h"
+#include "orchestrator/deliveries/archive_search.h"
+#include "orchestrator/runner/owned_feed.h"
 #include "orchestrator/state/shared_files.h"
 #include "tasks/system/paths.h"
 #include "tasks/targets/ledger_reports.h"
@@ -59,13 +61,62 @@ void ask_each(const std::vector<std::string>& remembered, const RunArguments& fr
 
 // The history may have been pruned or lost, or the archive moved, and the workflow still knows its
 // archive.
-std::string search_archive(const LedgerEntry& entry, const RunArguments& from, const Home& home) {
+std::string search_archive(const LedgerEntry& entry, std::int64_t file_id, const RunArguments& from,
+                           const Home& home, const StopFlag& stop) {
   if (from.files.empty() || !is_workflow_file(from.files[0])) return "";
   const Workflow workflow = WorkflowFile(from.files[0]).check(start_values(from));
-  return workflow.staging ? open_staging(workflow, home, true)
-                                ->find_departed(entry.name, entry.hash, false)
-                                .value_or("")
-                          : "";
+  if (!workflow.staging) return "";
+  const std::unique_ptr<Staging> staging = open_staging(workflow, home, true);
+  SinkPool sinks(stop, SinkPool::Mode::reading);
+  Log log(Log::Console::none, workflow.secrets);
+  const Feed feed(workflow, *staging, sinks, home, log, stop);
+  DeliveryRecord record =
+      read_record(feed, {.is_wanted = [&](const std::string& name) { return name == entry.name; }});
+  for (PastDelivery& delivery : record.deliveries) {
+    if (delivery.hash != entry.hash ||
+        std::ranges::count(delivery.loads, file_id, &PastLoad::file_id) == 0)
+      continue;
+    locate(feed, record, std::array{&delivery});
+    return delivery.place;
+  }
+  return "";
+}
+
+// The history says what each run did. Whether the rows are there now, only a ledger can say.
+void correct_fates(std::vector<FileRecord>& files, const Home& home, const StopFlag& stop) {
+  History history(home);
+  SinkPool sinks(stop, SinkPool::Mode::reading);
+  std::map<std::pair<std::string, std::string>, std::vector<FileRecord*>> by_workflow;
+  for (FileRecord& file : files) {
+    if (file.fate == "loaded" && file.file_id != 0 && file.number != 0)
+      by_workflow[{file.folder, file.workflow}].push_back(&file);
+  }
+  for (auto& [workflow, missing] : by_workflow) {
+    std::set<std::string> databases;
+    for (const TableRecord& table : history.tables(workflow.first, workflow.second))
+      databases.insert(table.database);
+    try {
+      for (const std::string& name : databases) {
+        const DatabaseSetting database = remembered_database(name);
+        if (!database.is_postgres() && !home.disk().stat(database.name)) continue;
+        const auto sink = sinks.open(database);
+        sink->begin(stop, Access::reading);
+        if (sink->ledger().header().id.empty()) continue;
+        std::erase_if(missing, [&](const FileRecord* file) {
+          return std::ranges::count(sink->ledger().all_named(file->name), file->hash, &Load::hash) >
+                     0 ||
+                 sink->ledger().find(file->file_id).value_or(Load()).name == file->name;
+        });
+      }
+    } catch (const Error&) {
+      continue;  // A ledger that cannot be read says nothing against the history.
+    }
+    for (FileRecord* file : missing) {
+      if (databases.empty()) break;
+      file->fate = "lost";
+      file->error = "its database no longer has it; `millrace rebuild` loads it again";
+    }
+  }
 }
 
 }  // namespace
@@ -96,6 +147,7 @@ std::vector<FileRecord> known_files(const History::Filter& filter, const RunArgu
   }
   std::ranges::stable_sort(files, std::greater(), &FileRecord::recorded_at);
   files.resize(std::min(files.size(), static_cast<std::size_t>(filter.limit)));
+  correct_fates(files, home, invocation.stop);
   return files;
 }
 
@@ -130,7 +182,7 @@ std::vector<RowLineage> sources_of_rows(std::int64_t file_id, const RunArguments
                                                           .workflow = entry->workflow};
     if (file.location.empty() || (file.location.starts_with('/') && file.host.empty() &&
                                   !invocation.disk.stat(file.location)))
-      file.location = search_archive(*entry, from, home);
+      file.location = search_archive(*entry, file_id, from, home, invocation.stop);
     file.fate = entry->status;
     file.file_id = file_id;
     sources.push_back({database.name, std::move(file)});

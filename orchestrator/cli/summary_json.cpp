@@ -30,6 +30,7 @@ std::string summary_json(const RunSummary& summary) {
   files["replaced"] = summary.replaced;
   files["waiting"] = summary.waiting.size();
   files["held"] = summary.held;
+  files["unloaded"] = summary.unloaded_files;
 
   json::object tasks;
   for (const TaskTally& task : summary.tasks) {
@@ -60,6 +61,8 @@ std::string summary_json(const RunSummary& summary) {
   }
   result["tables"] = std::move(tables);
   result["unloaded"] = to_json(summary.unloaded);
+  json::array& given_up = result["given_up"].emplace_array();
+  for (const std::string& name : summary.given_up) given_up.push_back(json_text(name));
   result["layout_changes"] = summary.layout_changes;
   json::array left_out;
   for (const std::string& path : summary.left_out) left_out.push_back(shown(path));

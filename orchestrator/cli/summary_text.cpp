@@ -93,8 +93,7 @@ std::string headline(const RunSummary& summary) {
   const std::int64_t loaded = run.files.loaded - summary.processed;
   mention(loaded > 0 || (summary.has_loop && summary.processed == 0) ? 1 : 0,
           counted(loaded, "file") + (summary.dry_run ? " would load" : " loaded"));
-  mention(std::ssize(summary.unloaded_files),
-          counted(std::ssize(summary.unloaded_files), "file") + " unloaded");
+  mention(summary.unloaded_files, counted(summary.unloaded_files, "file") + " unloaded");
   mention(summary.processed, counted(summary.processed, "file") + " processed");
   mention(summary.resumed, grouped(summary.resumed) + " of them by the run before");
   mention(summary.reused_names, counted(summary.reused_names, "reused name"));
@@ -164,6 +163,7 @@ std::string summary_text(const RunSummary& summary) {
   text +=
       section("In the files but in no table", {summary.left_out.begin(), summary.left_out.end()});
   text += section("Left as a later file wrote them", lines_of(summary.overwrites.withheld));
+  text += section("Given up, so that they count as unloaded", summary.given_up);
   text += section("Removed", lines_of(summary.unloaded));
   text += section("Updated by key, with their children replaced",
                   lines_of(summary.overwrites.of_earlier_files));

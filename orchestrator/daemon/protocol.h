@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "orchestrator/runner/file_choice.h"
+#include "orchestrator/deliveries/file_choice.h"
 #include "tasks/system/error.h"
 
 namespace millrace {

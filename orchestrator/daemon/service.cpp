@@ -17,7 +17,7 @@ const TaskEntry* find_task(const Workflow& workflow, std::string_view name) {
 Workflow read_for_run(const WorkflowFile& file, const StartValues& values,
                       const std::optional<FileChoice>& files) {
   try {
-    Workflow workflow = file.read(values);
+    Workflow workflow = files ? file.read_for_past_deliveries(values) : file.read(values);
     try {
       if (files) files->check(workflow);
     } catch (const UsageError& error) {
@@ -166,7 +166,7 @@ std::int64_t Service::start(const Subject& subject, const Request& request, cons
                      .trigger = caller.trigger,
                      .user = caller.account,
                      .files = request.files};
-  if (request.files) options.trigger = request.files->unloads ? Trigger::unload : Trigger::replay;
+  if (request.files) options.trigger = trigger_of(*request.files);
   if (!subject.task.empty()) options.choice = {subject.task, request.and_later};
 
   const bool recovering = request.operation == "recover";
@@ -212,9 +212,10 @@ void Service::plan_recovery(const Subject& subject, const Request& request, Star
         Code::failed,
         fmt::format("{} has no unfinished run to recover; use startworkflow", workflow.name()));
   }
-  if (run->trigger == Trigger::replay || run->trigger == Trigger::unload) {
-    throw Refusal(Code::failed,
-                  fmt::format("run {} was a replay or an unload; ask for that again", run->id));
+  if (mends(run->trigger)) {
+    throw Refusal(
+        Code::failed,
+        fmt::format("run {} was a replay, an unload or a rebuild; ask for that again", run->id));
   }
   if (run->had_overrides) {
     throw Refusal(

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "orchestrator/runner/arrival.h"
-#include "orchestrator/runner/staging_loop.h"
+#include "orchestrator/runner/owned_feed.h"
 #include "orchestrator/staging/strict_order.h"
 #include "tasks/system/limits.h"
 

@@ -83,7 +83,8 @@ Request request_from(const WebRequest& request) {
                 .workflow = request.path[2]};
   if (operation == "replay" || operation == "unload") {
     asked.operation = "start";
-    asked.files.emplace().unloads = operation == "unload";
+    asked.files = {.action = operation == "unload" ? FileChoice::Action::unload
+                                                   : FileChoice::Action::replay};
   } else if (std::ranges::count(split("start stop abort recover schedule unschedule", ' '),
                                 operation) == 0) {
     throw WebError(404, fmt::format("there is no operation {}", in_quotes(operation)));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "orchestrator/runner/staging_loop.h"
+#include "orchestrator/runner/owned_feed.h"
 
 namespace millrace {
 namespace {

@@ -37,9 +37,7 @@ void alert_of_quarantine(RunContext& context) {
   // A run that was cut short has not come to its alerts.
   std::vector<std::int64_t> runs{context.recorder.id()};
   for (const RunRecord& run : earlier_runs(context, history)) {
-    if (run.trigger == Trigger::deadline || run.trigger == Trigger::replay ||
-        run.trigger == Trigger::unload)
-      continue;
+    if (run.trigger == Trigger::deadline || mends(run.trigger)) continue;
     if (run.status == Status::succeeded || run.status == Status::running) break;
     if (run.status == Status::failed) {
       const auto last = history.task(run, context.workflow.on_quarantine.back().name);

@@ -20,7 +20,7 @@ std::string error_note(const PassState::File& file, const RunRecord& run, bool n
   line("", fmt::format("Then put the file back into {} under its own name{}.", run.staging,
                        needs_marker ? ", and then its marker" : ""));
   line("Run:", fmt::format("{} of {}{}, at {}", run.id, run.workflow,
-                           file.refused_by.empty() ? "" : ", task " + file.refused_by,
+                           file.refusal.session.empty() ? "" : ", task " + file.refusal.session,
                            utc_timestamp(now())));
   note += file.receipts.empty() ? "\nNo row of it was kept.\n" : "\n";
   for (const PassState::Receipt& receipt : file.receipts) {

@@ -16,9 +16,9 @@ std::vector<std::string> FileAssigner::assign(const std::string& /*token*/, std:
   return names;
 }
 
-std::unique_ptr<FileAssigner> make_file_assigner(RunContext& context, Staging& staging) {
+std::unique_ptr<FileAssigner> make_file_assigner(RunContext& context, Staging& staging, bool keep) {
   const DatabaseSetting* coordinator = context.workflow.coordinator();
-  if (coordinator != nullptr && context.summary.moves_files)
+  if (coordinator != nullptr && !keep)
     return make_worker_file_assigner(context, staging, *coordinator);
   staging.acquire(context.log, context.stop(), nullptr);
   return std::make_unique<FileAssigner>(staging);

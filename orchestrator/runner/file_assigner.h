@@ -45,7 +45,8 @@ class FileAssigner {
   // NOLINTEND(readability-identifier-naming)
 };
 
-// Acquires `staging`: with other workers if the run loads into PostgreSQL, and otherwise alone.
-std::unique_ptr<FileAssigner> make_file_assigner(RunContext& context, Staging& staging);
+// Acquires `staging`: with other workers if the run loads into PostgreSQL and moves files, and
+// otherwise alone.
+std::unique_ptr<FileAssigner> make_file_assigner(RunContext& context, Staging& staging, bool keep);
 
 }  // namespace millrace

@@ -4,30 +4,11 @@
 
 #include "orchestrator/runner/error_note.h"
 #include "orchestrator/runner/excerpt.h"
+#include "orchestrator/runner/pass_lines.h"
 #include "orchestrator/runner/spared_names.h"
 
 namespace millrace {
 namespace {
-
-bool is_final(Fate fate) {
-  return fate == Fate::loaded || fate == Fate::duplicate || fate == Fate::bad;
-}
-
-// Must be durable before the file leaves staging, or the mended file would add to these rows.
-void mark_incomplete_loads(SinkPool& sinks, PassState& pass, const StopFlag& stop) {
-  std::map<const DatabaseSetting*, std::vector<std::int64_t>> loads;
-  for (const PassState::File& file : pass.files()) {
-    if (file.outcome.fate != Fate::bad) continue;
-    for (const auto& receipt : file.receipts)
-      loads[receipt.database.get()].push_back(receipt.file_id);
-  }
-  for (const auto& [database, ids] : loads) {
-    const auto sink = sinks.open(*database);
-    sink->begin(stop);
-    for (const std::int64_t id : ids) sink->ledger().set_status(id, Load::Status::incomplete);
-    sink->commit();
-  }
-}
 
 void log_file(Log& log, const Outcome& outcome, const std::string& location) {
   const std::string& name = outcome.delivery->tag();
@@ -44,28 +25,46 @@ void log_file(Log& log, const Outcome& outcome, const std::string& location) {
 
 }  // namespace
 
-PassClosing::PassClosing(RunContext& context, Staging& staging, FileAssigner& assigner,
-                         PassState pass)
-    : context_(context), assigner_(assigner), pass_(std::move(pass)) {
-  mark_incomplete_loads(context.sinks, pass_, context.stop());
+PassClosing::PassClosing(OwnedFeed& owned, PassState pass)
+    : context_(owned.context), owned_(owned), pass_(std::move(pass)) {
+  settle_receipts(owned.feed, pass_);
+  if (context_.summary.moves_files) lines_ = lines_of_pass(owned.feed, owned.watch, pass_);
+  std::erase_if(lines_, [](const std::vector<ManifestLine>& lines) { return lines.empty(); });
   for (PassState::File& file : pass_.files()) {
     if (!is_final(file.outcome.fate)) continue;
     leaving_.push_back(&file.outcome);
     Departure& departure = departures_.emplace_back(Departure{file.outcome.delivery});
     if (file.outcome.fate != Fate::bad) continue;
-    departure.note = context.log.secrets().hide(
-        error_note(file, context.summary.run, context.workflow.staging->marker.has_value()));
+    departure.note = context_.log.secrets().hide(
+        error_note(file, context_.summary.run, context_.workflow.staging->marker.has_value()));
   }
-  moves_ = std::async(std::launch::async, [this, &staging] { record_and_move(staging); });
+  moves_ = std::async(std::launch::async, [this] { record_and_move(); });
 }
 
 void PassClosing::record(const std::vector<FileRecord>& files) {
   context_.recorder.record_files(pass_.token(), files);
-  assigner_.record(pass_.token(), files);
+  owned_.assigner->record(pass_.token(), files);
 }
 
-// Recorded first, so that no file is ever in the archive without the history knowing.
-void PassClosing::record_and_move(Staging& staging) {
+// Only for those whose destination it does not have yet.
+void PassClosing::add_to_manifest() {
+  ManifestBlock block = owned_.new_block(ManifestBlock::Kind::pass);
+  block.day = local_date(now());
+  for (std::size_t i = 0; i < departures_.size(); ++i) {
+    const std::string place = owned_.feed.spelled(departures_[i].destination);
+    for (ManifestLine& line : lines_[i]) {
+      if (line.place == place) continue;
+      line.place = place;
+      block.lines.push_back(line);
+    }
+  }
+  if (!block.lines.empty()) owned_.staging->manifest().append(block);
+}
+
+// Recorded first, so that no file is ever in the archive without the manifest and the history
+// knowing.
+void PassClosing::record_and_move() {
+  Staging& staging = *owned_.staging;
   const bool moving = context_.summary.moves_files;
   if (moving) staging.reserve(departures_);
   std::vector<FileRecord> records;
@@ -80,7 +79,11 @@ void PassClosing::record_and_move(Staging& staging) {
     records.push_back(file_record(file.outcome, file.outcome.delivery->place(), false));
   }
   record(records);
-  if (moving) staging.move(departures_);
+  if (!moving) return;
+  add_to_manifest();
+  staging.move(departures_);
+  // On a server, someone else may have taken a destination meanwhile.
+  if (context_.workflow.staging->is_remote()) add_to_manifest();
 }
 
 PassState& PassClosing::finish() {

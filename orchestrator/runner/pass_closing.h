@@ -3,7 +3,7 @@
 #include <future>
 #include <vector>
 
-#include "orchestrator/runner/file_assigner.h"
+#include "orchestrator/runner/owned_feed.h"
 #include "orchestrator/runner/pass_state.h"
 #include "orchestrator/runner/run_context.h"
 #include "orchestrator/staging/staging.h"
@@ -15,7 +15,11 @@ namespace millrace {
 // on a thread of their own, and the next pass may start meanwhile.
 class PassClosing {
  public:
-  PassClosing(RunContext& context, Staging& staging, FileAssigner& assigner, PassState pass);
+  // Throws Error, and moves nothing, if a database no longer has what it committed.
+  PassClosing(OwnedFeed& owned, PassState pass);
+
+  // May be called from any thread.
+  void await_moves() const { moves_.wait(); }
 
   // Waits for the moves and counts the files. One that was replaced meanwhile has stayed, and now
   // has the fate `changed`. Throws Error if the moves failed.
@@ -23,13 +27,15 @@ class PassClosing {
 
  private:
   void record(const std::vector<FileRecord>& files);
-  void record_and_move(Staging& staging);
+  void record_and_move();
+  void add_to_manifest();
 
   RunContext& context_;
-  FileAssigner& assigner_;
+  OwnedFeed& owned_;
   PassState pass_;
   std::vector<Outcome*> leaving_;
   std::vector<Departure> departures_;
+  std::vector<std::vector<ManifestLine>> lines_;  // of each departure
   std::future<void> moves_;  // last, so that its destructor waits before the rest is gone
 };
 

@@ -35,7 +35,7 @@ Pass PassState::view() {
 }
 
 void PassState::exclude(std::vector<Outcome> outcomes) {
-  for (Outcome& outcome : outcomes) absorb("", nullptr, std::move(outcome));
+  for (Outcome& outcome : outcomes) absorb("", {}, std::move(outcome));
 }
 
 void PassState::absorb(const TaskEntry& task, Status status, TaskReport report) {
@@ -43,22 +43,23 @@ void PassState::absorb(const TaskEntry& task, Status status, TaskReport report) 
   mishandled_ |= task.pass_use == PassUse::handles && status == Status::failed;
   spoilt_ |= status == Status::failed &&
              (task.pass_use == PassUse::loads || (task.task->is_session() && task.has_late_values));
-  for (Outcome& news : report.pass_files) absorb(task.name, report.database, std::move(news));
+  for (Outcome& news : report.pass_files) absorb(task.name, report, std::move(news));
 }
 
-void PassState::absorb(const std::string& task,
-                       const std::shared_ptr<const DatabaseSetting>& database, Outcome news) {
+void PassState::absorb(const std::string& task, const TaskReport& report, Outcome news) {
   File& file = files_[index_.at(news.delivery.get())];
   Outcome& known = file.outcome;
   if (!is_in_play(news.fate)) {
     known.fate = news.fate;
     known.fault = std::move(news.fault);
     known.hash = std::move(news.hash);
-    file.refused_by = task;
+    file.refusal = {task, report.database, news.kept_place, {.parameters = report.parameters}};
     return;
   }
   ++file.sessions;
-  if (news.file_id != 0) file.receipts.push_back({task, database, news.file_id});
+  if (news.file_id != 0)
+    file.receipts.push_back({task, report.database, news.file_id, std::move(news.provenance), "",
+                             news.fate == Fate::loaded});
   if (known.fate == Fate::untouched) {
     known = std::move(news);
   } else if (news.fate == Fate::loaded && is_in_play(known.fate)) {
@@ -74,7 +75,7 @@ bool PassState::refuse(const std::string& task, const std::string& path, const F
   const auto file = std::ranges::find(
       files_, path, [](const File& each) { return each.outcome.delivery->path(); });
   if (file == files_.end()) return false;
-  absorb(task, nullptr, {.delivery = file->outcome.delivery, .fate = Fate::bad, .fault = fault});
+  absorb(task, {}, {.delivery = file->outcome.delivery, .fate = Fate::bad, .fault = fault});
   return true;
 }
 

@@ -17,13 +17,16 @@ class PassState {
   struct Receipt {
     std::string session;
     std::shared_ptr<const DatabaseSetting> database;
-    std::int64_t file_id;
+    std::int64_t file_id = 0;
+    Provenance provenance;
+    std::string hash;    // if the outcome does not have it
+    bool is_new = true;  // false if the session had it already
   };
   struct File {
     Outcome outcome;  // loaded if any session loaded it, unless one could not
     std::vector<Receipt> receipts;
     std::size_t sessions = 0;  // that loaded it or had it already
-    std::string refused_by;
+    Receipt refusal;           // who has refused it, and the place that it keeps
   };
 
   // Writes a list of the pass's files, and returns its path. A list never changes under a task:
@@ -50,8 +53,7 @@ class PassState {
   std::vector<File>& files() { return files_; }
 
  private:
-  void absorb(const std::string& task, const std::shared_ptr<const DatabaseSetting>& database,
-              Outcome news);
+  void absorb(const std::string& task, const TaskReport& report, Outcome news);
 
   Pass pass_;
   ListWriter write_list_;
@@ -64,6 +66,10 @@ class PassState {
   bool mishandled_ = false;  // one has failed, and the run goes on
   bool spoilt_ = false;      // the same of a session
 };
+
+inline bool is_final(Fate fate) {
+  return fate == Fate::loaded || fate == Fate::duplicate || fate == Fate::bad;
+}
 
 inline bool is_in_play(Fate fate) {
   return fate == Fate::untouched || fate == Fate::loaded || fate == Fate::duplicate;

@@ -3,177 +3,234 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "orchestrator/deliveries/archive_search.h"
 #include "orchestrator/runner/excerpt.h"
+#include "orchestrator/runner/pass_lines.h"
 #include "orchestrator/runner/spared_names.h"
-#include "orchestrator/runner/staging_loop.h"
 #include "orchestrator/runner/task_graph.h"
 #include "orchestrator/state/shared_files.h"
+#include "tasks/system/limits.h"
 #include "tasks/system/paths.h"
 
 namespace millrace {
 namespace {
 
-// Each session's load of that delivery, as far as its rows are still there.
-std::vector<Load> loads_of(const PastFile& file, std::int64_t source, const Workflow& workflow,
-                           Ledger& ledger) {
-  std::vector<Load> loads = ledger.all_named(source, as_utf8(file.name));
-  std::erase_if(loads, [](const Load& load) { return !load.has_rows(); });
-  if (loads.empty()) return loads;
-  const std::string hash = file.hash.empty() || file.hash == kUnvouched ? loads[0].hash : file.hash;
-  std::set<std::pair<std::string, std::string>> steps;
-  std::erase_if(loads, [&](const Load& load) {
-    const bool is_anothers = load.workflow != workflow.name() &&
-                             std::ranges::count(workflow.definitions.tasks, load.session) == 0;
-    return is_anothers || load.hash != hash || !steps.emplace(load.session, load.step).second;
-  });
-  return loads;
-}
+// Each is a copy in TMPDIR if the archive is on a server.
+constexpr std::uint64_t kBytesPerRebuildPass = 512 * kMiB;
 
-// Drift may have moved a file's values to tables that were made after it was loaded.
-RowCounts automatic_tables(Catalogue& catalogue) {
-  RowCounts tables;
-  for (const PathEntry& path : catalogue.paths()) {
-    if (!path.rows_table.empty()) tables.add(path.rows_table, 1);
-    if (!path.table.empty()) tables.add(path.table, 1);
+std::map<std::string, std::string> parameters_of(const Recall& recall) {
+  std::map<std::string, std::string> by_session;
+  for (const auto& [session, place] : recall.places) {
+    if (!place.provenance.parameters.empty()) by_session[session] = place.provenance.parameters;
   }
-  return tables;
+  return by_session;
 }
 
-}  // namespace
-
-Replay::Replay(RunContext& context)
-    : context_(context),
-      choice_(*context.options.files),
-      staging_(open_staging(context.workflow, context.options.environment.home, false)) {
-  context.summary.moves_files = true;
-  assigner_ = make_file_assigner(context, *staging_);
-  context.summary.moves_files = false;
-  context.summary.has_loop = !choice_.unloads;
-  files_ = choose_past_files(context, *staging_, choice_);
-  if (files_.empty())
-    context.log.warn(
-        "no file was chosen; one that the history no longer has must be given by its name");
+void warn_of_refusal(Log& log, const Outcome& outcome) {
+  log.warn(fmt::format("{} was not replayed, and any rows that it had stay: {}. {}",
+                       outcome.delivery->tag(), outcome.fault.summary(), outcome.fault.remedy));
 }
 
-void Replay::run() {
-  if (files_.empty()) return;
-  if (choice_.unloads) return unload();
-  const Workflow& workflow = context_.workflow;
-  const bool one_by_one = workflow.staging->batch.value == 1 && !workflow.takes_files_together() &&
-                          !std::ranges::all_of(workflow.tasks, [](const TaskEntry& entry) {
-                            return entry.pass_use == PassUse::loads && !entry.has_late_values;
-                          });
-  if (!one_by_one) return load(files_);
-  for (const PastFile& file : files_) load(std::span(&file, 1));
-}
+class Reloader {
+ public:
+  Reloader(OwnedFeed& owned, Recall::Purpose purpose)
+      : owned_(owned),
+        context_(owned.context),
+        workflow_(context_.workflow),
+        purpose_(purpose),
+        runs_all_tasks_(context_.options.files->tasks == "all") {}
 
-void Replay::load(std::span<const PastFile> files) {
-  Pass pass{.token = std::string(kReplayToken) + new_token(),
-            .number = ++context_.summary.run.passes,
-            .redelivery = context_.workflow.staging->redelivery,
-            .replays = true};
-  for (const PastFile& file : files) {
-    context_.stop().check();
-    // A command might change or move what it is given.
-    pass.files.push_back(
-        staging_->recall(file.name, file.location, file.hash, choice_.tasks == "all"));
+  std::vector<PastDelivery*> run(std::span<PastDelivery* const> deliveries) {
+    const auto sessions = std::ranges::count_if(workflow_.tasks, &TaskEntry::loads_pass);
+    context_.progress.files_expected += std::ssize(deliveries) * sessions;
+    while (!deliveries.empty()) {
+      const std::size_t count = fit_in_a_pass(deliveries);
+      load(deliveries.first(count));
+      deliveries = deliveries.subspan(count);
+    }
+    return std::move(loaded_);
   }
-  context_.progress.files_expected += std::ssize(files);
-  PassState state(pass, [this](const Pass& view, int edition) {
+
+ private:
+  std::size_t fit_in_a_pass(std::span<PastDelivery* const> deliveries) const {
+    const auto takes_any_number = [](const TaskEntry& entry) {
+      return entry.pass_use == PassUse::loads && !entry.names_files;
+    };
+    if (workflow_.staging->batch.value == 1 && !workflow_.takes_files_together() &&
+        !std::ranges::all_of(workflow_.tasks, takes_any_number))
+      return 1;
+    const bool rebuilds = purpose_ == Recall::Purpose::rebuild;
+    // The result of such a workflow depends on which files it gets together.
+    const bool keeps_passes = rebuilds && !replay_hazard(workflow_).empty();
+    const auto parameters = parameters_of(deliveries[0]->recall(purpose_));
+    std::uint64_t bytes = deliveries[0]->size;
+    std::size_t count = 1;
+    for (; count < deliveries.size(); ++count) {
+      const PastDelivery& next = *deliveries[count];
+      bytes += next.size;
+      const bool is_full = keeps_passes
+                               ? next.pass != deliveries[0]->pass
+                               : rebuilds && (count >= 1000 || bytes > kBytesPerRebuildPass);
+      if (is_full || parameters_of(next.recall(purpose_)) != parameters) break;
+    }
+    return count;
+  }
+
+  Pass new_pass(std::span<PastDelivery* const> deliveries) {
+    const bool replays = purpose_ == Recall::Purpose::replay;
+    Pass pass{.token = std::string(kReplayToken) + new_token(),
+              .number = ++context_.summary.run.passes,
+              .redelivery = replays ? workflow_.staging->redelivery : Redelivery::append,
+              .replays = replays};
+    for (const PastDelivery* delivery : deliveries) {
+      context_.stop().check();
+      // A command might change or move what it is given.
+      pass.files.push_back(owned_.staging->recall(delivery->name, delivery->place,
+                                                  delivery->recall(purpose_), runs_all_tasks_));
+    }
+    // A table with `mode: replace` is emptied where it was emptied the first time.
+    if (!replays) context_.since_success_token = deliveries[0]->series;
+    for (const auto& [session, values] : parameters_of(*pass.files[0]->recall())) {
+      if (values.starts_with('{') && told_.insert(values).second)
+        context_.log.info(fmt::format("{} was loaded with {}, which it keeps{}",
+                                      pass.files[0]->tag(), values,
+                                      replays ? " unless -p gives other values" : ""));
+    }
+    return pass;
+  }
+
+  std::string write_list(const Pass& view, int edition) {
     std::string text;
     for (const auto& delivery : view.files) text.append(delivery->path()) += '\n';
     std::string path = context_.options.environment.home.run_file(context_.recorder.id(),
                                                                   fmt::format("{}.list", edition));
-    if (context_.log.secrets().hide(text) == text || choice_.tasks == "all")
+    if (context_.log.secrets().hide(text) == text || runs_all_tasks_)
       context_.disk().open(path, Open::confidential)->append(text);
     return path;
-  });
-  context_.values.begin_pass();
-  run_task_graph(context_, context_.workflow.tasks, &state);
-  state.conclude(std::ranges::any_of(context_.workflow.tasks, &TaskEntry::loads_pass));
-
-  std::vector<FileRecord> records;
-  for (std::size_t i = 0; i < files.size(); ++i) close(files[i], state.files()[i].outcome, records);
-  record(pass.token, records);
-  if (records.size() == files.size()) return;
-  throw Error(fmt::format("{} not replayed: the tasks that would take them were skipped or failed",
-                          counted(std::ssize(files) - std::ssize(records), "file")));
-}
-
-void Replay::close(const PastFile& file, const Outcome& outcome, std::vector<FileRecord>& records) {
-  if (outcome.fate != Fate::loaded && outcome.fate != Fate::bad) return;
-  context_.summary.count(outcome, "");
-  const bool is_released = outcome.fate == Fate::loaded && file.is_quarantined;
-  const std::string location = is_released ? staging_->release(*outcome.delivery) : file.location;
-  spare_place(context_, location);
-  FileRecord& record = records.emplace_back(file_record(outcome, location, file.is_quarantined));
-  const bool knows_hash = !file.hash.empty() && file.hash != kUnvouched;
-  if (knows_hash && !file.is_quarantined && outcome.fate == Fate::loaded &&
-      outcome.hash != file.hash)
-    context_.log.warn(fmt::format("{} has been changed in the archive, and was loaded as it is now",
-                                  record.name));
-  if (outcome.fate != Fate::bad) return;
-  record.excerpt = offending_line(outcome);
-  if (knows_hash) record.hash = file.hash;
-  context_.log.warn(fmt::format("{} was not replayed, and any rows that it had stay: {}. {}",
-                                record.name, outcome.fault.summary(), outcome.fault.remedy));
-}
-
-void Replay::unload() {
-  std::map<std::string, const DatabaseSetting*> databases;
-  for (const TaskEntry& entry : context_.workflow.tasks) {
-    const DatabaseSetting* into = entry.task->references().database;
-    if (entry.loads_pass()) databases[into->name] = into;
   }
-  for (const auto& [name, database] : databases) {
-    if (name.find(kNotKnownYet) != std::string::npos)
-      throw Error(
-          "a session's `into` is known only while it runs; give a workflow that names the "
-          "database");
-    if (!database->is_postgres() && !context_.disk().stat(name)) continue;
-    const auto sink = context_.sinks.open(*database);
-    sink->begin(context_.stop());
-    const std::int64_t source = sink->ledger().source_id(staging_->source());
-    const std::unique_ptr<RowWriter> rows = sink->open_writer({});
-    const RowCounts automatic = automatic_tables(sink->catalogue());
+
+  void load(std::span<PastDelivery* const> deliveries) {
+    PassState state(new_pass(deliveries),
+                    [this](const Pass& view, int edition) { return write_list(view, edition); });
+    context_.values.begin_pass();
+    run_task_graph(context_, workflow_.tasks, &state);
+    state.conclude(std::ranges::any_of(workflow_.tasks, &TaskEntry::loads_pass));
+
     std::vector<FileRecord> records;
-    RowCounts removed;
-    for (const PastFile& file : files_) {
-      FileRecord record{.name = as_utf8(file.name), .fate = "unloaded", .location = file.location};
-      for (Load& load : loads_of(file, source, context_.workflow, sink->ledger())) {
-        load.rows.add(automatic);
-        record.rows.add(rows->remove(load));
-        record.size = load.size;
-        record.hash = load.hash;
-        record.file_id = load.id;
-        sink->ledger().set_status(load.id, Load::Status::unloaded);
-      }
-      removed.add(record.rows);
-      if (record.file_id != 0) records.push_back(std::move(record));
+    std::int64_t untouched = 0;
+    for (std::size_t i = 0; i < deliveries.size(); ++i) {
+      PassState::File& file = state.files()[i];
+      untouched += is_final(file.outcome.fate) ? 0 : 1;
+      if (file.outcome.fate == Fate::loaded || file.outcome.fate == Fate::bad)
+        records.push_back(count(*deliveries[i], file.outcome));
+      // A file that is refused in the archive still has its rows in every session.
+      if (!owned_.feed.is_in_quarantine(deliveries[i]->place)) file.receipts.clear();
     }
-    sink->commit();
-    context_.summary.unloaded.add(removed);
-    for (const FileRecord& each : records)
-      context_.summary.unloaded_files.insert(each.name + each.hash);
-    record(new_token(), records);
+    settle_receipts(owned_.feed, state);
+    owned_.record(state.token(), records);
+    if (untouched == 0) return;
+    throw Error(
+        fmt::format("{} not replayed: the tasks that would take them were skipped or failed",
+                    counted(untouched, "file")));
   }
-  if (context_.summary.unloaded_files.empty())
-    throw Error("none of these files has rows in the database");
+
+  FileRecord count(PastDelivery& delivery, const Outcome& outcome) {
+    context_.summary.count(outcome, "");
+    const bool is_quarantined = owned_.feed.is_in_quarantine(delivery.place);
+    if (outcome.fate == Fate::loaded) {
+      loaded_.push_back(&delivery);
+      if (is_quarantined && purpose_ == Recall::Purpose::replay)
+        delivery.released_to = owned_.staging->reserve_in_archive(delivery.name);
+    }
+    const std::string& place = delivery.released_to.empty() ? delivery.place : delivery.released_to;
+    spare_place(context_, place);
+    FileRecord record = file_record(outcome, place, is_quarantined);
+    if (outcome.fate == Fate::bad) {
+      record.excerpt = offending_line(outcome);
+      if (!delivery.hash.empty()) record.hash = delivery.hash;
+      warn_of_refusal(context_.log, outcome);
+    } else if (!is_quarantined && !delivery.hash.empty() && outcome.hash != delivery.hash) {
+      context_.log.warn(fmt::format(
+          "{} has been changed in the archive, and was loaded as it is now", record.name));
+    }
+    return record;
+  }
+
+  OwnedFeed& owned_;
+  RunContext& context_;
+  const Workflow& workflow_;
+  Recall::Purpose purpose_;
+  bool runs_all_tasks_;
+  std::set<std::string> told_;  // the parameters that the log has
+  std::vector<PastDelivery*> loaded_;
+};
+
+}  // namespace
+
+std::vector<PastDelivery*> load_again(OwnedFeed& owned, std::span<PastDelivery* const> deliveries,
+                                      Recall::Purpose purpose) {
+  return Reloader(owned, purpose).run(deliveries);
 }
 
-// A name may have several deliveries among them, and the history keeps one for each token.
-void Replay::record(const std::string& token, const std::vector<FileRecord>& records) {
-  std::map<std::string_view, std::size_t> times;
-  std::vector<std::vector<FileRecord>> rounds;
-  for (const FileRecord& each : records) {
-    const std::size_t round = times[each.name]++;
-    (round < rounds.size() ? rounds[round] : rounds.emplace_back()).push_back(each);
+void end_mend(OwnedFeed& owned, std::span<PastDelivery* const> deliveries,
+              std::vector<ManifestLine> more_lines) {
+  std::unordered_set<std::string> names;
+  for (const PastDelivery* delivery : deliveries) names.insert(as_utf8(delivery->name));
+  const DeliveryRecord record = read_record(
+      owned.feed, {.is_wanted = [&](const std::string& name) { return names.contains(name); }});
+  ManifestBlock block = owned.new_block(ManifestBlock::Kind::ended);
+  for (const PastDelivery& delivery : record.deliveries) {
+    for (const PastLoad& load : delivery.loads) {
+      if (load.is_unlisted()) block.lines.push_back(line_of(owned.feed, record, delivery, load));
+    }
   }
-  for (std::size_t round = 0; round < rounds.size(); ++round) {
-    const std::string own = round == 0 ? token : fmt::format("{} {}", token, round);
-    context_.recorder.record_files(own, rounds[round]);
-    assigner_->record(own, rounds[round]);
+  std::ranges::move(more_lines, std::back_inserter(block.lines));
+  owned.staging->manifest().append(block);
+}
+
+void replay_deliveries(OwnedFeed& owned, ChosenDeliveries& chosen) {
+  RunContext& context = owned.context;
+  std::vector<PastDelivery*> wanted;
+  for (PastDelivery* delivery : chosen.deliveries) {
+    if (delivery->place.empty()) {
+      throw Error(fmt::format("{} cannot be replayed: {}; put it back there",
+                              as_utf8(delivery->name), fault_of_file(owned.feed, *delivery)));
+    }
+    spare_place(context, delivery->place);
+    const std::string line =
+        fmt::format("chose {}, at {}", as_utf8(delivery->name), delivery->place);
+    chosen.deliveries.size() <= 20 ? context.log.info(line) : context.log.detail(line);
+    if (delivery->loads.empty() || delivery->stands() || delivery->is_unloaded()) {
+      wanted.push_back(delivery);
+      continue;
+    }
+    const Outcome refusal{
+        .delivery = owned.staging->recall(delivery->name, delivery->place, {}, false),
+        .fate = Fate::bad,
+        .fault = {"a later delivery of its name has replaced it", "Replay that one."}};
+    context.summary.count(refusal, "");
+    warn_of_refusal(context.log, refusal);
+  }
+  if (wanted.empty()) return;
+
+  owned.staging->manifest().append(owned.new_block(ManifestBlock::Kind::begun));
+  const std::vector<PastDelivery*> loaded = load_again(owned, wanted, Recall::Purpose::replay);
+  // The manifest has a file's place before the file is moved there.
+  std::vector<ManifestLine> places;
+  for (const PastDelivery* delivery : loaded) {
+    if (delivery->released_to.empty()) continue;
+    places.push_back({.fate = ManifestLine::Fate::processed,
+                      .name = delivery->name,
+                      .place = owned.feed.spelled(delivery->released_to),
+                      .size = delivery->size,
+                      .provenance = {delivery->id}});
+  }
+  end_mend(owned, wanted, std::move(places));
+  for (const PastDelivery* delivery : loaded) {
+    if (!delivery->released_to.empty())
+      owned.staging->release(delivery->place, delivery->released_to);
   }
 }
 

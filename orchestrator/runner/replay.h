@@ -1,32 +1,23 @@
+// Loads past deliveries again, from the archive or the quarantine.
 #pragma once
 
-#include <memory>
+#include <span>
 
-#include "orchestrator/runner/file_assigner.h"
-#include "orchestrator/runner/past_files.h"
+#include "orchestrator/deliveries/chosen_deliveries.h"
+#include "orchestrator/runner/owned_feed.h"
 
 namespace millrace {
 
-// Takes the place of the staging loop in a run that has a FileChoice.
-class Replay {
- public:
-  // Owns the staging folder for as long as it lives, and chooses the files.
-  explicit Replay(RunContext& context);
+// For `millrace replay`. Throws Error or Stopped.
+void replay_deliveries(OwnedFeed& owned, ChosenDeliveries& chosen);
 
-  // Loads them again, or takes their rows out. Throws Error or Stopped.
-  void run();
+// Gives located deliveries to the run's tasks, in as few passes as their parameters and the
+// workflow allow, and counts them. Returns those that were loaded.
+std::vector<PastDelivery*> load_again(OwnedFeed& owned, std::span<PastDelivery* const> deliveries,
+                                      Recall::Purpose purpose);
 
- private:
-  void load(std::span<const PastFile> files);
-  void close(const PastFile& file, const Outcome& outcome, std::vector<FileRecord>& records);
-  void unload();
-  void record(const std::string& token, const std::vector<FileRecord>& records);
-
-  RunContext& context_;
-  const FileChoice& choice_;
-  std::unique_ptr<Staging> staging_;
-  std::unique_ptr<FileAssigner> assigner_;
-  std::vector<PastFile> files_;
-};
+// Tells the manifest what the ledgers now have of these deliveries, which ends a mend.
+void end_mend(OwnedFeed& owned, std::span<PastDelivery* const> deliveries,
+              std::vector<ManifestLine> more_lines = {});
 
 }  // namespace millrace

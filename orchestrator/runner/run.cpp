@@ -6,10 +6,12 @@
 #include <utility>
 
 #include "orchestrator/runner/alerts.h"
+#include "orchestrator/runner/rebuild.h"
 #include "orchestrator/runner/replay.h"
 #include "orchestrator/runner/run_context.h"
 #include "orchestrator/runner/staging_loop.h"
 #include "orchestrator/runner/task_graph.h"
+#include "orchestrator/runner/unload.h"
 #include "orchestrator/staging/stores/store.h"
 #include "tasks/system/hash.h"
 
@@ -54,17 +56,37 @@ std::set<std::string> chosen_tasks(const Workflow& workflow, const TaskChoice& c
   return chosen;
 }
 
-void run_replay(RunContext& context) {
+// Takes the place of the staging loop in a run that has a FileChoice.
+void run_mend(RunContext& context) {
   const Workflow& workflow = context.workflow;
-  if (context.options.files->tasks != "all") {
+  const FileChoice& choice = *context.options.files;
+  if (choice.tasks != "all") {
     context.chosen.clear();
     for (const TaskEntry& entry : workflow.tasks) {
       if (entry.loads_pass()) context.chosen.insert(entry.name);
     }
   }
-  Replay replay(context);
+  const bool rebuilds = choice.action == FileChoice::Action::rebuild;
+  const StagingSettings& folders = *workflow.staging;
+  // The archive and the workflow file are all that a rebuild needs.
+  if (rebuilds && !folders.is_remote() && context.disk().stat(folders.archive.path))
+    context.disk().make_folders(folders.path.path);
+  OwnedFeed owned(context, false);
+  context.summary.has_loop = choice.action != FileChoice::Action::unload;
+  ChosenDeliveries chosen;
+  if (!rebuilds) {
+    owned.watch.check();
+    chosen = choose_deliveries(owned.feed, choice);
+    if (chosen.deliveries.empty())
+      context.log.warn("no file was chosen; `millrace files` lists what there is");
+  }
   run_task_graph(context, workflow.setup, nullptr);
-  replay.run();
+  if (rebuilds) {
+    rebuild_databases(owned);
+  } else if (!chosen.deliveries.empty()) {
+    choice.action == FileChoice::Action::unload ? unload_deliveries(owned, chosen)
+                                                : replay_deliveries(owned, chosen);
+  }
   context.values.end_loop();
   run_task_graph(context, workflow.finish, nullptr);
   context.summary.run.status = Status::succeeded;
@@ -119,7 +141,7 @@ void run_and_alert(RunContext& context) {
   RunRecord& run = context.summary.run;
   attempt(run, context.log, [&] {
     if (context.options.trigger == Trigger::deadline) throw Error(context.options.lateness);
-    context.options.files ? run_replay(context) : run_lists(context);
+    context.options.files ? run_mend(context) : run_lists(context);
   });
   if (run.status == Status::stopped || context.stop().requested()) return;
   if (context.options.trigger != Trigger::deadline)

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "orchestrator/runner/file_choice.h"
+#include "orchestrator/deliveries/file_choice.h"
 #include "orchestrator/runner/run_board.h"
 #include "orchestrator/runner/summary.h"
 #include "orchestrator/state/home.h"
@@ -39,7 +39,7 @@ struct RunOptions {
   Progress* progress = nullptr;
   std::optional<Duration> time_slice;  // after this, the loop ends with its present listing
   std::vector<std::string> callers;    // the files of the workflows that run this one as a task
-  std::optional<FileChoice> files;     // for a replay or an unload, in place of the loop
+  std::optional<FileChoice> files;     // for a replay, an unload or a rebuild, in place of the loop
   std::string lateness;                // with Trigger::deadline: the run only reports this
 };
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <mutex>
+
 #include "orchestrator/runner/run.h"
 #include "orchestrator/runner/run_values.h"
 #include "orchestrator/runner/wal_checkpoints.h"
@@ -7,6 +10,8 @@
 #include "tasks/targets/sink_pool.h"
 
 namespace millrace {
+
+class Feed;
 
 // What the parts of one run share. The threads of parallel tasks leave `summary` and `failures`
 // alone; the rest is thread-safe.
@@ -29,6 +34,11 @@ struct RunContext {
   std::set<std::string> failures;  // in lower case; "" for one that was no task's
   std::atomic<bool> ended_by_task{false};
   WalCheckpoints wal_checkpoints;
+  // While the staging folder is owned. A task that reads it holds the mutex, and first waits for
+  // the files that the pass before is still moving.
+  const Feed* feed = nullptr;
+  std::mutex feed_mutex;
+  std::function<void()> await_moves = [] {};
 
   Disk& disk() const { return options.environment.home.disk(); }
   StopFlag& stop() const { return claim.run()->stop; }

@@ -6,10 +6,9 @@
 #include <utility>
 
 #include "orchestrator/runner/arrival.h"
+#include "orchestrator/runner/pass_lines.h"
 #include "orchestrator/runner/spared_names.h"
 #include "orchestrator/runner/task_graph.h"
-#include "orchestrator/staging/local_staging.h"
-#include "orchestrator/staging/remote_staging.h"
 #include "orchestrator/staging/strict_order.h"
 
 namespace millrace {
@@ -25,17 +24,15 @@ bool fits_on_a_line(const std::string& path) {
   return path.find_first_of("\r\n") == std::string::npos;
 }
 
-}  // namespace
-
-std::unique_ptr<Staging> open_staging(const Workflow& workflow, const Home& home, bool keep) {
-  std::set<std::string> own_paths = workflow.own_files();
-  for (const std::string& path : home.own_paths()) own_paths.insert(path);
-  StagingSettings settings = *workflow.staging;
-  settings.keep = keep;
-  return settings.is_remote() ? open_remote_staging(home.disk(), settings, std::move(own_paths),
-                                                    home.path() + "/locks")
-                              : open_local_staging(home.disk(), settings, std::move(own_paths));
+// If only some tasks are run, the files must stay for the others.
+bool keeps_files(const RunContext& context) {
+  return context.workflow.staging->keep ||
+         !std::ranges::all_of(context.workflow.tasks, [&](const TaskEntry& entry) {
+           return context.chosen.contains(entry.name);
+         });
 }
+
+}  // namespace
 
 StagingLoop::StagingLoop(RunContext& context)
     : context_(context),
@@ -43,19 +40,17 @@ StagingLoop::StagingLoop(RunContext& context)
       sessions_(static_cast<std::size_t>(
           std::ranges::count(context.workflow.tasks, PassUse::loads, &TaskEntry::pass_use))),
       only_sessions_(sessions_ == context.workflow.tasks.size()),
-      together_(context.workflow.takes_files_together()) {
-  // If only some tasks are run, the files must stay for the others.
-  const bool all_tasks = std::ranges::all_of(context.workflow.tasks, [&](const TaskEntry& entry) {
-    return context.chosen.contains(entry.name);
-  });
+      together_(context.workflow.takes_files_together()),
+      owned_(context, keeps_files(context)) {
   context.summary.has_loop = true;
-  context.summary.moves_files = all_tasks && !settings_.keep;
-  staging_ = open_staging(context.workflow, context.options.environment.home,
-                          !context.summary.moves_files);
-  assigner_ = make_file_assigner(context, *staging_);
+  context.summary.moves_files = !keeps_files(context);
+  context.await_moves = [this] {
+    if (closing_) closing_->await_moves();
+  };
 }
 
 StagingLoop::~StagingLoop() {
+  context_.await_moves = [] {};
   try {
     for (const std::string& path : secret_lists_) context_.disk().remove(path);
   } catch (const Error& error) {
@@ -74,6 +69,7 @@ void StagingLoop::drain() {
 
 void StagingLoop::run_rounds() {
   const Stopwatch stopwatch;
+  if (!settings_.keep) owned_.watch.check();
   std::vector<std::string> ready = ready_names();
   if (settings_.min_files.value > 0) carried_files_ = context_.recorder.files_since_success();
   check_min_files(std::ssize(ready));
@@ -92,7 +88,7 @@ void StagingLoop::run_rounds() {
     throw Error(fmt::format("{} could not be read: {}", counted(std::ssize(unreadable_), "file"),
                             unreadable_.begin()->second));
   }
-  check_min_files(dealt_with_ + assigner_->done_by_others());
+  check_min_files(dealt_with_ + assigner_.done_by_others());
 }
 
 // Files count towards the minimum until a run succeeds, so a run that was cut short can carry on.
@@ -104,7 +100,7 @@ void StagingLoop::check_min_files(std::int64_t files) const {
 }
 
 std::vector<std::string> StagingLoop::ready_names() {
-  Listing listing = assigner_->list();
+  Listing listing = assigner_.list();
   spare_names(context_.log, listing);
   RunSummary& summary = context_.summary;
   summary.ignored.clear();
@@ -122,7 +118,7 @@ std::vector<std::string> StagingLoop::ready_names() {
   summary.waiting = std::move(still_waiting);
 
   if (settings_.strict) {
-    const Hold hold = hold_back(listing, *staging_, settings_.order, [&](const std::string& name) {
+    const Hold hold = hold_back(listing, staging_, settings_.order, [&](const std::string& name) {
       const auto passed = passed_over_.find(name);
       return unreadable_.contains(name) ||
              (passed != passed_over_.end() && !passed->second.empty());
@@ -151,8 +147,8 @@ bool StagingLoop::resume(const std::vector<std::string>& ready) {
     const bool fits = !open.names.empty() &&
                       (together_ || std::ssize(open.names) <= settings_.batch.value) &&
                       (!settings_.strict || open.names[0] == ready[0]);
-    assigner_->offer(open.names);
-    if (!fits || (open.names = assigner_->assign(open.token, open.names.size(), true)).empty()) {
+    assigner_.offer(open.names);
+    if (!fits || (open.names = assigner_.assign(open.token, open.names.size(), true)).empty()) {
       context_.recorder.end_pass(open.token, context_.summary.run);
       continue;
     }
@@ -168,7 +164,7 @@ bool StagingLoop::resume(const std::vector<std::string>& ready) {
 
 // Running the tasks again for these files would repeat commands, and count twice in variables.
 void StagingLoop::archive_finished(OpenPass& open) {
-  Pass pass{.token = open.token, .files = staging_->take(open.names)};
+  Pass pass{.token = open.token, .files = staging_.take(open.names)};
   std::erase_if(pass.files,
                 [&](const auto& file) { return !file || !open.finished.contains(file->stamp()); });
   if (pass.files.empty()) return;
@@ -178,7 +174,8 @@ void StagingLoop::archive_finished(OpenPass& open) {
     file.outcome.resumed = true;
     std::erase(open.names, file.outcome.delivery->name());
   }
-  closing_ = std::make_unique<PassClosing>(context_, *staging_, *assigner_, std::move(state));
+  find_receipts(owned_.feed, state);
+  closing_ = std::make_unique<PassClosing>(owned_, std::move(state));
   finish_closing();
   open.token = new_token();
 }
@@ -197,22 +194,22 @@ bool StagingLoop::run_round(const std::vector<std::string>& ready) {
   if (together_) batch = std::ssize(ready);
   const std::int64_t before = dealt_with_;
   met_change_ = met_obstacle_ = false;
-  assigner_->offer(ready);
+  assigner_.offer(ready);
   bool gave_way = false;
   while (!gave_way) {
     OpenPass planned{new_token()};
-    planned.names = assigner_->assign(planned.token, static_cast<std::size_t>(batch), together_);
+    planned.names = assigner_.assign(planned.token, static_cast<std::size_t>(batch), together_);
     if (planned.names.empty()) break;
     gave_way = !run_pass(planned, planned.token);
     if (settings_.strict || !only_sessions_) finish_closing();
     if (settings_.strict && met_obstacle_) {
-      context_.summary.held += assigner_->unassigned();
+      context_.summary.held += assigner_.unassigned();
       break;
     }
   }
   finish_closing();
   return gave_way || dealt_with_ > before ||
-         (!(settings_.strict && met_obstacle_) && assigner_->await_others());
+         (!(settings_.strict && met_obstacle_) && assigner_.await_others());
 }
 
 // `claim` is the token that the names were assigned under. Returns false if the pass had to give
@@ -221,14 +218,14 @@ bool StagingLoop::run_pass(const OpenPass& planned, const std::string& claim) {
   context_.stop().check();
   Pass pass{.token = planned.token,
             .number = context_.summary.run.passes + 1,
-            .files = staging_->take(planned.names),
+            .files = staging_.take(planned.names),
             .duplicates = settings_.duplicates,
             .redelivery = settings_.redelivery,
             .strict = settings_.strict};
   std::erase(pass.files, nullptr);
-  const bool has_turn = assigner_->await_turn(claim);
+  const bool has_turn = assigner_.await_turn(claim);
   if (!has_turn || pass.files.empty()) {
-    assigner_->release(claim);
+    assigner_.release(claim);
     return has_turn;
   }
   context_.recorder.begin_pass(++context_.summary.run.passes, planned);
@@ -239,10 +236,10 @@ bool StagingLoop::run_pass(const OpenPass& planned, const std::string& claim) {
                   [this](const Pass& view, int edition) { return write_list(view, edition); });
   if (!only_sessions_) exclude_unfit(pass, state);
   const bool stopped = !state.view().files.empty() && !run_tasks(state);
-  if (!stopped) assigner_->end_turn(claim);
+  if (!stopped) assigner_.end_turn(claim);
   finish_closing();
   closing_claim_ = claim;
-  closing_ = std::make_unique<PassClosing>(context_, *staging_, *assigner_, std::move(state));
+  closing_ = std::make_unique<PassClosing>(owned_, std::move(state));
   if (!stopped) return true;
   note_fates(std::exchange(closing_, nullptr)->finish(), false);
   throw Stopped();
@@ -306,7 +303,7 @@ void StagingLoop::finish_closing() {
   PassState& pass = closing->finish();
   note_fates(pass, true);
   context_.recorder.end_pass(pass.token(), context_.summary.run);
-  assigner_->release(std::exchange(closing_claim_, {}));
+  assigner_.release(std::exchange(closing_claim_, {}));
 }
 
 void StagingLoop::note_fates(PassState& pass, bool whole) {

@@ -11,9 +11,6 @@
 
 namespace millrace {
 
-// A workflow's staging folder, which never offers the workflow's or the home's own files.
-std::unique_ptr<Staging> open_staging(const Workflow& workflow, const Home& home, bool keep);
-
 // Runs a workflow's tasks over its staging folder, a pass at a time, until no file is ready.
 class StagingLoop {
  public:
@@ -47,8 +44,9 @@ class StagingLoop {
   bool only_sessions_;
   bool
       together_;  // all ready files go in one pass, and those that come later wait for the next run
-  std::unique_ptr<Staging> staging_;
-  std::unique_ptr<FileAssigner> assigner_;
+  OwnedFeed owned_;
+  Staging& staging_ = *owned_.staging;
+  FileAssigner& assigner_ = *owned_.assigner;
   std::string closing_claim_;
   std::unique_ptr<PassClosing> closing_;  // of the pass before
   std::int64_t carried_files_ = 0;

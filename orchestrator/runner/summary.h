@@ -70,7 +70,8 @@ struct RunSummary {
   std::set<std::string> left_out;
   Overwrites overwrites;
   RowCounts unloaded;
-  std::set<std::string> unloaded_files;  // by name and hash
+  std::int64_t unloaded_files = 0;
+  std::vector<std::string> given_up;  // the files that a rebuild was told to go without
   std::int64_t layout_changes = 0;
   std::vector<LayoutChange> moves;
 

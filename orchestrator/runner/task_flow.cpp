@@ -4,17 +4,28 @@
 
 #include <algorithm>
 
+#include "orchestrator/deliveries/past_delivery.h"
+#include "orchestrator/runner/bring_back.h"
 #include "orchestrator/state/history.h"
 #include "orchestrator/workflow/conditions.h"
+#include "orchestrator/workflow/shaping_values.h"
 #include "orchestrator/workflow/workflow_file.h"
 #include "tasks/system/paths.h"
 
 namespace millrace {
+namespace {
+
+const Recall* recall_of(const Pass* pass) {
+  return pass != nullptr && !pass->files.empty() ? pass->files[0]->recall() : nullptr;
+}
+
+}  // namespace
 
 TaskFlow::TaskFlow(RunContext& context, const TaskEntry& entry, const Pass* pass,
                    const StopFlag& stop, std::vector<RunSummary>& children)
     : context_(context),
       entry_(entry),
+      pass_(pass),
       stop_(stop),
       children_(children),
       facts_(context.values.snapshot()) {
@@ -27,7 +38,78 @@ TaskFlow::TaskFlow(RunContext& context, const TaskEntry& entry, const Pass* pass
       facts_.pass["name"] = pass->only_file->name();
     }
   }
-  scope_.emplace(context.workflow.definitions, entry, &facts_, nullptr);
+  open_scope();
+}
+
+// The files of a pass that loads them again all have the same values. Only a replay's -p comes
+// before those.
+void TaskFlow::open_scope() {
+  const Definitions& definitions = context_.workflow.definitions;
+  scope_.emplace(definitions, entry_, &facts_, own_file_ ? &*own_file_ : nullptr);
+  const Recall* recall = recall_of(pass_);
+  if (recall == nullptr) return;
+  NamedValues& remembered = scope_->remembered;
+  if (const auto own = recall->places.find(entry_.name); own != recall->places.end())
+    remembered = values_from(own->second.provenance.parameters);
+  for (const auto& [session, place] : recall->places)
+    remembered.merge(values_from(place.provenance.parameters));
+  if (recall->purpose != Recall::Purpose::replay) return;
+  for (const auto& [name, value] : definitions.overrides) remembered.erase(name);
+}
+
+void TaskFlow::require_remembered_values() const {
+  const Recall* recall = recall_of(pass_);
+  const auto is_forgotten = [](const auto& place) {
+    return place.second.provenance.parameters == kForgottenParameters;
+  };
+  if (recall == nullptr || std::ranges::none_of(recall->places, is_forgotten)) return;
+  const Definitions& definitions = context_.workflow.definitions;
+  for (const std::string& name : shaping_names(context_.workflow, entry_)) {
+    if (definitions.variable(name) != nullptr ||
+        (context_.options.files && definitions.overrides.contains(name)))
+      continue;
+    throw Error(fmt::format(
+        "{0} was loaded by an older release in a run with -p, and its values were not kept; replay "
+        "it with -p {1}=VALUE",
+        pass_->files[0]->tag(), name));
+  }
+}
+
+TaskContext TaskFlow::task_context(SinkPool& sinks, Progress& progress) {
+  TaskContext task{context_.disk(),
+                   sinks,
+                   context_.log,
+                   stop_,
+                   progress,
+                   *this,
+                   context_.workflow.name(),
+                   entry_.name,
+                   context_.task_names,
+                   context_.token,
+                   context_.since_success_token,
+                   pass_,
+                   context_.recorder.id(),
+                   context_.options.full_load};
+  task.preview = context_.options.preview;
+  bool is_before = true;
+  for (const TaskEntry* other : context_.workflow.all_tasks()) {
+    is_before &= other != &entry_;
+    std::ranges::copy(other->sql(),
+                      std::back_inserter(is_before ? task.sql_before : task.sql_after));
+    // What an alert does has nothing to do with the rows.
+    if (other->runs_command() && !context_.workflow.is_alert(*other))
+      task.follows_command = is_before;
+  }
+  if (pass_ == nullptr || !entry_.loads_pass()) return task;
+  require_remembered_values();
+  task.parameters = shaping_values(context_.workflow, entry_, *scope_);
+  return task;
+}
+
+bool TaskFlow::bring_back(Sink& sink, const Disturbance& disturbance) {
+  return bring_back_rows(
+      {.context = context_, .sink = sink, .session = entry_, .stop = stop_, .pass = pass_},
+      std::span(&disturbance, 1));
 }
 
 void TaskFlow::read_own_parameter_file() {
@@ -43,7 +125,7 @@ void TaskFlow::read_own_parameter_file() {
       real_path(scope_->settings_context().substitute(setting->text), definitions.root);
   own_file_.emplace(context_.disk().read_all(path), path);
   for (const std::string& warning : own_file_->warnings()) context_.log.warn(warning);
-  scope_.emplace(definitions, entry_, &facts_, &*own_file_);
+  open_scope();
 }
 
 bool TaskFlow::is_true(const std::string& expression) {

@@ -33,13 +33,22 @@ class TaskFlow final : public Flow {
                            std::string_view why) override;
   void secure_history() override { context_.recorder.secure(); }
   void stop_run(bool abort) override;
+  bool bring_back(Sink& sink, const Disturbance& disturbance) override;
+  std::string workflow_path() const override { return context_.workflow.path; }
+
+  // What the task is given. Throws Error if a delivery needs values that nothing remembers.
+  TaskContext task_context(SinkPool& sinks, Progress& progress);
 
   // Until this is called, names do not have the values of the task's own parameter file.
   void read_own_parameter_file();
 
  private:
+  void open_scope();
+  void require_remembered_values() const;
+
   RunContext& context_;
   const TaskEntry& entry_;
+  const Pass* pass_;
   const StopFlag& stop_;
   std::vector<RunSummary>& children_;
   RunFacts facts_;

@@ -30,14 +30,6 @@ class Enrolment {
   const std::string& task_;
 };
 
-void add_other_sql(const Workflow& workflow, const TaskEntry& entry, TaskContext& context) {
-  std::vector<const SqlSetting*>* side = &context.sql_before;
-  for (const TaskEntry* other : workflow.all_tasks()) {
-    if (other == &entry) side = &context.sql_after;
-    if (other != &entry && other->task->sql() != nullptr) side->push_back(other->task->sql());
-  }
-}
-
 // Returns the error, if the attempt failed. Throws Stopped.
 std::optional<std::string> attempt(RunContext& context, const TaskEntry& entry, const Pass* pass,
                                    const StopFlag& task_stop, TaskResult& result) {
@@ -49,22 +41,7 @@ std::optional<std::string> attempt(RunContext& context, const TaskEntry& entry, 
     flow.read_own_parameter_file();
     if (entry.task->pass_use() == PassUse::handles)
       context.wal_checkpoints.take(context.workflow, context.log, stop);
-    TaskContext task_context{context.disk(),
-                             context.sinks,
-                             context.log,
-                             stop,
-                             context.progress,
-                             flow,
-                             context.workflow.name(),
-                             entry.name,
-                             context.task_names,
-                             context.token,
-                             context.since_success_token,
-                             pass,
-                             context.recorder.id(),
-                             context.options.full_load};
-    task_context.preview = context.options.preview;
-    add_other_sql(context.workflow, entry, task_context);
+    const TaskContext task_context = flow.task_context(context.sinks, context.progress);
     entry.instantiate(flow.scope())->run(task_context, result.report);
     if (result.report.must_start_again) return attempt(context, entry, pass, task_stop, result);
     return std::nullopt;

@@ -56,7 +56,7 @@ class Scan {
         continue;
       } else if (entry.type == FileType::folder) {
         visit_subfolder(name);
-      } else if (!matches(name, entry.name)) {
+      } else if (!settings_.matches(name)) {
         listing_.ignored.push_back(
             {std::move(name), "its name does not match; --match or `match` takes others"});
       } else if (entry.type != FileType::regular) {
@@ -80,15 +80,6 @@ class Scan {
       if (error.code != EACCES) throw;
       listing_.ignored.push_back({name + "/", "a subfolder that this account may not read"});
     }
-  }
-
-  // A pattern with a slash is about the whole name under staging.
-  bool matches(const std::string& name, const std::string& file_name) const {
-    return settings_.match.empty() ||
-           std::ranges::any_of(settings_.match, [&](const std::string& pattern) {
-             return glob_matches(pattern,
-                                 pattern.find('/') == std::string::npos ? file_name : name);
-           });
   }
 
   void sort_by_time() {

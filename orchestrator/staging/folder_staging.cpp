@@ -44,6 +44,7 @@ FolderStaging::FolderStaging(Disk& disk, StagingSettings settings, std::set<std:
 void FolderStaging::acquire(Log& log, const StopFlag& stop, const WorkerGroup* worker_group) {
   worker_group_ = worker_group;
   stop_ = &stop;
+  if (worker_group != nullptr) manifest_.share();
   stores_.heed(stop);
   if (!exists()) {
     throw Error(fmt::format(
@@ -116,8 +117,8 @@ void FolderStaging::remember_outlets() {
       if (!settings_.is_remote() || path.starts_with("s3:") || folder().starts_with("s3:"))
         continue;
       const std::string mark = "/" + outlet_mark(folder());
-      if (!holds(path + mark)) stores_.at(path).write(path + mark, "");
-      if (!holds(folder() + mark)) continue;
+      if (!size_at(path + mark)) stores_.at(path).write(path + mark, "");
+      if (!size_at(folder() + mark)) continue;
       stores_.at(path).remove(path + mark);
       throw Error(fmt::format("{} is the staging folder itself; name a subfolder", path));
     }

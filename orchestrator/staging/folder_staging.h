@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_set>
 
+#include "orchestrator/staging/manifest.h"
 #include "orchestrator/staging/move_journal.h"
 #include "orchestrator/staging/scratch_folder.h"
 #include "orchestrator/staging/staging.h"
@@ -31,12 +32,14 @@ class FolderStaging : public Staging {
   std::optional<std::string> blocking_name() override;
   Source source() override;
   Backlog backlog() override;
-  bool holds(const std::string& place) override;
-  std::optional<std::string> find_departed(const std::string& name, const std::string& hash,
-                                           bool only_quarantined) override;
+  Manifest& manifest() override { return manifest_; }
+  std::optional<std::uint64_t> size_at(const std::string& place) override;
+  bool has_folder(const std::string& place) override { return stores_.at(place).has_folder(place); }
+  std::vector<std::string> files_in(const std::string& folder) override;
   std::shared_ptr<const Delivery> recall(const std::string& name, const std::string& place,
-                                         const std::string& hash, bool as_copy) override;
-  std::string release(const Delivery& recalled) override;
+                                         Recall known, bool as_copy) override;
+  std::string reserve_in_archive(const std::string& name) override;
+  void release(const std::string& from, const std::string& to) override;
 
  protected:
   // Called once the folder is owned, and before anything else is written to it.
@@ -62,7 +65,6 @@ class FolderStaging : public Staging {
 
  private:
   void take_lock(Log& log, const StopFlag& stop);
-  bool is_delivery_of(const std::string& place, const std::string& name, const std::string& hash);
   void find_identity();
   void remember_outlets();
   std::string free_path(const std::string& wanted, bool with_note, bool seems_free = false);
@@ -70,10 +72,12 @@ class FolderStaging : public Staging {
   void update_hold(const Departure& departure);
   void add_markers(std::vector<Move>& moves);
 
+  Manifest manifest_{disk_, stores_, settings_};
   std::set<std::string> own_paths_;
   std::string lock_path_;
   std::unique_ptr<File> lock_;
   std::string identity_;
+  std::optional<Source> recalled_from_;
   std::optional<ScratchFolder> scratch_;
   std::unordered_set<std::string> reserved_;
   std::map<std::string, int> marker_users_;

@@ -33,19 +33,6 @@ std::string journal_of(std::vector<Move> moves) {
 
 }  // namespace
 
-std::string numbered_name(const std::string& path, int number, std::size_t most_bytes) {
-  const std::string_view name = file_name_of(path);
-  if (number == 1 && name.size() <= most_bytes) return path;
-  // The extension stays last, so that the file can be delivered again as it is.
-  std::size_t dot = std::min(name.rfind('.'), name.size());
-  if (ends_with_ignoring_case(name, ".gz") && dot > 0)
-    dot = std::min(name.rfind('.', dot - 1), dot);
-  if (name.size() - dot > 16) dot = name.size();
-  const std::string ending = fmt::format("~{}{}", number, name.substr(dot));
-  return fmt::format("{}{}{}", path.substr(0, path.size() - name.size()),
-                     cut(name.substr(0, dot), most_bytes - ending.size()), ending);
-}
-
 std::string Mover::held_path(std::size_t index) const {
   return fmt::format("{}/held{}-{}", own_folder_, suffix_, index);
 }

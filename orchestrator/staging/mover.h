@@ -10,9 +10,6 @@
 
 namespace millrace {
 
-// "a.xml" as it is named on the nth clash: "a~2.xml". Shortened if it would pass `most_bytes`.
-std::string numbered_name(const std::string& path, int number, std::size_t most_bytes = 255);
-
 // Moves files out of a staging folder so that, whatever fails and whenever the power goes, each
 // ends up in exactly one place, and only in the version that was read.
 //

@@ -6,7 +6,6 @@
 
 #include "orchestrator/staging/folder_staging.h"
 #include "orchestrator/staging/local_copy.h"
-#include "orchestrator/staging/mover.h"
 #include "tasks/interface/local_delivery.h"
 #include "tasks/system/paths.h"
 
@@ -20,7 +19,7 @@ class RecalledDelivery final : public Delivery {
     Source source;
     std::string name;
     std::string place;
-    std::string hash;
+    Recall recall;
     std::optional<LocalCopy> copy;
   };
 
@@ -39,84 +38,50 @@ class RecalledDelivery final : public Delivery {
   std::unique_ptr<Bytes> open() const override { return file_.open(); }
   bool has_writer() const override { return false; }
   bool settled() const override { return true; }
-  std::optional<std::string> recalled_hash() const override { return facts_.hash; }
+  const Recall* recall() const override { return &facts_.recall; }
 
  private:
   Facts facts_;
   LocalDelivery file_;
 };
 
-// An older note may have a placeholder inside the name. What follows it is then all that can be
-// told.
-bool names_file(const std::string& note, const std::string& name) {
-  if (note.find(fmt::format(" {}\n", printable(name))) != std::string::npos) return true;
-  const std::string head = note.substr(0, note.find('\n', note.find("File:")));
-  return has_placeholder(head) && printable(name).ends_with(head.substr(head.rfind('}') + 1));
-}
-
-std::int64_t count_files(Store& store, const std::string& folder,
-                         const std::optional<std::string>& marker) {
-  std::int64_t count = 0;
-  for (const FolderEntry& entry : store.list(folder)) {
-    if (entry.name.starts_with('.') || entry.name.ends_with(kNoteSuffix) ||
-        (marker && entry.name.ends_with(*marker)))
-      continue;
-    count +=
-        entry.type == FileType::folder ? count_files(store, folder + "/" + entry.name, marker) : 1;
-  }
-  return count;
-}
-
 }  // namespace
 
-bool FolderStaging::holds(const std::string& place) {
-  return stores_.at(place).stat(place).has_value();
+std::optional<std::uint64_t> FolderStaging::size_at(const std::string& place) {
+  const auto info = stores_.at(place).stat(place);
+  return info && info->type == FileType::regular ? std::optional(info->size) : std::nullopt;
 }
 
-bool FolderStaging::is_delivery_of(const std::string& place, const std::string& name,
-                                   const std::string& hash) {
-  Store& outlet = stores_.at(place);
-  if (const auto note = outlet.read(place + std::string(kNoteSuffix)))
-    return names_file(*note, name);
-  if (hash.empty()) return true;
-  const auto copy = LocalCopy::fetch(outlet, place, disk_, scratch(), StopFlag());
-  return copy && copy->hash == hash;
-}
-
-std::optional<std::string> FolderStaging::find_departed(const std::string& name,
-                                                        const std::string& hash,
-                                                        bool only_quarantined) {
-  if (name.empty() || ("/" + name).find("/.") != std::string::npos) return std::nullopt;
-  const std::string& archive = settings_.archive.path;
+std::vector<std::string> FolderStaging::files_in(const std::string& folder) {
+  std::vector<std::string> places;
   std::vector<std::string> folders;
-  if (!only_quarantined && stores_.at(archive).has_folder(archive)) {
-    for (const FolderEntry& day : stores_.at(archive).list(archive)) {
-      if (day.type == FileType::folder) folders.push_back(archive + "/" + day.name);
+  if (has_folder(folder)) folders.push_back(folder);
+  for (std::size_t next = 0; next < folders.size(); ++next) {
+    for (const FolderEntry& entry : stores_.at(folder).list(folders[next])) {
+      std::string place = folders[next] + "/" + entry.name;
+      // One outlet may lie in the other, or have the staging folder in it.
+      if (entry.name.starts_with('.') || entry.name.ends_with(kNoteSuffix) ||
+          (settings_.marker && entry.name.ends_with(*settings_.marker)) ||
+          own_paths_.contains(place) || place == settings_.path.path)
+        continue;
+      (entry.type == FileType::folder ? folders : places).push_back(std::move(place));
     }
   }
-  std::ranges::sort(folders, std::greater());
-  folders.push_back(settings_.quarantine.path);
-  for (const std::string& each : folders) {
-    const std::string first = fmt::format("{}/{}", each, name);
-    int number = 0;
-    while (holds(numbered_name(first, number + 1))) ++number;
-    for (; number > 0; --number) {
-      std::string place = numbered_name(first, number);
-      if (is_delivery_of(place, name, hash)) return place;
-    }
-  }
-  return std::nullopt;
+  std::ranges::sort(places);
+  return places;
 }
 
 std::shared_ptr<const Delivery> FolderStaging::recall(const std::string& name,
-                                                      const std::string& place,
-                                                      const std::string& hash, bool as_copy) {
-  RecalledDelivery::Facts facts{source(), name, place, hash};
+                                                      const std::string& place, Recall known,
+                                                      bool as_copy) {
+  if (!recalled_from_) recalled_from_ = source();
+  RecalledDelivery::Facts facts{*recalled_from_, name, place, std::move(known)};
   std::string path = place;
   std::optional<FileInfo> version;
   if (!as_copy && !is_url(place)) {
     version = disk_.stat(place);
-  } else if ((facts.copy = LocalCopy::fetch(stores_.at(place), place, disk_, scratch(), *stop_))) {
+  } else if ((facts.copy =
+                  LocalCopy::fetch(stores_.at(place), place, disk_, scratch(), StopFlag(stop_)))) {
     path = *facts.copy->path;
     version = facts.copy->info;
   }
@@ -125,11 +90,12 @@ std::shared_ptr<const Delivery> FolderStaging::recall(const std::string& name,
   return std::make_shared<RecalledDelivery>(disk_, std::move(facts), path, *version);
 }
 
-std::string FolderStaging::release(const Delivery& recalled) {
-  const std::string from = recalled.place();
+std::string FolderStaging::reserve_in_archive(const std::string& name) {
+  return free_path(fmt::format("{}/{}/{}", settings_.archive.path, local_date(now()), name), false);
+}
+
+void FolderStaging::release(const std::string& from, const std::string& to) {
   Store& quarantine = stores_.at(from);
-  std::string to = free_path(
-      fmt::format("{}/{}/{}", settings_.archive.path, local_date(now()), recalled.name()), false);
   if (&stores_.at(to) != &quarantine || quarantine.rename(from, to) != Renamed::done) {
     const auto copy = LocalCopy::fetch(quarantine, from, disk_, scratch(), StopFlag());
     if (!copy || !stores_.at(to).create(to, *copy->path))
@@ -137,7 +103,6 @@ std::string FolderStaging::release(const Delivery& recalled) {
     quarantine.remove(from);
   }
   quarantine.remove(from + std::string(kNoteSuffix));
-  return to;
 }
 
 // Looking at each of many files would hold up whoever loads them.
@@ -153,9 +118,7 @@ Backlog FolderStaging::backlog() {
       backlog.oldest =
           std::min(backlog.oldest.value_or(Time::max()), std::max(info->modified, info->changed));
   }
-  const std::string& quarantine = settings_.quarantine.path;
-  if (stores_.at(quarantine).has_folder(quarantine))
-    backlog.quarantined = count_files(stores_.at(quarantine), quarantine, settings_.marker);
+  backlog.quarantined = std::ssize(files_in(settings_.quarantine.path));
   return backlog;
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "orchestrator/staging/mover.h"
+#include "tasks/system/paths.h"
 
 namespace millrace {
 namespace {

@@ -15,6 +15,8 @@
 
 namespace millrace {
 
+class Manifest;
+
 // The first words of every error note. A note that starts with them is ours to rewrite.
 inline constexpr std::string_view kNoteHeading = "Millrace did not load this file.";
 
@@ -91,17 +93,22 @@ class Staging {
   virtual std::optional<std::string> blocking_name() = 0;
 
   virtual Source source() = 0;
-  // These three need no ownership.
+  virtual Manifest& manifest() = 0;
+
+  // These need no ownership.
   virtual Backlog backlog() = 0;
-  virtual bool holds(const std::string& place) = 0;
-  // Searches the archive, newest day first, and then the quarantine. `hash` may be empty.
-  virtual std::optional<std::string> find_departed(const std::string& name, const std::string& hash,
-                                                   bool only_quarantined) = 0;
-  // The file at `place`, as a delivery of that name which is to be replayed.
+  // The size of the file at `place`, if there is one.
+  virtual std::optional<std::uint64_t> size_at(const std::string& place) = 0;
+  virtual bool has_folder(const std::string& place) = 0;
+  // The places of the delivered files in the archive or the quarantine, at any depth.
+  virtual std::vector<std::string> files_in(const std::string& folder) = 0;
+  // The file at `place`, as a delivery of that name which is to be loaded again.
   virtual std::shared_ptr<const Delivery> recall(const std::string& name, const std::string& place,
-                                                 const std::string& hash, bool as_copy) = 0;
-  // Moves such a file from the quarantine to the archive, and returns its new place.
-  virtual std::string release(const Delivery& recalled) = 0;
+                                                 Recall known, bool as_copy) = 0;
+
+  // A free place in the archive for a file of that name, and the move of one from the quarantine.
+  virtual std::string reserve_in_archive(const std::string& name) = 0;
+  virtual void release(const std::string& from, const std::string& to) = 0;
 };
 
 }  // namespace millrace

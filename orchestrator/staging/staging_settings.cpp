@@ -54,6 +54,14 @@ void StagingSettings::declare(Settings& settings) {
   settings.attempt("path", [&] { complete(); });
 }
 
+// A pattern with a slash is about the whole name under staging.
+bool StagingSettings::matches(const std::string& name) const {
+  const std::string file_name(file_name_of(name));
+  return match.empty() || std::ranges::any_of(match, [&](const std::string& pattern) {
+           return glob_matches(pattern, pattern.find('/') == std::string::npos ? file_name : name);
+         });
+}
+
 bool StagingSettings::is_remote() const {
   return is_url(path.path) || is_url(archive.path) || is_url(quarantine.path);
 }

@@ -23,6 +23,8 @@ struct StagingSettings {
   void complete();
   // True if any of the three folders is on a server.
   bool is_remote() const;
+  // True if `match` takes this name, which is the path under staging.
+  bool matches(const std::string& name) const;
 
   PlaceSetting path;
   std::vector<std::string> match;

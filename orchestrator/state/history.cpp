@@ -152,7 +152,7 @@ History::Landmarks History::landmarks(const std::string& folder, const std::stri
   };
   return {find("coalesce((SELECT recorded_at FROM files WHERE run_id = runs.id ORDER BY id DESC "
                "LIMIT 1), started_at)",
-               "files_loaded > 0 AND started_by <> 'replay'", "DESC"),
+               "files_loaded > 0 AND started_by NOT IN ('replay', 'rebuild')", "DESC"),
           find("ended_at", "status = 'succeeded'", "DESC"),
           find("started_at", "started_by = 'deadline'", "ASC"),
           find("started_at", "started_by = 'deadline'", "DESC")};

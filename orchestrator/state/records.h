@@ -24,8 +24,14 @@ enum class Trigger {
   api,
   replay,
   unload,
-  deadline
+  deadline,
+  rebuild
 };
+
+// True for a run that works on past deliveries, and takes no new ones.
+inline bool mends(Trigger trigger) {
+  return trigger == Trigger::replay || trigger == Trigger::unload || trigger == Trigger::rebuild;
+}
 
 std::string_view word_for(Status status);
 std::string_view word_for(Trigger trigger);

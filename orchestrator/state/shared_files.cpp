@@ -96,7 +96,7 @@ void share_files(postgres::Lifeline& lifeline, const RunRecord& run, const Secre
 std::vector<FileRecord> shared_files(const DatabaseSetting& database,
                                      const History::Filter& filter) {
   postgres::Connection connection(database);
-  if (!postgres::read_edition(connection, postgres::own_schema(connection))) return {};
+  if (!postgres::read_own_tables(connection, postgres::own_schema(connection))) return {};
   const auto select = [&](std::string_view condition, const postgres::Parameters& name) {
     postgres::Parameters parameters{filter.workflow, name[0], filter.limit, filter.fate};
     parameters.insert(parameters.end(), name.begin() + 1, name.end());

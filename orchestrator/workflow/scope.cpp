@@ -114,6 +114,8 @@ std::optional<std::string> Scope::from_file(const ParameterFile::Values& values,
 }
 
 std::optional<std::string> Scope::given(std::string_view name) {
+  if (const auto found = remembered.find(plain_name(name)); found != remembered.end())
+    return found->second;
   if (const auto found = definitions_.overrides.find(plain_name(name));
       found != definitions_.overrides.end()) {
     // A workflow that runs this one as a task may have taken the value from the environment.
@@ -135,6 +137,8 @@ std::optional<Binding> Scope::find_declared(std::string_view name) {
   }
   const Named<Variable>* variable = definitions_.variable(name);
   if (variable == nullptr || !task_) return std::nullopt;
+  if (remembered.contains(plain_name(name)))
+    return Binding{variable->value.type, given(name), variable->name};
   Binding binding{variable->value.type, from_file(task_values_, lower(name)), variable->name};
   if (!binding.text || definitions_.overrides.contains(plain_name(name))) {
     binding.text = facts_ != nullptr ? value_in(facts_->variables, plain_name(name))

@@ -56,6 +56,9 @@ class Scope {
   std::set<std::string> undeclared;  // $$names that were left as they stood
   Secrets secrets;
 
+  // The values that a delivery was loaded with. They come before all others.
+  NamedValues remembered;
+
  private:
   // What a dollar sign starts.
   struct Reference {

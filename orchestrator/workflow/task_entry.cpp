@@ -16,6 +16,13 @@ void SettingType<TaskEntry>::read(const SettingNode& node, TaskEntry& field,
   }
 }
 
+std::vector<const SqlSetting*> TaskEntry::sql() const {
+  std::vector<const SqlSetting*> all;
+  if (task->sql() != nullptr) all.push_back(task->sql());
+  for (const SqlSetting& each : child_sql) all.push_back(&each);
+  return all;
+}
+
 OneOf<Task> TaskEntry::read(Scope& scope, std::vector<Diagnostic>& diagnostics) const {
   SettingsContext context = scope.settings_context();
   OneOf<Task> result;

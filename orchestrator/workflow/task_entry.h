@@ -7,6 +7,7 @@
 
 #include "orchestrator/workflow/scope.h"
 #include "tasks/interface/task.h"
+#include "tasks/settings/sql_setting.h"
 
 namespace millrace {
 
@@ -30,6 +31,14 @@ struct TaskEntry {
   PassUse pass_use = PassUse::none;
   bool names_files = false;  // it mentions the pass's list or file
   bool names_one_file = false;
+  // Of the workflow that it runs, and of that one's own:
+  std::vector<SqlSetting> child_sql;
+  bool child_has_command = false;
+
+  // What an `sql` or a `workflow` task runs.
+  std::vector<const SqlSetting*> sql() const;
+  // True if it may do to the tables what no SQL shows.
+  bool runs_command() const { return type == "command" || child_has_command; }
 
   // True for a session that loads the pass's files, however it names them.
   bool loads_pass() const {

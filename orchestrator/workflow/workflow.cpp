@@ -1,5 +1,8 @@
 #include "orchestrator/workflow/workflow.h"
 
+#include <algorithm>
+#include <array>
+
 #include "tasks/system/paths.h"
 
 namespace millrace {
@@ -64,6 +67,12 @@ std::vector<const TaskEntry*> Workflow::all_tasks() const {
   return all;
 }
 
+bool Workflow::is_alert(const TaskEntry& task) const {
+  return std::ranges::any_of(
+      std::array{&on_quarantine, &on_failure, &on_late},
+      [&](const auto* list) { return std::ranges::count(*list, task.name, &TaskEntry::name) > 0; });
+}
+
 std::set<std::string> Workflow::own_files() const {
   std::set<std::string> files{path, parameter_path};
   for (const TaskEntry* entry : all_tasks()) {
@@ -108,7 +117,9 @@ bool Workflow::takes_files_together() const {
     if (!entry.task) return false;
     const TaskReferences references = entry.task->references();
     // A second pass would delete the rows of the first.
-    if (references.may_empty_table && staging && !staging->batch_is_given) return true;
+    const bool may_empty_table = references.may_empty_table ||
+                                 std::ranges::any_of(entry.child_sql, &SqlSetting::removes_rows);
+    if (may_empty_table && staging && !staging->batch_is_given) return true;
     if (entry.pass_use != PassUse::loads && !entry.names_files) return false;
     return references.spans_run || (references.replaces_table && !one_by_one);
   });

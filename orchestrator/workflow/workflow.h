@@ -34,6 +34,8 @@ struct Workflow {
   const std::string& name() const { return definitions.workflow; }
   const std::string& folder() const { return definitions.folder; }
   std::vector<const TaskEntry*> all_tasks() const;
+  // True for a task of `on_quarantine`, `on_failure` or `on_late`.
+  bool is_alert(const TaskEntry& task) const;
   // The files that the workflow itself reads or writes.
   std::set<std::string> own_files() const;
   // True if a run has one pass of all the files that are ready when it starts.
@@ -60,6 +62,7 @@ struct Workflow {
   std::string parameter_path;  // of the parameter file in effect
   std::string parameter_hash;
   Secrets secrets;
+  std::vector<std::string> secret_settings;  // as they are written, before substitution
   std::vector<std::string> warnings;
 };
 

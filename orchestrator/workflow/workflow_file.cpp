@@ -45,6 +45,7 @@ class WorkflowFile::Reading {
       read_names();
       read_parameter_file();
       read_settings();
+      workflow_.secret_settings = secret_settings(root_);
       check_names();
       read_and_link_tasks(workflow_, diagnostics_, missing_);
       check_environment_names();
@@ -231,22 +232,33 @@ class WorkflowFile::Reading {
 
   void check_children() {
     callers_.push_back(file_.path_);
-    for (const TaskEntry* entry : workflow_.all_tasks()) {
-      const auto child = entry->task->references().workflow;
-      if (!child || child->find(kNotKnownYet) != std::string::npos) continue;
-      with_scope(entry->node.at, [&](Scope& /*scope*/, SettingsContext& /*context*/) {
-        if (std::ranges::count(callers_, *child) > 0) {
-          throw Error(fmt::format("{} would run itself without end; use `staging` to loop",
-                                  shown_path(*child)));
-        }
-        try {
-          Reading(WorkflowFile(shown_path(*child)), {}, false, callers_).run();
-        } catch (const UsageError& error) {
-          throw Error(
-              fmt::format("the workflow that this task runs is not valid:\n{}", error.what()));
-        }
-      });
+    for (auto* list : {&workflow_.setup, &workflow_.tasks, &workflow_.finish,
+                       &workflow_.on_quarantine, &workflow_.on_failure, &workflow_.on_late}) {
+      for (TaskEntry& entry : *list) check_child(entry);
     }
+  }
+
+  void check_child(TaskEntry& entry) {
+    const auto path = entry.task->references().workflow;
+    if (!path || path->find(kNotKnownYet) != std::string::npos) return;
+    with_scope(entry.node.at, [&](Scope& /*scope*/, SettingsContext& /*context*/) {
+      if (std::ranges::count(callers_, *path) > 0) {
+        throw Error(fmt::format("{} would run itself without end; use `staging` to loop",
+                                shown_path(*path)));
+      }
+      try {
+        const Workflow child = Reading(WorkflowFile(shown_path(*path)), {}, false, callers_).run();
+        for (const TaskEntry* task : child.all_tasks()) {
+          for (const SqlSetting* sql : task->sql()) entry.child_sql.push_back(*sql);
+          for (const SqlSetting* sql : task->task->references().sql)
+            entry.child_sql.push_back(*sql);
+          entry.child_has_command |= task->runs_command();
+        }
+      } catch (const UsageError& error) {
+        throw Error(
+            fmt::format("the workflow that this task runs is not valid:\n{}", error.what()));
+      }
+    });
   }
 
   const WorkflowFile& file_;
@@ -272,6 +284,24 @@ WorkflowFile::WorkflowFile(std::string file) : shown_(std::move(file)), path_(re
 
 Workflow WorkflowFile::read(const StartValues& values) const {
   return Reading(*this, values, true).run();
+}
+
+Workflow WorkflowFile::read_for_past_deliveries(const StartValues& values) const {
+  try {
+    return read(values);
+  } catch (const ParameterMissing&) {
+    Workflow workflow = check(values);
+    if (!workflow.staging) throw;
+    const StagingSettings& staging = *workflow.staging;
+    std::string places =
+        workflow.name() + staging.path.path + staging.archive.path + staging.quarantine.path;
+    for (const TaskEntry& entry : workflow.tasks) {
+      const DatabaseSetting* into = entry.task->references().database;
+      if (into != nullptr) places += into->name + into->url + into->schema;
+    }
+    if (places.find(kNotKnownYet) != std::string::npos) throw;
+    return workflow;
+  }
 }
 
 Workflow WorkflowFile::check(const StartValues& values) const {

@@ -45,6 +45,10 @@ class WorkflowFile {
   // hold kNotKnownYet, and is not for running.
   Workflow check(const StartValues& values = {}) const;
 
+  // As read(), but a value may be missing unless it says where the files or the databases are. The
+  // deliveries remember the others.
+  Workflow read_for_past_deliveries(const StartValues& values) const;
+
   const std::string& path() const { return path_; }
 
  private:

@@ -113,6 +113,26 @@ std::string without_secrets(std::string message, std::string_view source) {
   return message;
 }
 
+bool has_written_secret(std::string_view text) {
+  return !secrets_in(text).empty();
+}
+
+std::vector<std::string> secret_settings(const SettingNode& root) {
+  std::vector<std::string> texts;
+  std::vector<std::pair<const SettingNode*, bool>> open{{&root, false}};
+  while (!open.empty()) {
+    const auto [node, is_below_secret] = open.back();
+    open.pop_back();
+    const bool is_secret =
+        is_below_secret || node->key == "auth" || has_written_secret(node->key + ": x");
+    for (const SettingNode& child : node->children) open.emplace_back(&child, is_secret);
+    if (node->text.find('$') == std::string::npos) continue;
+    if (is_secret) texts.push_back(node->text);
+    for (const std::string_view part : secrets_in(node->text)) texts.emplace_back(part);
+  }
+  return texts;
+}
+
 SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics) {
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(text);

@@ -177,6 +177,16 @@ std::int64_t Database::changes() const {
   return sqlite3_changes64(handle());
 }
 
+void Database::require_unmoved() {
+  int has_moved = 0;
+  if (!path_.empty()) sqlite3_file_control(handle(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  if (has_moved == 0) return;
+  throw Error(
+      fmt::format("database {} was replaced or removed during the run; `millrace rebuild` loads "
+                  "what it lacks from the archive",
+                  path_));
+}
+
 bool Database::in_transaction() const {
   return sqlite3_get_autocommit(handle()) == 0;
 }

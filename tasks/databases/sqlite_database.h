@@ -127,6 +127,10 @@ class Database {
     return result;
   }
 
+  // Throws Error if its path now leads to another file, or to none. SQLite would write on into
+  // the one that it has open.
+  void require_unmoved();
+
   bool in_transaction() const;
   // SQLite's words for the latest failure.
   const std::string& last_reason() const { return last_reason_; }

@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "tasks/interface/recall.h"
+
 namespace millrace {
 
 // What the note of a quarantined delivery has behind the name of its file.
@@ -35,10 +37,6 @@ struct Source {
 
   bool operator==(const Source&) const = default;
 };
-
-// In place of a hash, for a file that was found in the archive by its name alone. It may be a
-// duplicate, or another name's with a number, so only the ledger can say that it was loaded.
-inline constexpr const char* kUnvouched = "unvouched";
 
 class Delivery {
  public:
@@ -71,8 +69,8 @@ class Delivery {
   virtual bool has_writer() const = 0;
   // True once no more bytes are to be expected.
   virtual bool settled() const = 0;
-  // Set for a replay: the hash that it had when it came, or "" if that is not known; or kUnvouched.
-  virtual std::optional<std::string> recalled_hash() const { return std::nullopt; }
+  // Null unless it has left staging, and is now loaded again.
+  virtual const Recall* recall() const { return nullptr; }
 };
 
 }  // namespace millrace

@@ -9,6 +9,9 @@
 
 namespace millrace {
 
+class Sink;
+struct Disturbance;
+
 // What a task may ask of the run that it is part of. Calls throw Error if they fail.
 class Flow {
  public:
@@ -36,6 +39,12 @@ class Flow {
   virtual Time started_at() const = 0;
   // Makes the history so far outlast a power cut, and with it `since_success_token`.
   virtual void secure_history() = 0;
+
+  // Loads again, inside the sink's open transaction, the deliveries whose rows must come back.
+  // Returns false if there are none. Throws BadData if that cannot be done.
+  virtual bool bring_back(Sink& sink, const Disturbance& disturbance) = 0;
+  // The file of the workflow that is running.
+  virtual std::string workflow_path() const = 0;
 
   // Runs another workflow to its end. Throws Stopped if this task is stopped.
   virtual void run_workflow(const std::string& path,

@@ -34,6 +34,14 @@ struct Growth {
   RowCounts moved_rows;  // rows that new tables took over from old ones
 };
 
+// A change to keyed tables that was not made at the end of the order of loads. The tables may then
+// lack rows of other deliveries, which only loading those again brings back.
+struct Disturbance {
+  std::int64_t removed_id = 0;   // a load whose rows were removed; or 0
+  bool keys_are_gone = false;    // and some of its keys are no longer in their table
+  std::int64_t inserted_id = 0;  // a load that is not the newest, and has rows that it had not
+};
+
 struct Outcome {
   std::shared_ptr<const Delivery> delivery;
   Fate fate = Fate::untouched;
@@ -42,6 +50,8 @@ struct Outcome {
 
   // The ledger row that has this name's rows; 0 for a duplicate of another name.
   std::int64_t file_id = 0;
+  Provenance provenance;        // of that row
+  std::int64_t kept_place = 0;  // if bad: the id that a replay will give it
   RowCounts rows;
   bool resumed = false;  // an earlier run of the same pass committed it
   std::string step;      // that read it
@@ -51,6 +61,7 @@ struct Outcome {
   bool replaced = false;     // and those rows were removed
 
   Overwrites overwrites;
+  Disturbance disturbance;
   std::vector<std::string> left_out;
   Growth growth;
 };

@@ -35,6 +35,7 @@ struct Pass {
   bool strict = false;
   std::shared_ptr<const Delivery> only_file;  // if it began with one, refused or not
   bool replays = false;                       // so each session commits once
+  int depth = 0;  // above 0 if it runs inside another pass's transaction, to bring rows back
 };
 
 // Counts for the progress line, which reads them from another thread.
@@ -66,7 +67,9 @@ struct TaskContext {
   // What the workflow's `sql` tasks run before this task, and after it.
   std::vector<const SqlSetting*> sql_before;
   std::vector<const SqlSetting*> sql_after;
-  Preview* preview = nullptr;  // set: a session only fills this
+  bool follows_command = false;  // and no other command follows it
+  Preview* preview = nullptr;    // set: a session only fills this
+  std::string parameters;        // as in Provenance
 };
 
 struct TableNode {
@@ -88,6 +91,7 @@ struct TaskReport {
   std::vector<Outcome> other_files;  // from `file:` and `list:`
   StepCounts steps;
   std::vector<std::string> files_written;
+  std::string parameters;  // as in TaskContext
 
   // It has done nothing but change a variable, which its own settings may use.
   bool must_start_again = false;
@@ -129,6 +133,15 @@ struct TaskReferences {
   bool sets_variables = false;  // in its steps
   // What a session does that removing a file's rows does not undo, such as "has post_sql".
   std::string lasting_effect;
+  bool mixes_files = false;      // some row stands for rows of several files
+  bool has_row_actions = false;  // so each file builds on those before it
+  bool nests_keys = false;       // a table with a key lies below another
+  // The tables that it declares, in lower case; those with a key; and those that it empties, or
+  // whose rows go elsewhere.
+  std::set<std::string> tables;
+  std::set<std::string> keyed_tables;
+  std::set<std::string> passing_tables;
+  std::vector<const SqlSetting*> sql;  // that a session runs; lives with the task
 };
 
 class Task {

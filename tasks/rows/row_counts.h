@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,7 +38,14 @@ struct Overwrites {
 
   RowCounts withheld;  // by a replay, since a later file has written the key
 
+  // What the ledger keeps, by the other load's id: the rows that it lost to this file, and those
+  // of this file that gave way to its. A file can lose rows to itself.
+  std::map<std::int64_t, RowCounts> lost_by;
+  std::map<std::int64_t, RowCounts> yielded_to;
+
   void add(const Overwrites& other) {
+    for (const auto& [id, rows] : other.lost_by) lost_by[id].add(rows);
+    for (const auto& [id, rows] : other.yielded_to) yielded_to[id].add(rows);
     withheld.add(other.withheld);
     of_same_file.add(other.of_same_file);
     of_earlier_files.add(other.of_earlier_files);

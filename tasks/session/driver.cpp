@@ -8,7 +8,6 @@
 
 #include "tasks/session/pipeline/references.h"
 #include "tasks/session/variable_handover.h"
-#include "tasks/session/writing/places.h"
 
 namespace millrace {
 namespace {
@@ -87,6 +86,7 @@ void Driver::begin() {
 void Driver::commit() {
   if (!in_transaction_) return;
   note_tables();
+  bring_back_overwritten_rows();
   sink_.commit();
   in_transaction_ = false;
   committed_ = written_;
@@ -198,11 +198,35 @@ Outcome Driver::load_delivery(const LoadJob& job) {
       if (!outcome.delivery->settled()) outcome.fate = Fate::waiting;
     });
   }
-  if (job.origin == LoadJob::Origin::pass) keep_place(sink_.ledger(), context_.task, outcome);
+  if (job.origin == LoadJob::Origin::pass) keep_place(outcome);
   has_loaded_ |= outcome.fate == Fate::loaded;
   context_.progress.bytes_done += static_cast<std::int64_t>(outcome.delivery->size());
   ++context_.progress.files_done;
   return outcome;
+}
+
+void Driver::keep_place(Outcome& outcome) {
+  if (outcome.fate == Fate::bad && outcome.delivery->recall() == nullptr)
+    outcome.kept_place = sink_.ledger().keep_place(*outcome.delivery, outcome.hash, context_.task);
+}
+
+// It waits for the commit, since a later file may well write the missing keys again.
+void Driver::bring_back_overwritten_rows() {
+  std::optional<std::set<std::int64_t>> with_missing_keys;
+  uncommitted_.each_outcome([&](Outcome& outcome) {
+    Disturbance disturbance = std::exchange(outcome.disturbance, {});
+    if (disturbance.removed_id == 0 && disturbance.inserted_id == 0) return;
+    if (!with_missing_keys)
+      with_missing_keys =
+          sink_.ledger().overwrites().loads_with_missing_keys(plan_for_all().table_specs());
+    disturbance.keys_are_gone = with_missing_keys->contains(disturbance.removed_id);
+    try {
+      if (context_.flow.bring_back(sink_, disturbance)) running_.reset();
+    } catch (const BadData& bad) {
+      known_.failures[outcome.delivery.get()] = {Fate::bad, bad.fault};
+      throw MustRetry(MustRetry::Why::refused_unguarded);
+    }
+  });
 }
 
 ReadEnd Driver::pass_through(const LoadJob& job, Savepoints savepoints, Outcome& outcome) {
@@ -276,6 +300,7 @@ Driver::Attempt Driver::end_one_transaction() {
   if (has_written && has_skipped && has_emptied_ && known_deliveries_ == Admission::Known::skipped)
     return Attempt::table_emptied;
   if (has_written) {
+    bring_back_overwritten_rows();
     run_sql("post_sql", settings_.post_sql);
     commit_variables(sink_, context_, set);
   } else {
@@ -285,8 +310,7 @@ Driver::Attempt Driver::end_one_transaction() {
     uncommitted_.each_outcome([&](const Outcome& outcome) {
       if (outcome.file_id != 0) sink_.ledger().set_status(outcome.file_id, Load::Status::loaded);
     });
-    for (const Outcome& outcome : uncommitted_.pass_files)
-      keep_place(sink_.ledger(), context_.task, outcome);
+    for (Outcome& outcome : uncommitted_.pass_files) keep_place(outcome);
   }
   commit();
   return Attempt::finished;

@@ -75,6 +75,8 @@ class Driver {
   Attempt load_portion();
   void load_job(const LoadJob& job);
   Outcome load_delivery(const LoadJob& job);
+  void keep_place(Outcome& outcome);
+  void bring_back_overwritten_rows();
   ReadEnd pass_through(const LoadJob& job, Savepoints savepoints, Outcome& outcome);
   void grow_and_load(const LoadJob& job, Outcome& outcome);
   Attempt run_run_phase();

@@ -54,6 +54,31 @@ void count_steps(const Plan& plan, TaskReport& report) {
   }
 }
 
+void describe_tables(const Plan& plan, TaskReferences& references) {
+  std::set<std::string> below_a_key;
+  for (std::size_t depth = 0; depth < plan.tables.size(); ++depth) {
+    const std::size_t before = below_a_key.size();
+    for (const PlannedTable& table : plan.tables) {
+      const std::string name = lower(table.spec.name);
+      const bool is_below = std::ranges::any_of(table.spec.parents, [&](const std::string& parent) {
+        return below_a_key.contains(parent);
+      });
+      const bool has_key = !table.spec.key.empty();
+      if (is_below || has_key) below_a_key.insert(table.spec.name);
+      references.nests_keys |= is_below && has_key;
+      references.tables.insert(name);
+      if (has_key) references.keyed_tables.insert(name);
+      if (table.is_replaced || existing_table(plan.settings->existing_tables, name).routed)
+        references.passing_tables.insert(name);
+    }
+    if (below_a_key.size() == before) break;
+  }
+  for (const PlannedStep& step : plan.steps) {
+    references.has_row_actions |= step.traits.table && step.traits.table->by_action;
+    references.mixes_files |= step.traits.mixes_files && step.step().scope == StateScope::run;
+  }
+}
+
 void load_into_sink(const Plan& plan, SessionState& state, SessionInputs& inputs,
                     TaskReport& report) {
   const TaskContext& context = *state.context;
@@ -138,6 +163,10 @@ class Session final : public Task {
       references.watermarks = plan_->watermarks;
       references.sets_variables = plan_->may_set_variables();
       references.lasting_effect = plan_->lasting_effect();
+      describe_tables(*plan_, references);
+    }
+    for (const auto* sql : {&settings_.pre_sql, &settings_.post_sql}) {
+      if (*sql) references.sql.push_back(&**sql);
     }
     for (const OneOf<Step>& step : settings_.steps) {
       if (!step.chosen) continue;
@@ -153,6 +182,7 @@ class Session final : public Task {
 
   void run(const TaskContext& context, TaskReport& report) const override {
     report.database = std::make_shared<const DatabaseSetting>(settings_.into);
+    report.parameters = context.parameters;
     SessionState state{
         .find_name = [&](std::string_view name) { return context.flow.find_name(name); },
         .dialect = dialect_,

@@ -78,6 +78,7 @@ enum class Open {
   read,          // never follows a link in the last component, never blocks on a pipe
   replace,       // creates or empties
   confidential,  // the same, but a file that it creates is for this account alone
+  append,        // writes at the end of a file that is there
   lock,          // creates if absent and keeps the content
   temporary,     // a nameless file in the folder that `path` names
 };

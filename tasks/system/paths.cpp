@@ -1,5 +1,9 @@
 #include "tasks/system/paths.h"
 
+#include <fmt/core.h>
+
+#include "tasks/system/text.h"
+
 #include <sys/utsname.h>
 
 #include <boost/filesystem/operations.hpp>
@@ -22,6 +26,28 @@ std::string_view file_name_of(std::string_view path) {
 
 std::string stem_of(const std::string& path) {
   return fs::path(path).stem().string();
+}
+
+std::string numbered_name(const std::string& path, int number, std::size_t most_bytes) {
+  const std::string_view name = file_name_of(path);
+  if (number == 1 && name.size() <= most_bytes) return path;
+  // The extension stays last, so that the file can be delivered again as it is.
+  std::size_t dot = std::min(name.rfind('.'), name.size());
+  if (ends_with_ignoring_case(name, ".gz") && dot > 0)
+    dot = std::min(name.rfind('.', dot - 1), dot);
+  if (name.size() - dot > 16) dot = name.size();
+  const std::string ending = fmt::format("~{}{}", number, name.substr(dot));
+  return fmt::format("{}{}{}", path.substr(0, path.size() - name.size()),
+                     cut(name.substr(0, dot), most_bytes - ending.size()), ending);
+}
+
+std::string unnumbered_name(const std::string& path) {
+  const std::size_t tilde = path.rfind('~');
+  if (tilde == std::string::npos) return path;
+  const std::size_t end = std::min(path.find_first_not_of("0123456789", tilde + 1), path.size());
+  if (end == tilde + 1 || end - tilde > 9) return path;
+  std::string plain = path.substr(0, tilde) + path.substr(end);
+  return numbered_name(plain, std::stoi(path.substr(tilde + 1))) == path ? plain : path;
 }
 
 std::string real_path(const std::string& path, const std::string& base) {

@@ -10,6 +10,11 @@ std::string parent_of(const std::string& path);
 std::string_view file_name_of(std::string_view path);
 std::string stem_of(const std::string& path);
 
+// "a.xml" as it is named on the nth clash: "a~2.xml". Shortened if it would pass `most_bytes`.
+std::string numbered_name(const std::string& path, int number, std::size_t most_bytes = 255);
+// The inverse, for a name that was not shortened. A path without such a number stays as it is.
+std::string unnumbered_name(const std::string& path);
+
 // The absolute path, with links resolved as far as it exists. A relative `path` starts at `base`.
 std::string real_path(const std::string& path, const std::string& base = ".");
 // The way from one real path to another, with `..` where needed.

@@ -165,6 +165,8 @@ int open_descriptor(const std::string& path, Open mode) {
       return open(path.c_str(), kAlways | O_WRONLY | O_CREAT | O_TRUNC, 0666);
     case Open::confidential:
       return open(path.c_str(), kAlways | O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    case Open::append:
+      return open(path.c_str(), kAlways | O_WRONLY | O_APPEND);
     case Open::lock:
       return open(path.c_str(), kAlways | O_RDWR | O_CREAT, 0666);
     case Open::temporary:

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "tasks/system/hash.h"
 #include "tasks/system/text.h"
 #include "tasks/targets/row_writer.h"
 #include "tasks/targets/sql/dialect.h"
+#include "tasks/targets/table_rules.h"
 
 namespace millrace {
 namespace {
@@ -17,27 +19,46 @@ using Reading = SqlConnection::Reading;
 constexpr std::array<std::string_view, 4> kStatusWords{"loaded", "incomplete", "replaced",
                                                        "unloaded"};
 
+constexpr std::string_view kPlaceMark = "place";
+
+std::string select_loads(SqlDialect& dialect) {
+  return fmt::format(
+      "SELECT id, source_id, name, workflow, session, step, pass, size, hash, row_counts, status, "
+      "effects, {} FROM _millrace_files",
+      dialect.header().is_format_1 ? "'', '', '', 1" : "delivery, replaces, parameters, revision");
+}
+
+Load load_from(const SqlRow& row) {
+  Load load{.id = row.integer(0),
+            .source_id = row.integer(1),
+            .name = row.text(2),
+            .workflow = row.text(3),
+            .session = row.text(4),
+            .step = row.text(5),
+            .pass = row.text(6),
+            .size = static_cast<std::uint64_t>(row.integer(7)),
+            .hash = row.text(8),
+            .rows = RowCounts::from_json(row.text(9)),
+            .status = load_status_from(row.text(10)),
+            .effects = Effects::from_json(row.text(11)),
+            .provenance = {row.text(12), row.text(13), row.text(14), row.integer(15)}};
+  // The rows that format 1 wrote have no id of their own.
+  if (load.provenance.delivery.empty())
+    load.provenance.delivery = delivery_id(load.pass, load.name, load.hash);
+  return load;
+}
+
 // Visits the loads that meet the condition, newest first.
 void read_loads(SqlDialect& dialect, std::string_view condition, SqlValues values,
                 const std::function<Reading(Load load)>& visit) {
-  const std::string sql = fmt::format(
-      "SELECT id, source_id, name, workflow, session, step, pass, size, hash, row_counts, status, "
-      "effects FROM _millrace_files WHERE {} ORDER BY {}",
-      condition, dialect.traits.newest_first);
-  dialect.connection().read(sql, values, [&](const SqlRow& row) {
-    return visit({.id = row.integer(0),
-                  .source_id = row.integer(1),
-                  .name = row.text(2),
-                  .workflow = row.text(3),
-                  .session = row.text(4),
-                  .step = row.text(5),
-                  .pass = row.text(6),
-                  .size = static_cast<std::uint64_t>(row.integer(7)),
-                  .hash = row.text(8),
-                  .rows = RowCounts::from_json(row.text(9)),
-                  .status = load_status_from(row.text(10)),
-                  .effects = Effects::from_json(row.text(11))});
-  });
+  const std::string sql = fmt::format("{} WHERE {} ORDER BY {}", select_loads(dialect), condition,
+                                      dialect.traits.newest_first);
+  dialect.connection().read(sql, values, [&](const SqlRow& row) { return visit(load_from(row)); });
+}
+
+// PostgreSQL could not index a long name, or spell every one.
+std::string place_key(std::int64_t source_id, const std::string& name, const std::string& hash) {
+  return fmt::format("{} {} {}", source_id, content_hash(name), hash);
 }
 
 std::optional<Load> latest_load(SqlDialect& dialect, std::string_view condition, SqlValues values,
@@ -63,8 +84,21 @@ Load::Status load_status_from(std::string_view word) {
 
 Ledger::Ledger(SqlDialect& dialect) : dialect_(dialect), connection_(dialect.connection()) {}
 
-std::int64_t Ledger::source_id(const Source& source) {
-  return dialect_.source_id(source);
+const LedgerHeader& Ledger::header() const {
+  return dialect_.header();
+}
+
+std::int64_t Ledger::find_source(const Source& source) {
+  return dialect_.find_source(source);
+}
+
+std::int64_t Ledger::source_id(const Source& source, std::int64_t otherwise) {
+  const std::int64_t known = dialect_.find_source(source);
+  return dialect_.store_source(known != 0 ? known : otherwise, source);
+}
+
+std::vector<std::string> Ledger::source_paths(std::int64_t source_id) {
+  return dialect_.source_paths(source_id);
 }
 
 void Ledger::expect(std::span<const std::shared_ptr<const Delivery>> deliveries) {
@@ -97,14 +131,46 @@ std::optional<Load> Ledger::latest_named(std::int64_t source_id, const std::stri
   return latest;
 }
 
-std::vector<Load> Ledger::all_named(std::int64_t source_id, const std::string& name) {
-  dialect_.be_alone();
+std::vector<Load> Ledger::all_named(const std::string& name) {
   namesakes_.clear();
-  read_loads(dialect_, "source_id = ? AND name = ?", {source_id, name}, [&](Load load) {
+  if (new_names_.contains(name)) return {};
+  dialect_.be_alone();
+  read_loads(dialect_, "name = ?", {name}, [&](Load load) {
     namesakes_.push_back(std::move(load));
     return Reading::go_on;
   });
   return namesakes_;
+}
+
+std::optional<Load> Ledger::find(std::int64_t id) {
+  std::optional<Load> found;
+  read_loads(dialect_, "id = ?", {id}, [&](Load load) {
+    found = std::move(load);
+    return Reading::stop;
+  });
+  return found;
+}
+
+std::set<std::int64_t> Ledger::ids_from(std::int64_t id) {
+  std::set<std::int64_t> ids;
+  for (const std::string& each :
+       connection_.texts("SELECT id FROM _millrace_files WHERE id >= ?", {id}))
+    ids.insert(std::stoll(each));
+  return ids;
+}
+
+// A page at a time, since a server sends the whole of a result at once.
+void Ledger::each_load(const std::function<bool(const std::string& name)>& is_wanted,
+                       const std::function<void(Load load)>& visit) {
+  const std::string sql = select_loads(dialect_) + " WHERE id > ? ORDER BY id LIMIT 10000";
+  for (std::int64_t last = 0, before = -1; last != before;) {
+    before = last;
+    connection_.read(sql, {before}, [&](const SqlRow& row) {
+      last = row.integer(0);
+      if (is_wanted(row.text(2))) visit(load_from(row));
+      return Reading::go_on;
+    });
+  }
 }
 
 std::optional<Load> Ledger::latest_hashed(std::int64_t source_id, const std::string& hash,
@@ -135,14 +201,19 @@ std::int64_t Ledger::next_id() {
   return dialect_.next_file_id(namesakes_.empty() ? 0 : namesakes_[0].id, std::ssize(new_names_));
 }
 
+void Ledger::skip_ids_to(std::int64_t id) {
+  dialect_.skip_file_ids_to(id);
+}
+
 void Ledger::record(const Load& load) {
   const auto previous = std::ranges::find_if(namesakes_, [&](const Load& earlier) {
-    return earlier.session == load.session && earlier.step == load.step;
+    return earlier.source_id == load.source_id && earlier.session == load.session &&
+           earlier.step == load.step;
   });
   std::int64_t after_id = previous != namesakes_.end() ? previous->id : 0;
   // A replay keeps its old id, and comes after nothing.
   if (!namesakes_.empty() && namesakes_[0].id >= load.id) {
-    connection_.run("DELETE FROM _millrace_files WHERE id = ?", {load.id});
+    connection_.run("DELETE FROM _millrace_files WHERE id = ? AND name = ?", {load.id, load.name});
     after_id = -load.id;
   }
   new_names_.erase(load.name);
@@ -156,6 +227,41 @@ void Ledger::amend(std::int64_t id, const RowCounts& rows, const Effects& effect
 
 void Ledger::set_status(std::int64_t id, Load::Status status) {
   connection_.run("UPDATE _millrace_files SET status = ? WHERE id = ?", {word_for(status), id});
+}
+
+void Ledger::revise(const Load& load) {
+  connection_.run(
+      "UPDATE _millrace_files SET status = ?, delivery = ?, revision = ? WHERE id = ?",
+      {word_for(load.status), load.provenance.delivery, load.provenance.revision, load.id});
+}
+
+std::map<std::int64_t, std::int64_t> Ledger::count_rows(const std::string& table) {
+  std::map<std::int64_t, std::int64_t> counts;
+  if (const auto stored = dialect_.tables().find(table))
+    dialect_.with_scans([&] { counts = rows_by_file(connection_, *stored, ""); });
+  return counts;
+}
+
+std::int64_t Ledger::keep_place(const Delivery& delivery, const std::string& hash,
+                                const std::string& session) {
+  const std::int64_t source = source_id(delivery.source());
+  const std::string key = place_key(source, delivery.name(), hash);
+  // A pass that is resumed refuses it again.
+  if (const auto kept = stored_value(kPlaceMark, key)) return std::stoll(*kept);
+  const std::int64_t id = next_id();
+  const std::string value = fmt::format("{} {}", id, session);
+  store_value(kPlaceMark, key, value);
+  store_value(kPlaceMark, place_key(source, delivery.name(), ""), value);
+  return id;
+}
+
+std::optional<std::pair<std::int64_t, std::string>> Ledger::kept_place(std::int64_t source_id,
+                                                                       const std::string& name,
+                                                                       const std::string& hash) {
+  auto value = stored_value(kPlaceMark, place_key(source_id, name, hash));
+  if (!value) value = stored_value(kPlaceMark, place_key(source_id, name, ""));
+  if (!value) return std::nullopt;
+  return std::pair(std::stoll(*value), value->substr(value->find(' ') + 1));
 }
 
 std::optional<std::string> Ledger::stored_value(std::string_view kind, const std::string& name) {

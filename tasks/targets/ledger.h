@@ -13,6 +13,7 @@
 #include "tasks/interface/delivery.h"
 #include "tasks/rows/row_counts.h"
 #include "tasks/rows/step_counts.h"
+#include "tasks/targets/overwrite_log.h"
 
 namespace millrace {
 
@@ -42,6 +43,14 @@ struct Load {
   RowCounts rows;
   Status status = Status::loaded;
   Effects effects;
+  Provenance provenance;
+};
+
+// What a ledger says of itself when a transaction begins.
+struct LedgerHeader {
+  std::string id;  // the database's identity, which its copies share; empty if it has no ledger
+  bool is_format_1 = false;           // only where the transaction just reads
+  std::int64_t last_format_1_id = 0;  // the last load from before it was migrated
 };
 
 std::string_view word_for(Load::Status status);
@@ -59,15 +68,27 @@ class Ledger {
   // Borrows the dialect.
   explicit Ledger(SqlDialect& dialect);
 
-  // The number of this folder in the ledger, given now if it has none.
-  std::int64_t source_id(const Source& source);
+  const LedgerHeader& header() const;
+  OverwriteLog overwrites() { return OverwriteLog(dialect_); }
+
+  // The number of this folder in the ledger, or 0.
+  std::int64_t find_source(const Source& source);
+  // The same, but a folder that has none gets `otherwise`, or a new one if that is 0.
+  std::int64_t source_id(const Source& source, std::int64_t otherwise = 0);
+  // The paths by which this host has known a folder.
+  std::vector<std::string> source_paths(std::int64_t source_id);
   // Tells which deliveries will be asked about, so that they can be looked up together.
   void expect(std::span<const std::shared_ptr<const Delivery>> deliveries);
   // The newest load that `accept` takes, among those that still have their rows.
   std::optional<Load> latest_named(std::int64_t source_id, const std::string& name,
                                    const Filter& accept);
-  // Newest first, whatever their status.
-  std::vector<Load> all_named(std::int64_t source_id, const std::string& name);
+  // Newest first, whatever their status and folder.
+  std::vector<Load> all_named(const std::string& name);
+  std::optional<Load> find(std::int64_t id);
+  std::set<std::int64_t> ids_from(std::int64_t id);
+  // Oldest first. Only those whose name is wanted are read whole.
+  void each_load(const std::function<bool(const std::string& name)>& is_wanted,
+                 const std::function<void(Load load)>& visit);
   std::optional<Load> latest_hashed(std::int64_t source_id, const std::string& hash,
                                     const Filter& accept);
   // The same among the loads of other folders, where the folder `is_gone`.
@@ -77,12 +98,27 @@ class Ledger {
   std::int64_t source_count();
   // An id for a load that is about to start.
   std::int64_t next_id();
+  // No id up to this one will be given out from now on.
+  void skip_ids_to(std::int64_t id);
   // Must follow latest_named() or all_named() for the same name, with no other name in between.
   // Replaces the load that has its id, if there is one.
   void record(const Load& load);
   // Changes what a recorded load wrote.
   void amend(std::int64_t id, const RowCounts& rows, const Effects& effects);
   void set_status(std::int64_t id, Load::Status status);
+  // Stores the load's status, delivery and revision.
+  void revise(const Load& load);
+  // How many rows each load has in a table. Empty if there is no such table.
+  std::map<std::int64_t, std::int64_t> count_rows(const std::string& table);
+
+  // A refused delivery keeps its place among the loads, so that a replay of it does not put its
+  // values over those of files that came later. Returns the id that it would have had.
+  std::int64_t keep_place(const Delivery& delivery, const std::string& hash,
+                          const std::string& session);
+  // That of the refusal of these bytes, or else of the name's latest; with the session.
+  std::optional<std::pair<std::int64_t, std::string>> kept_place(std::int64_t source_id,
+                                                                 const std::string& name,
+                                                                 const std::string& hash);
 
   // Named values that commit with the rows, such as a sequence's last number.
   std::optional<std::string> stored_value(std::string_view kind, const std::string& name);

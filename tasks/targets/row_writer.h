@@ -38,6 +38,9 @@ struct Written {
   Effects effects;
 };
 
+// Whether a load's rows also go from the tables that are marked as outliving files.
+enum class Removal { whole, but_for_lasting_tables };
+
 // Writes one set of tables. Valid until the sink's tables are changed or a change is undone.
 class RowWriter {
  public:
@@ -50,7 +53,7 @@ class RowWriter {
   virtual Written end_file() = 0;
   // Removes an earlier load's rows, from the prepared tables and any others that it wrote.
   // Returns how many they were. Throws Refused if some would stay.
-  virtual RowCounts remove(const Load& load) = 0;
+  virtual RowCounts remove(const Load& load, Removal removal) = 0;
   // Likewise for all rows of a table, or all but one load's. Returns how many they were.
   virtual std::int64_t remove_all(std::size_t table, std::optional<std::int64_t> kept_file_id) = 0;
 };

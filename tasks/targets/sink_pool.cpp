@@ -7,6 +7,10 @@ namespace millrace {
 
 std::shared_ptr<Sink> SinkPool::open(const DatabaseSetting& database,
                                      const ExistingTables& existing_tables) {
+  if (only_ != nullptr) {
+    only_->existing_tables = existing_tables;
+    return {only_, [](Sink* used) { used->rollback(); }};
+  }
   std::unique_ptr<Sink> sink;
   {
     const std::lock_guard lock(mutex_);
@@ -15,8 +19,10 @@ std::shared_ptr<Sink> SinkPool::open(const DatabaseSetting& database,
   if (!sink && database.is_postgres()) {
     sink = open_postgres_sink(database, mode_ == Mode::rehearsal);
   } else if (!sink) {
-    sink = mode_ == Mode::real ? open_sqlite_sink(database.name, stop_)
-                               : rehearse_sqlite_sink(database.name, stop_);
+    const auto open_file = mode_ == Mode::real      ? open_sqlite_sink
+                           : mode_ == Mode::reading ? inspect_sqlite_sink
+                                                    : rehearse_sqlite_sink;
+    sink = open_file(database.name, stop_);
   }
   sink->fence = fence_;
   sink->existing_tables = existing_tables;

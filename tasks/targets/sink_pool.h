@@ -16,10 +16,13 @@ class SinkPool {
  public:
   enum class Mode {
     real,
+    reading,    // only for Access::reading; opening a file leaves it as it is
     rehearsal,  // writes go to a scratch copy of the database's layout and ledger
   };
 
   SinkPool(const StopFlag& stop, Mode mode) : stop_(stop), mode_(mode) {}
+  // A pool that lends only this sink, whatever database is asked for. Borrows it.
+  SinkPool(const StopFlag& stop, Sink& only) : stop_(stop), mode_(Mode::real), only_(&only) {}
 
   // A connection for the caller alone. It returns to the pool, which must outlive it, on release.
   std::shared_ptr<Sink> open(const DatabaseSetting& database,
@@ -34,6 +37,7 @@ class SinkPool {
  private:
   const StopFlag& stop_;
   Mode mode_;
+  Sink* only_ = nullptr;
   const Fence* fence_ = nullptr;
   std::mutex mutex_;
   std::multimap<std::string, std::unique_ptr<Sink>> idle_;

@@ -37,6 +37,20 @@ std::int64_t delete_rows(SqlConnection& connection, const StoredTable& table,
   return deleted;
 }
 
+std::map<std::int64_t, std::int64_t> rows_by_file(SqlConnection& connection,
+                                                  const StoredTable& table,
+                                                  std::string_view where) {
+  std::map<std::int64_t, std::int64_t> counts;
+  // The sum keeps the database from walking the index of `_file_id` for its order.
+  connection.read(
+      fmt::format("SELECT _file_id + 0, count(*) FROM {} {} GROUP BY 1", table.sql_name, where), {},
+      [&](const SqlRow& row) {
+        counts[row.integer(0)] = row.integer(1);
+        return SqlConnection::Reading::go_on;
+      });
+  return counts;
+}
+
 void check_load_removed(const std::string& table, const Load& load, std::int64_t removed) {
   const std::int64_t written = load.rows.of(table);
   if (removed >= written) return;
@@ -44,8 +58,8 @@ void check_load_removed(const std::string& table, const Load& load, std::int64_t
       fmt::format("table '{}' shows only {} of the {} that the earlier load of {} gave it, so the "
                   "others cannot be taken out",
                   table, grouped(removed), counted(written, "row"), in_quotes(load.name)),
-      fmt::format("Delete the rows with _file_id {0} wherever they are, then row {0} of "
-                  "_millrace_files, and try again.",
+      fmt::format("Delete the rows with _file_id {} wherever they are, run `millrace unload` on "
+                  "that file with --accept-gap, and try again.",
                   load.id));
 }
 

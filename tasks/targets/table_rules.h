@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "tasks/targets/existing_table.h"
@@ -26,6 +27,10 @@ Refused undeleted_rows(const std::string& table);
 // Throws Refused if the table keeps some.
 std::int64_t delete_rows(SqlConnection& connection, const StoredTable& table,
                          std::string_view where, SqlValues values);
+
+// How many rows each `_file_id` has. `where` is as above.
+std::map<std::int64_t, std::int64_t> rows_by_file(SqlConnection& connection,
+                                                  const StoredTable& table, std::string_view where);
 
 // For a table whose rows we cannot all see, since it routes or hides them. Throws Refused if fewer
 // were `removed` than the load had written.

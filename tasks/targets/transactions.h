@@ -25,6 +25,7 @@ enum class Access {
   // Beside other workers, where the database can. Until the commit, any call may throw MustRetry.
   shared,
   without_ledger,  // alone, for a user's SQL only
+  reading,         // sees one state, holds nobody up, and is rolled back; there may be no ledger
 };
 
 enum class Guard {

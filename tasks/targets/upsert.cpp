@@ -49,6 +49,7 @@ bool yields(const TableSpec& table, const FileTag& file, const std::optional<Sto
   if (!stored || stored->file_id <= file.yields_after || stored->file_id == file.file_id)
     return false;
   overwrites.withheld.add(table.name, 1);
+  overwrites.yielded_to[stored->file_id].add(table.name, 1);
   return true;
 }
 
@@ -56,6 +57,13 @@ void count_overwrite(const TableSpec& table, const StoredRow& offered, const Sto
                      Overwrites& overwrites) {
   (stored.file_id == offered.file_id ? overwrites.of_same_file : overwrites.of_earlier_files)
       .add(table.name, 1);
+  overwrites.lost_by[stored.file_id].add(table.name, 1);
+}
+
+void count_deletion(const TableSpec& table, const FileTag& file,
+                    const std::optional<StoredRow>& stored, Overwrites& overwrites) {
+  overwrites.lost_by[file.file_id].add(table.name, 1);
+  if (stored) overwrites.lost_by[stored->file_id].add(table.name, 1);
 }
 
 }  // namespace millrace

@@ -44,5 +44,8 @@ bool yields(const TableSpec& table, const FileTag& file, const std::optional<Sto
 
 void count_overwrite(const TableSpec& table, const StoredRow& offered, const StoredRow& stored,
                      Overwrites& overwrites);
+// For a row whose action is to delete. Neither it nor the one that has its key stays.
+void count_deletion(const TableSpec& table, const FileTag& file,
+                    const std::optional<StoredRow>& stored, Overwrites& overwrites);
 
 }  // namespace millrace

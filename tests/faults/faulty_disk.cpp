@@ -27,7 +27,8 @@ class FaultyFile final : public File {
   FaultyFile(Hardware& hardware, std::string path, Open mode)
       : hardware_(hardware), path_(std::move(path)), real_(system_disk().open(path_, mode)) {
     const bool empties = mode == Open::replace || mode == Open::confidential;
-    if (empties || mode == Open::lock) id_ = hardware.durability.opened(path_);
+    if (empties || mode == Open::lock || mode == Open::append)
+      id_ = hardware.durability.opened(path_);
     if (id_ && empties) hardware.durability.truncated(*id_, 0);
   }
 

@@ -32,7 +32,7 @@ class JsonLinesSink::Writer final : public RowWriter {
   }
   Written end_file() override { return written_; }
 
-  RowCounts remove(const Load& load) override {
+  RowCounts remove(const Load& load, Removal /*removal*/) override {
     std::erase_if(sink_.lines_, [&](const Line& line) { return line.file_id == load.id; });
     return load.rows;
   }

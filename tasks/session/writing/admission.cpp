@@ -1,11 +1,12 @@
 #include "tasks/session/writing/admission.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <utility>
 
 #include "tasks/readers/input/content.h"
-#include "tasks/session/writing/places.h"
 #include "tasks/system/paths.h"
 #include "tasks/system/sftp_address.h"
 
@@ -34,6 +35,8 @@ std::set<std::string> appended_tables(const Plan& plan) {
   return appended;
 }
 
+constexpr std::string_view kWorkflowMark = "workflow";
+
 BadData superseded() {
   return {"a later delivery of its name has replaced it", "Replay that one."};
 }
@@ -57,6 +60,12 @@ Admission::Admission(const Plan& plan, const LoadJob& job, const TaskContext& co
   }
   knows_other_folders_ = ledger.source_count() > std::ssize(source_ids_);
   ledger.expect(job.deliveries);
+  if (job.origin == LoadJob::Origin::file || job.origin == LoadJob::Origin::list) {
+    const std::string path =
+        as_utf8(context.log.secrets().hide_everywhere(context.flow.workflow_path()));
+    if (ledger.stored_value(kWorkflowMark, context.workflow) != path)
+      ledger.store_value(kWorkflowMark, context.workflow, path);
+  }
 }
 
 // A load is this step's if it went to the same tables, and came either from this step or from one
@@ -73,9 +82,20 @@ bool Admission::is_ours(const Load& load) const {
              return step.chosen->name == load.step;
            });
   }
-  // Outside staging, another workflow may well read the same file for other rows.
   return !written.empty() && !context_.task_names.contains(load.session) &&
          (job_.origin == LoadJob::Origin::pass || load.workflow == context_.workflow);
+}
+
+// Outside staging, another workflow may well read the same file for other rows of the same table.
+// One whose file is gone, or is now this workflow's, cannot.
+bool Admission::was_renamed_from(const Load& load) const {
+  const auto stored = ledger_.stored_value(kWorkflowMark, load.workflow);
+  if (!stored || load.workflow == context_.workflow) return false;
+  const std::string path = context_.log.secrets().reveal(*stored);
+  return std::ranges::any_of(
+             load.rows.entries(),
+             [&](const auto& entry) { return tables_.contains(lower(entry.table)); }) &&
+         (path == context_.flow.workflow_path() || !context_.disk.stat(path));
 }
 
 // True if `folder` may be where the delivery's own folder used to be, or another spelling of it.
@@ -98,52 +118,96 @@ bool Admission::extends(const Delivery& delivery, const Load& earlier) const {
   return Content(delivery, buffer, context_.stop).hash(earlier.size) == earlier.hash;
 }
 
-// Today's mapping may write to other tables, and the file may have been mended where it lay.
-Admission::Verdict Admission::judge_replay(const Delivery& delivery, const std::string& hash,
-                                           std::int64_t source_id) {
-  const std::string first_hash = *delivery.recalled_hash();
-  const auto is_its = [&](const Load& load) {
-    return (load.hash == hash || load.hash == first_hash) &&
+Admission::Verdict Admission::judge_recalled(const Delivery& delivery, const std::string& hash) {
+  const Recall& recall = *delivery.recall();
+  if (recall.purpose != Recall::Purpose::replay && hash != recall.hash)
+    throw BadData("it has been changed since it was loaded", "Put the original back.");
+  Verdict verdict{.source_id = source_ids_.at(delivery.source().path)};
+  if (const auto had = recall.places.find(context_.task); had != recall.places.end()) {
+    verdict.place = {had->second.file_id, had->second.file_id};
+    verdict.provenance = had->second.provenance;
+  }
+  verdict.provenance.delivery = recall.delivery;
+  if (recall.is_incomplete) verdict.status = Load::Status::incomplete;
+
+  // Today's mapping may write to other tables.
+  const std::vector<Load> loads = ledger_.all_named(as_utf8(delivery.name()));
+  const auto own = std::ranges::find_if(loads, [&](const Load& load) {
+    return load.provenance.delivery == recall.delivery &&
            (is_ours(load) || (load.session == context_.task && load.step == step_));
-  };
-  Verdict verdict{.source_id = source_id};
-  const std::string name = as_utf8(delivery.name());
-  verdict.earlier = ledger_.latest_stranded(
-      name, hash, [&](const std::string& path) { return may_be_its_folder(path, delivery); },
-      is_its);
-  const std::vector<Load> loads = ledger_.all_named(source_id, name);
-  if (const auto own = std::ranges::find_if(loads, is_its); own != loads.end())
+  });
+  if (own != loads.end()) {
     verdict.earlier = *own;
-  if (verdict.earlier && verdict.earlier->status == Load::Status::replaced) throw superseded();
-  if (verdict.earlier) {
-    if (verdict.earlier->has_rows()) verdict.action = Action::replace;
-    verdict.place = {verdict.earlier->source_id == source_id ? verdict.earlier->id : 0,
-                     verdict.earlier->id};
-    return verdict;
+    judge_known(recall, loads, verdict);
+  } else if (recall.is_incomplete && verdict.place.file_id == 0) {
+    verdict.action = Action::skip;
+  } else {
+    judge_unknown(delivery, verdict);
   }
-  if (first_hash == kUnvouched && std::ranges::count(loads, hash, &Load::hash) == 0) {
-    throw BadData("the ledger has no load of this name with these bytes",
-                  "Give the name that it was delivered under. A duplicate has no rows of its own.");
-  }
-  const KeptPlace kept =
-      kept_place(ledger_, delivery, first_hash.empty() ? hash : first_hash).value_or(KeptPlace());
-  const bool is_free =
-      kept.session == context_.task && std::ranges::count(loads, kept.file_id, &Load::id) == 0;
-  verdict.place = {is_free ? kept.file_id : 0, kept.file_id};
-  verdict.earlier =
-      ledger_.latest_named(source_id, name, [this](const Load& load) { return is_ours(load); });
-  if (verdict.earlier) judge_successor(delivery, verdict);
-  if (verdict.action == Action::replace && kept.file_id != 0 && verdict.earlier->id > kept.file_id)
-    throw superseded();
   return verdict;
+}
+
+// `verdict.earlier` is this step's load of the very delivery, and `loads` are those of its name.
+void Admission::judge_known(const Recall& recall, const std::vector<Load>& loads,
+                            Verdict& verdict) const {
+  const Load& own = *verdict.earlier;
+  const auto is_successor = [&](const Load& load) {
+    return load.id > own.id && load.source_id == own.source_id && load.has_rows() && is_ours(load);
+  };
+  const bool replays = recall.purpose == Recall::Purpose::replay;
+  if (replays && (own.status == Load::Status::replaced ||
+                  (!own.has_rows() && job_.redelivery == Redelivery::replace &&
+                   std::ranges::any_of(loads, is_successor))))
+    throw superseded();
+  const std::int64_t wanted = verdict.provenance.revision;
+  if (recall.purpose == Recall::Purpose::rebuild && own.provenance.revision >= wanted) {
+    verdict.action = Action::skip;
+    return;
+  }
+  if (own.has_rows()) verdict.action = Action::replace;
+  verdict.source_id = own.source_id;
+  const std::int64_t id = std::max(own.id, verdict.place.file_id);
+  verdict.place = {id, id};
+  verdict.provenance = own.provenance;
+  verdict.provenance.revision = std::max(wanted, own.provenance.revision + (replays ? 1 : 0));
+}
+
+// For a recalled delivery that this step has never loaded, or not into this database.
+void Admission::judge_unknown(const Delivery& delivery, Verdict& verdict) {
+  const bool replays = delivery.recall()->purpose == Recall::Purpose::replay;
+  if (replays && verdict.place.file_id != 0 && ledger_.find(verdict.place.file_id))
+    verdict.place.file_id = 0;
+  // A rebuild is given only deliveries that stand, and is told which of them replace another.
+  const std::string& first = verdict.provenance.replaces;
+  const bool obeys_setting = replays || job_.redelivery == Redelivery::replace;
+  if (!obeys_setting && first.empty()) return;
+  verdict.earlier =
+      ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()), [&](const Load& load) {
+        return is_ours(load) && (obeys_setting || load.provenance.delivery == first ||
+                                 load.provenance.replaces == first);
+      });
+  if (!verdict.earlier) return;
+  if (obeys_setting) {
+    judge_successor(delivery, verdict);
+  } else {
+    verdict.extends = extends(delivery, *verdict.earlier);
+    verdict.action = Action::replace;
+  }
+  if (verdict.action != Action::replace || verdict.earlier->id < verdict.place.yields_after) return;
+  if (replays) throw superseded();
+  verdict = {.action = Action::skip};
 }
 
 // For other bytes under the name that `verdict.earlier` was loaded under.
 void Admission::judge_successor(const Delivery& delivery, Verdict& verdict) const {
   const Load& earlier = *verdict.earlier;
+  verdict.extends = extends(delivery, earlier);
   if (job_.redelivery == Redelivery::replace || earlier.status == Load::Status::incomplete ||
-      extends(delivery, earlier)) {
+      verdict.extends) {
     verdict.action = Action::replace;
+    const Provenance& corrected = earlier.provenance;
+    verdict.provenance.replaces =
+        corrected.replaces.empty() ? corrected.delivery : corrected.replaces;
   } else if (!job_.redelivery) {
     for (const RowCounts::Entry& written : earlier.rows.entries()) {
       if (appended_.contains(lower(written.table))) verdict.doubled_tables.push_back(written.table);
@@ -152,15 +216,42 @@ void Admission::judge_successor(const Delivery& delivery, Verdict& verdict) cons
 }
 
 Admission::Verdict Admission::judge(const Delivery& delivery, const std::string& hash) {
-  return delivery.recalled_hash()
-             ? judge_replay(delivery, hash, source_ids_.at(delivery.source().path))
-             : judge_arrival(delivery, hash);
+  return delivery.recall() != nullptr ? judge_recalled(delivery, hash)
+                                      : judge_arrival(delivery, hash);
+}
+
+// The load of "a.xml" that has these bytes, if the delivery is "a~2.xml" as the archive names it.
+std::optional<Load> Admission::original_of(const Delivery& delivery, const std::string& hash,
+                                           std::int64_t source_id) {
+  const std::string name = unnumbered_name(delivery.name());
+  if (name == delivery.name()) return std::nullopt;
+  std::optional<Load> original;
+  for (const Load& load : ledger_.all_named(as_utf8(name))) {
+    if (load.source_id != source_id || load.hash != hash || !is_ours(load)) continue;
+    if (load.has_rows()) return load;
+    if (load.status == Load::Status::replaced) original = load;
+  }
+  if (!original) return std::nullopt;
+  throw BadData(
+      fmt::format("it is a delivery of {} that a later one has replaced", in_quotes(name)),
+      "To go back to it, deliver it under that name.");
 }
 
 Admission::Verdict Admission::judge_arrival(const Delivery& delivery, const std::string& hash) {
   const Ledger::Filter ours = [this](const Load& load) { return is_ours(load); };
   Verdict verdict{.source_id = source_ids_.at(delivery.source().path)};
+  if (job_.origin == LoadJob::Origin::pass) {
+    verdict.earlier = original_of(delivery, hash, verdict.source_id);
+    if (verdict.earlier) verdict.action = Action::skip;
+    if (verdict.earlier) return verdict;
+  }
   verdict.earlier = ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()), ours);
+  if (!verdict.earlier &&
+      (job_.origin == LoadJob::Origin::file || job_.origin == LoadJob::Origin::list)) {
+    verdict.earlier =
+        ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()),
+                             [this](const Load& load) { return was_renamed_from(load); });
+  }
   // A folder that was moved to another disk, or restored from a copy, looks like a new one.
   if (!verdict.earlier && knows_other_folders_) {
     verdict.earlier = ledger_.latest_stranded(
@@ -194,15 +285,27 @@ Admission::Verdict Admission::judge_arrival(const Delivery& delivery, const std:
 
 Load Admission::new_load(const Delivery& delivery, const std::string& hash,
                          const Verdict& verdict) {
-  return {.id = verdict.place.file_id != 0 ? verdict.place.file_id : ledger_.next_id(),
-          .source_id = verdict.source_id,
-          .name = as_utf8(delivery.name()),
-          .workflow = context_.workflow,
-          .session = context_.task,
-          .step = step_,
-          .pass = job_.token,
-          .size = delivery.size(),
-          .hash = hash};
+  Load load{.id = verdict.place.file_id != 0 ? verdict.place.file_id : ledger_.next_id(),
+            .source_id = verdict.source_id,
+            .name = as_utf8(delivery.name()),
+            .workflow = context_.workflow,
+            .session = context_.task,
+            .step = step_,
+            .pass = job_.token,
+            .size = delivery.size(),
+            .hash = hash,
+            .status = verdict.status,
+            .provenance = verdict.provenance};
+  Provenance& provenance = load.provenance;
+  // A duplicate that is loaded again, since its table was emptied, is still the same delivery.
+  if (provenance.delivery.empty() && verdict.action == Action::replace &&
+      verdict.earlier->hash == hash) {
+    provenance = verdict.earlier->provenance;
+    provenance.revision += 2;
+  }
+  if (provenance.delivery.empty()) provenance.delivery = delivery_id(load.pass, load.name, hash);
+  provenance.parameters = context_.parameters;
+  return load;
 }
 
 }  // namespace millrace

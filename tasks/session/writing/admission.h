@@ -26,7 +26,10 @@ class Admission {
     // The tables in which this delivery's rows would lie beside those of `earlier`, although the
     // user has not said whether it corrects that load or adds to it.
     std::vector<std::string> doubled_tables;
-    FilePlace place;  // the id is 0 unless a replay gets back the one that it had
+    bool extends = false;   // its bytes begin with those of `earlier`
+    FilePlace place;        // the id is 0 unless a delivery gets back the one that it had
+    Provenance provenance;  // without a delivery for one that is new
+    Load::Status status = Load::Status::loaded;
   };
 
   // What becomes of a delivery whose rows the ledger has.
@@ -46,7 +49,12 @@ class Admission {
 
  private:
   Verdict judge_arrival(const Delivery& delivery, const std::string& hash);
-  Verdict judge_replay(const Delivery& delivery, const std::string& hash, std::int64_t source_id);
+  Verdict judge_recalled(const Delivery& delivery, const std::string& hash);
+  void judge_known(const Recall& recall, const std::vector<Load>& loads, Verdict& verdict) const;
+  void judge_unknown(const Delivery& delivery, Verdict& verdict);
+  std::optional<Load> original_of(const Delivery& delivery, const std::string& hash,
+                                  std::int64_t source_id);
+  bool was_renamed_from(const Load& load) const;
   void judge_successor(const Delivery& delivery, Verdict& verdict) const;
   bool is_ours(const Load& load) const;
   bool may_be_its_folder(const std::string& folder, const Delivery& delivery) const;

@@ -27,6 +27,9 @@ DeliveryWriter::DeliveryWriter(const Plan& plan, SessionState& state, Pipeline& 
       known_(known),
       rows_(sink_.open_writer(plan.table_specs())),
       savepoint_(sink_) {
+  for (const PlannedTable& table : plan.tables) {
+    if (!table.spec.key.empty()) keyed_tables_.push_back(table.spec);
+  }
   if (plan.rejects) rejecting_.emplace(plan, state, pipeline, *rows_);
 }
 
@@ -36,7 +39,7 @@ ReadEnd DeliveryWriter::write(const LoadJob& job, std::size_t index, Savepoints 
     admission_.emplace(plan_, job, *state_.context, sink_.ledger(), known_);
   outcome_ = &outcome;
   load_.id = 0;
-  has_begun_ = false;
+  has_begun_ = disturbs_ = false;
   guard_.reset();
   if (savepoints == Savepoints::for_every_file) guard_ = Guard::refusals;
   ReadEnd end = ReadEnd::failed;
@@ -59,6 +62,10 @@ ReadEnd DeliveryWriter::admit_and_run(std::size_t index, Outcome& outcome) {
     outcome.hash = first.hash;
     verdict_ = admission_->judge(*outcome.delivery, outcome.hash);
   }
+  if (verdict_.action == Action::skip && outcome.delivery->recall() != nullptr) {
+    outcome.fate = Fate::duplicate;
+    return ReadEnd::whole;
+  }
   if (verdict_.action == Action::skip && outcome.is_file &&
       verdict_.earlier->name == as_utf8(outcome.delivery->name())) {
     const DeletedBy deleter = what_deleted(plan_, *job_, state_, *verdict_.earlier);
@@ -79,6 +86,7 @@ void DeliveryWriter::skip(const Load& earlier, Outcome& outcome) {
   outcome.fate = Fate::duplicate;
   if (earlier.name != as_utf8(outcome.delivery->name())) return;
   outcome.file_id = earlier.id;
+  outcome.provenance = earlier.provenance;
   if (earlier.status == Load::Status::incomplete)
     sink_.ledger().set_status(earlier.id, Load::Status::loaded);
   if ((job_->origin == LoadJob::Origin::pass || !outcome.is_file) && earlier.pass == job_->token) {
@@ -98,23 +106,55 @@ void DeliveryWriter::undo_file() {
 std::int64_t DeliveryWriter::begin_delivery() {
   const Delivery& delivery = *outcome_->delivery;
   const bool replaces = verdict_.action == Action::replace;
-  if (replaces) refuse_replacing_a_share(plan_, *job_, *verdict_.earlier);
+  if (replaces) refuse_replacing_a_share(plan_, *job_);
   savepoint_.roll_back();
   if (guard_) savepoint_.set(*guard_);
   has_begun_ = true;
-  if (replaces) {
-    rows_->remove(*verdict_.earlier);
-    sink_.ledger().set_status(verdict_.earlier->id, Load::Status::replaced);
-  }
   has_emptied_ |= empty_replaced_tables(plan_, *job_, state_, *rows_);
-
   if (load_.id == 0) load_ = admission_->new_load(delivery, outcome_->hash, verdict_);
-  if (delivery.recalled_hash()) yields_after_[load_.id] = verdict_.place.yields_after;
+  removed_ = replaces ? remove_earlier() : RowCounts();
+  if (delivery.recall() != nullptr) yields_after_[load_.id] = verdict_.place.yields_after;
   if (rejecting_) rejecting_->forget_file(load_.id);
   state_.rereads = job_->origin == LoadJob::Origin::file ||
                    (job_->origin == LoadJob::Origin::query && state_.context->pass == nullptr);
   begin_file(load_.id, delivery.tag());
   return load_.id;
+}
+
+// Today's `file` of changes does not stand in for yesterday's. Nor can row actions be taken back,
+// which is no loss if the same ones are about to be applied again.
+RowCounts DeliveryWriter::remove_earlier() {
+  Load earlier = *verdict_.earlier;
+  const bool repeats_actions =
+      (verdict_.extends || earlier.provenance.delivery == load_.provenance.delivery) &&
+      plan_.find([](const PlannedStep& step) {
+        return step.traits.table && step.traits.table->by_action;
+      }) != nullptr;
+  const bool is_whole = job_->origin != LoadJob::Origin::file && !repeats_actions;
+  Ledger& ledger = sink_.ledger();
+  disturbs_ = is_whole && !keyed_tables_.empty();
+  if (disturbs_) ledger.overwrites().note_keys(earlier.id, keyed_tables_);
+  RowCounts removed =
+      rows_->remove(earlier, is_whole ? Removal::whole : Removal::but_for_lasting_tables);
+  if (is_whole) ledger.overwrites().forget_losses(earlier.id);
+  if (earlier.id == load_.id) return removed;
+  earlier.status = Load::Status::replaced;
+  ++earlier.provenance.revision;
+  ledger.revise(earlier);
+  if (!disturbs_) return removed;
+  ledger.overwrites().link(load_.id, earlier.id);
+  return removed;
+}
+
+// True if a keyed table has more rows of the delivery than it had.
+bool DeliveryWriter::has_gained(const Written& written) const {
+  RowCounts gone = removed_;
+  for (const auto& [later, rows] : written.overwrites.yielded_to) gone.add(rows);
+  const auto own = written.overwrites.lost_by.find(load_.id);
+  if (own != written.overwrites.lost_by.end()) gone.add(own->second);
+  return std::ranges::any_of(keyed_tables_, [&](const TableSpec& table) {
+    return verdict_.action != Action::replace || written.rows.of(table.name) > gone.of(table.name);
+  });
 }
 
 void DeliveryWriter::take(std::size_t stream, const RowBatch& rows, const RowOrigin& origin) {
@@ -144,6 +184,7 @@ void DeliveryWriter::end_delivery(Outcome& outcome) {
   Written written = end_file();
   if (job_->delta) save_delta(plan_, *job_, sink_.ledger(), *rows_, load_.id, written);
   outcome.effects.add(written.effects);
+  const bool is_inserted = outcome.delivery->recall() != nullptr && has_gained(written);
   load_.rows = std::move(written.rows);
   load_.effects = outcome.effects;
   sink_.ledger().record(load_);
@@ -152,11 +193,16 @@ void DeliveryWriter::end_delivery(Outcome& outcome) {
   const bool is_arrival = job_->origin != LoadJob::Origin::file && outcome.is_file;
   outcome.fate = Fate::loaded;
   outcome.file_id = last_file_ = load_.id;
+  outcome.provenance = std::move(load_.provenance);
   outcome.rows = std::move(load_.rows);
   outcome.overwrites = std::move(written.overwrites);
+  outcome.overwrites.lost_by.clear();
+  outcome.overwrites.yielded_to.clear();
+  outcome.disturbance = {.removed_id = disturbs_ ? verdict_.earlier->id : 0,
+                         .inserted_id = is_inserted ? load_.id : 0};
   outcome.resumed = verdict_.repeats;
   outcome.replaced = is_arrival && verdict_.action == Action::replace;
-  outcome.reused_name = is_arrival && verdict_.earlier && !outcome.delivery->recalled_hash();
+  outcome.reused_name = is_arrival && verdict_.earlier && outcome.delivery->recall() == nullptr;
 }
 
 void DeliveryWriter::begin_file(std::int64_t file_id, const std::string& tag) {
@@ -171,6 +217,7 @@ Written DeliveryWriter::end_file() {
   const StepCounts corrections = rejecting_ ? rejecting_->end_file() : StepCounts();
   Written written = rows_->end_file();
   written.effects.steps.add(corrections);
+  sink_.ledger().overwrites().record(run_phase_ ? last_file_ : load_.id, written.overwrites);
   return written;
 }
 

@@ -43,6 +43,8 @@ class DeliveryWriter final : private RowOutput {
   ReadEnd admit_and_run(std::size_t index, Outcome& outcome);
   void skip(const Load& earlier, Outcome& outcome);
   void undo_file();
+  RowCounts remove_earlier();
+  bool has_gained(const Written& written) const;
 
   std::int64_t begin_delivery() override;
   void take(std::size_t stream, const RowBatch& rows, const RowOrigin& origin) override;
@@ -58,6 +60,7 @@ class DeliveryWriter final : private RowOutput {
   Pipeline& pipeline_;
   Admission::Known known_;
   std::unique_ptr<RowWriter> rows_;
+  std::vector<TableSpec> keyed_tables_;
   std::optional<RejectingWriter> rejecting_;
   bool has_emptied_ = false;
   std::size_t bytes_written_ = 0;
@@ -73,6 +76,8 @@ class DeliveryWriter final : private RowOutput {
   const Outcome* outcome_ = nullptr;
   Admission::Verdict verdict_;
   Load load_;
+  RowCounts removed_;      // the rows of the load that it replaces
+  bool disturbs_ = false;  // and those had keys
   std::optional<Guard> guard_;
   Savepoint savepoint_;
   bool has_begun_ = false;

@@ -66,7 +66,7 @@ bool empty_replaced_tables(const Plan& plan, const LoadJob& job, SessionState& s
   return has_emptied;
 }
 
-void refuse_replacing_a_share(const Plan& plan, const LoadJob& job, const Load& earlier) {
+void refuse_replacing_a_share(const Plan& plan, const LoadJob& job) {
   const PlannedStep* mixer = plan.find([&](const PlannedStep& step) {
     return step.step().scope == StateScope::run && step.traits.mixes_files &&
            step.readers.contains(job.reader);
@@ -79,9 +79,8 @@ void refuse_replacing_a_share(const Plan& plan, const LoadJob& job, const Load& 
   throw BadData(fmt::format("it would replace an earlier delivery of its name, which step {} has "
                             "combined with other files",
                             mixer->step().name),
-                fmt::format("Take that delivery's share out of the results and delete row {} of "
-                            "_millrace_files, or deliver only the difference under another name.",
-                            earlier.id));
+                "Deliver only the difference under another name. Or `unload` the earlier delivery "
+                "with --accept-gap, `rebuild` into an empty database, and deliver this one again.");
 }
 
 DeletedBy what_deleted(const Plan& plan, const LoadJob& job, SessionState& state,
@@ -89,7 +88,11 @@ DeletedBy what_deleted(const Plan& plan, const LoadJob& job, SessionState& state
   const TaskContext& context = *state.context;
   for (const RowCounts::Entry& written : earlier.rows.entries()) {
     const std::string& table = written.table;
-    const bool by_task = is_emptied_by_task(context, table);
+    // What a command does cannot be read, but the table shows it. With a key, later files may
+    // simply have overwritten the rows.
+    const auto is_appended = [&](const PlannedTable& planned) { return planned.spec.key.empty(); };
+    const bool by_task = is_emptied_by_task(context, table) ||
+                         (context.follows_command && std::ranges::all_of(plan.tables, is_appended));
     if (!by_task && !is_emptied_by_pre_sql(plan, table)) continue;
     // A pass that is resumed runs its tasks again, and the later ones may not have had these rows.
     const bool is_needed = !is_passed_on(plan, context, table) ||

@@ -12,8 +12,9 @@ namespace millrace {
 bool empty_replaced_tables(const Plan& plan, const LoadJob& job, SessionState& state,
                            RowWriter& rows);
 
-// Throws BadData if a step has combined the rows of `earlier` with those of other files.
-void refuse_replacing_a_share(const Plan& plan, const LoadJob& job, const Load& earlier);
+// Throws BadData if a step has combined the rows of each of the job's files with those of other
+// files.
+void refuse_replacing_a_share(const Plan& plan, const LoadJob& job);
 
 // Which SQL of the workflow has deleted the rows of a load that a duplicate now repeats. Skipping
 // the duplicate would then leave its table without them.

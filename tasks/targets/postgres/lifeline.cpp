@@ -22,8 +22,8 @@ Lifeline::Lifeline(const DatabaseSetting& database, Duration patience, const Sto
   do {
     fence_.worker = static_cast<std::int32_t>(std::random_device()() >> 1U);
   } while (!query("SELECT pg_try_advisory_lock($1, $2)", {kAliveLock, fence_.worker}).truth());
-  const bool has_tables = read_edition(connection_, schema_).has_value();
-  if (has_tables) upgrade_own_tables(connection_);
+  const bool has_tables = read_own_tables(connection_, schema_).has_value();
+  upgrade_own_tables(connection_, schema_);
   thread_ = std::thread([this] { keep_talking(); });
   try {
     if (!has_tables) {

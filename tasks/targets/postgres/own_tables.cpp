@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "tasks/targets/postgres/locks.h"
+
 namespace millrace::postgres {
 namespace {
 
@@ -44,19 +46,29 @@ CREATE UNLOGGED TABLE _millrace_claims (
   worker integer NOT NULL, host text NOT NULL, state text NOT NULL, names text NOT NULL,
   since timestamptz NOT NULL DEFAULT now());
 CREATE INDEX _millrace_claims_open ON _millrace_claims (place) WHERE state <> 'done';
-INSERT INTO _millrace_meta VALUES ({format}, 0))";
+INSERT INTO _millrace_meta VALUES (1, 0);
+)";
 
-// Format 1 kept a refused file's line, and a cause that could quote it. Only the position stays.
-// Of several workers, the first to change the format's row does the work. The others wait for that
-// row, and then find that it no longer matches. It is sent in one piece, so that a worker that is
-// paused holds nobody up.
+// A new schema goes through format 1 too, so that there is one way to each table. Format 1 kept a
+// refused file's line, and a cause that could quote it. Only the position stays.
 constexpr const char* kFromFormat1 = R"(
-BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
-WITH raised AS (UPDATE _millrace_meta SET format = 2 WHERE format = 1 RETURNING format)
+ALTER TABLE _millrace_meta ADD last_format_1_id bigint;
+ALTER TABLE _millrace_files ADD delivery text, ADD replaces text, ADD parameters text,
+  ADD revision bigint NOT NULL DEFAULT 1;
+CREATE TABLE _millrace_overwrites (
+  later_id bigint NOT NULL, earlier_id bigint NOT NULL, table_name text NOT NULL,
+  row_count bigint NOT NULL);
+CREATE INDEX _millrace_overwrites_by_later ON _millrace_overwrites (later_id);
+CREATE INDEX _millrace_overwrites_by_earlier ON _millrace_overwrites (earlier_id);
+UPDATE _millrace_meta SET format = 2, last_format_1_id = (SELECT max(id) FROM _millrace_files);
 UPDATE _millrace_deliveries SET excerpt = '', error = CASE WHEN error = '' THEN '' ELSE
   coalesce(substring(error FROM '^(?:[^:]*, )?(line [0-9]+(?:, column [0-9]+)?: )'), '') || $${}$$ END
-WHERE EXISTS (SELECT FROM raised) AND (error <> '' OR excerpt <> '');
-COMMIT)";
+WHERE error <> '' OR excerpt <> '';
+)";
+
+std::string migration() {
+  return fmt::format(kFromFormat1, kWithheldCause);
+}
 
 }  // namespace
 
@@ -69,7 +81,7 @@ std::string own_schema(Connection& connection) {
       fmt::format("the account has no schema in {}; add ?schema=NAME to the URL", database.name));
 }
 
-std::optional<std::int64_t> read_edition(Connection& connection, const std::string& schema) {
+std::optional<OwnTables> read_own_tables(Connection& connection, const std::string& schema) {
   const std::string table = identifier(schema) + "._millrace_meta";
   // Not to_regclass, which may answer from a cache that is older than the lock.
   if (connection
@@ -78,29 +90,37 @@ std::optional<std::int64_t> read_edition(Connection& connection, const std::stri
                  {schema})
           .size() == 0)
     return std::nullopt;
-  const Result meta = connection.query("SELECT format, edition FROM " + table);
-  if (meta.integer() <= kFormat) return meta.integer(0, 1);
+  const Result meta = connection.query(
+      "SELECT format, edition, ledger_id, to_json(m) ->> 'last_format_1_id' FROM " + table + " m");
+  if (meta.integer() <= kFormat)
+    return OwnTables{meta.integer(0, 1),
+                     {meta.text(0, 2), meta.integer() == 1, meta.integer(0, 3)}};
   throw Error(fmt::format(
       "database {} has ledger format {}, and this Millrace knows up to {}; upgrade Millrace",
       connection.database().name, meta.integer(), kFormat));
 }
 
 void create_own_tables(Connection& connection) {
-  std::string sql =
-      fmt::format(kSchema, fmt::arg("block", kIdsPerBlock), fmt::arg("format", kFormat));
+  std::string sql = fmt::format(kSchema, fmt::arg("block", kIdsPerBlock)) + migration();
   if (connection.query("SELECT current_schema() LIKE 'pg\\_temp%'").truth())
     sql.erase(sql.find("UNLOGGED "), 9);
   connection.execute(sql);
 }
 
-void upgrade_own_tables(Connection& connection) {
-  if (connection.query("SELECT format FROM _millrace_meta").integer() == 1)
-    connection.execute(fmt::format(kFromFormat1, kWithheldCause));
+// Of several workers, the first to get the lock does the work. It is sent in one piece, so that a
+// worker that is paused holds nobody up.
+void upgrade_own_tables(Connection& connection, const std::string& schema) {
+  const std::optional<OwnTables> own = read_own_tables(connection, schema);
+  if (!own || !own->header.is_format_1) return;
+  connection.execute(fmt::format(
+      "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SELECT pg_advisory_xact_lock({}, {}); "
+      "DO $do$ BEGIN IF (SELECT format FROM _millrace_meta) = 1 THEN {} END IF; END $do$; COMMIT",
+      kWriteLock, lock_key(schema), migration()));
 }
 
 std::string copy_for_rehearsal(Connection& connection) {
   const std::string real = own_schema(connection);
-  const bool has_ledger = read_edition(connection, real).has_value();
+  const bool has_ledger = read_own_tables(connection, real).has_value();
   connection.execute(
       "SELECT set_config('search_path', 'pg_temp, ' || current_setting('search_path'), false)");
   create_own_tables(connection);

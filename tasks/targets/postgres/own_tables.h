@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "tasks/databases/postgres_connection.h"
+#include "tasks/targets/ledger.h"
 
 namespace millrace::postgres {
 
@@ -19,16 +20,20 @@ inline constexpr std::string_view kWithheldCause = "the worker's own history has
 // The schema that the connection's tables are in, whether or not it exists yet.
 std::string own_schema(Connection& connection);
 
-// A number that grows with each change to tables, catalogue or stored values; nothing if our tables
-// are absent. Throws Error for a format newer than this program's.
-std::optional<std::int64_t> read_edition(Connection& connection, const std::string& schema);
+struct OwnTables {
+  std::int64_t edition = 0;  // grows with each change to tables, catalogue or stored values
+  LedgerHeader header;
+};
+
+// Nothing if our tables are absent. Throws Error for a format newer than this program's.
+std::optional<OwnTables> read_own_tables(Connection& connection, const std::string& schema);
 
 // Needs the write lock, unshared.
 void create_own_tables(Connection& connection);
 
-// Brings our tables, which must exist, from an older format to this program's. Call it outside a
-// transaction. Any number of workers may do so at once, and no reader has to wait.
-void upgrade_own_tables(Connection& connection);
+// Brings our tables, if there are any, from an older format to this program's. Call it outside a
+// transaction. Any number of workers may do so at once.
+void upgrade_own_tables(Connection& connection, const std::string& schema);
 
 // Fills the connection's temporary schema with the tables, ledger and catalogue of its own one,
 // but none of the rows, and returns that schema's name.

@@ -116,22 +116,37 @@ std::string PostgresDialect::reserve_row_ids(std::int64_t count) {
   return row_ids_.id_of(fmt::format("(n + {})", before), before);
 }
 
+const LedgerHeader& PostgresDialect::header() {
+  return transaction_.header();
+}
+
+void PostgresDialect::skip_file_ids_to(std::int64_t id) {
+  file_ids_.clear();
+  run("SELECT setval('_millrace_file_ids', ?) FROM _millrace_file_ids WHERE last_value <= ?",
+      {id, id});
+}
+
 // A folder has a row for each path that a host has known it by. The column `birthmark` holds
 // Source::identity.
-std::int64_t PostgresDialect::source_id(const Source& source) {
-  const std::string path = as_utf8(source.path);
-  const Result known = transaction_.query(
-      "SELECT id, path = $1 AND birthmark = $2 FROM _millrace_sources WHERE path = $1 OR "
-      "birthmark = nullif($2, '') ORDER BY birthmark = $2 DESC, path = $1 DESC, id DESC LIMIT 1",
-      {path, source.identity});
-  if (known.truth(0, 1)) return known.integer();
-  transaction_.be_alone();
+std::int64_t PostgresDialect::find_source(const Source& source) {
   return transaction_
       .query(
-          "INSERT INTO _millrace_sources SELECT coalesce(nullif($1::bigint, 0), max(id) + 1, 1), "
-          "$2, $3, $4 FROM _millrace_sources RETURNING id",
-          {known.integer(), path, source.identity, host_name()})
+          "SELECT id FROM _millrace_sources WHERE path = $1 OR birthmark = nullif($2, '') "
+          "ORDER BY birthmark = $2 DESC, path = $1 DESC, id DESC LIMIT 1",
+          {as_utf8(source.path), source.identity})
       .integer();
+}
+
+std::int64_t PostgresDialect::store_source(std::int64_t id, const Source& source) {
+  const std::string path = as_utf8(source.path);
+  if (has_rows("_millrace_sources WHERE id = ? AND path = ? AND birthmark = ?",
+               {id, path, source.identity}))
+    return id;
+  transaction_.be_alone();
+  return integer(
+      "INSERT INTO _millrace_sources SELECT coalesce(nullif(?::bigint, 0), max(id) + 1, 1), "
+      "?, ?, ? FROM _millrace_sources RETURNING id",
+      {id, path, source.identity, host_name()});
 }
 
 std::vector<std::string> PostgresDialect::source_paths(std::int64_t source_id) {
@@ -150,18 +165,19 @@ std::optional<std::vector<std::string>> PostgresDialect::loaded_names(
 
 void PostgresDialect::insert_load(const Load& load, std::int64_t after_id) {
   static const std::string kSql =
-      "COPY _millrace_files (id, source_id, size, after_id, name, workflow, session, step, pass, "
-      "hash, row_counts, status, effects) FROM STDIN";
+      "COPY _millrace_files (id, source_id, size, after_id, revision, name, workflow, session, "
+      "step, pass, hash, row_counts, status, delivery, replaces, parameters, effects) FROM STDIN";
   std::string& row =
       transaction_.copy(kSql, "_millrace_files", std::numeric_limits<std::size_t>::max()).rows;
-  for (const std::int64_t number :
-       {load.id, load.source_id, static_cast<std::int64_t>(load.size), after_id}) {
+  for (const std::int64_t number : {load.id, load.source_id, static_cast<std::int64_t>(load.size),
+                                    after_id, load.provenance.revision}) {
     append_field(row, number);
     row += '\t';
   }
   for (const std::string& text :
        {load.name, load.workflow, load.session, load.step, load.pass, load.hash,
-        load.rows.to_json(), std::string(word_for(load.status))}) {
+        load.rows.to_json(), std::string(word_for(load.status)), load.provenance.delivery,
+        load.provenance.replaces, load.provenance.parameters}) {
     append_field(row, text);
     row += '\t';
   }
@@ -169,6 +185,16 @@ void PostgresDialect::insert_load(const Load& load, std::int64_t after_id) {
   row += '\n';
   transaction_.set_witness(load.id, load.pass);
   transaction_.added();
+}
+
+void PostgresDialect::insert_overwrite(std::int64_t later_id, std::int64_t earlier_id,
+                                       const std::string& table, std::int64_t rows) {
+  static const std::string kSql = "COPY _millrace_overwrites FROM STDIN";
+  std::string& row =
+      transaction_.copy(kSql, "_millrace_overwrites", std::numeric_limits<std::size_t>::max()).rows;
+  row += fmt::format("{}\t{}\t", later_id, earlier_id);
+  append_field(row, table);
+  row += fmt::format("\t{}\n", rows);
 }
 
 void PostgresDialect::ensure_hash_index() {

@@ -22,7 +22,12 @@ class PostgresDialect final : public SqlDialect, private SqlConnection {
   void begin_change() override { transaction_.begin_change(); }
   std::int64_t next_file_id(std::int64_t above, std::int64_t expected) override;
   std::string reserve_row_ids(std::int64_t count) override;
-  std::int64_t source_id(const Source& source) override;
+  const LedgerHeader& header() override;
+  void skip_file_ids_to(std::int64_t id) override;
+  std::int64_t find_source(const Source& source) override;
+  std::int64_t store_source(std::int64_t id, const Source& source) override;
+  void insert_overwrite(std::int64_t later_id, std::int64_t earlier_id, const std::string& table,
+                        std::int64_t rows) override;
   std::vector<std::string> source_paths(std::int64_t source_id) override;
   std::optional<std::vector<std::string>> loaded_names(
       const std::vector<std::string>& names) override;

@@ -114,6 +114,7 @@ TableWriter::Changes TableWriter::upsert(const RowBatch& rows, const FileTag& fi
     const std::int64_t kept_id = key.row && key.row->id != 0 ? key.row->id : offered.id;
     if (key.row || removes) changes.upserted.push_back({offered.id, kept_id, removes});
     if (key.row && !removes) count_overwrite(spec_, offered, *key.row, overwrites);
+    if (removes) count_deletion(spec_, file, key.row, overwrites);
     offered.id = kept_id;
     key.row = removes ? std::nullopt : std::optional(offered);
     key.was_removed |= removes;

@@ -47,18 +47,29 @@ bool Transaction::begin(const StopFlag& stop, Access access, const Fence* fence)
   // Other workers end the transactions of one that they take for gone.
   connection_.explain_end = fence != nullptr ? fence->confirm : nullptr;
   gathers_ = access == Access::shared;
+  if (access == Access::reading) {
+    state_ = {.alone = true};  // Nobody can change what it sees.
+    connection_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    header_ = read_own_tables(connection_, schema_).value_or(OwnTables()).header;
+    return true;
+  }
   lock(access != Access::shared);
 
-  std::optional<std::int64_t> edition = read_edition(connection_, schema_);
-  if (!edition && !state_.alone) {
+  std::optional<OwnTables> own = read_own_tables(connection_, schema_);
+  if (own ? own->header.is_format_1 : !state_.alone) {
     connection_.execute("ROLLBACK");
+    upgrade_own_tables(connection_, schema_);
     lock(true);
-    edition = read_edition(connection_, schema_);
+    own = read_own_tables(connection_, schema_);
   }
-  if (!edition && query("SELECT FROM pg_namespace WHERE nspname = $1", {schema_}).size() == 0)
+  const auto edition = own ? std::optional(own->edition) : std::nullopt;
+  if (!own && query("SELECT FROM pg_namespace WHERE nspname = $1", {schema_}).size() == 0)
     execute("CREATE SCHEMA " + identifier(schema_));
-  if (!edition && access != Access::without_ledger) create_own_tables(connection_);
-  has_own_tables_ = edition || access != Access::without_ledger;
+  if (!own && access != Access::without_ledger) {
+    create_own_tables(connection_);
+    own = read_own_tables(connection_, schema_);
+  }
+  header_ = own.value_or(OwnTables()).header;
   if (!tables_to_lock_first_.empty()) {
     state_.locked_tables = std::exchange(tables_to_lock_first_, {});
     lock_tables(connection_, state_.locked_tables);
@@ -110,7 +121,7 @@ void Transaction::commit() {
   if (connection().is_spoilt()) throw Stopped();  // only a cancelled statement leaves it so
   send_rows();
   std::int64_t edition = edition_.value_or(0);
-  if (state_.changes && has_own_tables_)
+  if (state_.changes && !header_.id.empty())
     edition = query("UPDATE _millrace_meta SET edition = edition + 1 RETURNING edition").integer();
   if (fence_ != nullptr) fence_->confirm();
   connection_.stop = nullptr;
@@ -142,7 +153,7 @@ void Transaction::settle_lost_commit(int process) {
                 {process, transaction_id_})
               .size() > 0)
         continue;
-      if (read_edition(connection_, schema_) &&
+      if (read_own_tables(connection_, schema_) &&
           query("SELECT FROM _millrace_files WHERE id = $1 AND pass = $2",
                 {state_.witness->first, state_.witness->second})
                   .size() > 0)

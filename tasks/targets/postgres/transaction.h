@@ -65,6 +65,7 @@ class Transaction {
 
   // For statements that need not see the rows that wait.
   Connection& connection();
+  const LedgerHeader& header() const { return header_; }
   const std::string& schema() const { return schema_; }
   // Differs in a rehearsal.
   const std::string& real_schema() const { return real_schema_; }
@@ -103,7 +104,7 @@ class Transaction {
   const Fence* fence_ = nullptr;
   std::string transaction_id_;
   bool gathers_ = false;
-  bool has_own_tables_ = false;
+  LedgerHeader header_;
   std::optional<std::int64_t> edition_;
   std::set<std::string> tables_to_lock_first_;
   State state_;

@@ -20,7 +20,7 @@ ChildTables::ChildTables(SqlDialect& dialect, std::span<const TableSpec> specs,
     have_keyed_parent_ |= !spec.key.empty() && has_children(spec.name);
 }
 
-void ChildTables::replace() {
+void ChildTables::replace(Overwrites& overwrites) {
   for (const StoredTable& child : children_) dialect_.tables().ensure_index(child, "_parent_id");
   // Children go from each row that was upserted, and from each that the file itself has overwritten
   // or removed again.
@@ -30,11 +30,11 @@ void ChildTables::replace() {
                   "WHERE offered_id < last_id OR removed",
                   old_parents_, upserted_),
       {});
-  bool has_deeper = remove_children(0);
+  bool has_deeper = remove_children(0, overwrites);
   // New children move to their parent's kept id before grandchildren go, so that those of a row
   // that was upserted and then orphaned go too.
   for (const StoredTable& child : children_) link_to_kept_ids(child);
-  for (int depth = 1; has_deeper; ++depth) has_deeper = remove_children(depth);
+  for (int depth = 1; has_deeper; ++depth) has_deeper = remove_children(depth, overwrites);
   connection_.run("DELETE FROM " + upserted_, {});
   connection_.run("DELETE FROM " + old_parents_, {});
 }
@@ -56,11 +56,14 @@ void ChildTables::link_to_kept_ids(const StoredTable& child) {
 
 // Removes the children of the old parents at that depth. Returns true if any of them may have
 // children of their own.
-bool ChildTables::remove_children(int depth) {
+bool ChildTables::remove_children(int depth, Overwrites& overwrites) {
   const std::string where =
       fmt::format("WHERE _parent_id IN (SELECT id FROM {} WHERE depth = {})", old_parents_, depth);
   bool has_deeper = false;
   for (const StoredTable& child : children_) {
+    const std::map<std::int64_t, std::int64_t> lost = rows_by_file(connection_, child, where);
+    if (lost.empty()) continue;
+    for (const auto& [file_id, rows] : lost) overwrites.lost_by[file_id].add(child.name, rows);
     // Not DELETE ... RETURNING, which a table with rules may not allow.
     if (has_children(child.name)) {
       const std::string sql = fmt::format("INSERT INTO {} SELECT _id, {} FROM {} {}", old_parents_,

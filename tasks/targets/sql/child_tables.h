@@ -25,11 +25,11 @@ class ChildTables {
 
   // Call it once the file has ended. Empties both scratch tables. Throws Refused if a table keeps
   // rows from being linked or removed.
-  void replace();
+  void replace(Overwrites& overwrites);
 
  private:
   void link_to_kept_ids(const StoredTable& child);
-  bool remove_children(int depth);
+  bool remove_children(int depth, Overwrites& overwrites);
 
   SqlDialect& dialect_;
   SqlConnection& connection_;

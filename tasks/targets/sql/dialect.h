@@ -37,6 +37,7 @@ class SqlDialect {
 
   virtual SqlConnection& connection() = 0;
   virtual TableDialect& tables() = 0;
+  virtual const LedgerHeader& header() = 0;
 
   // Locks. Both last until the transaction ends, and throw MustRetry if another writer is under
   // way. The second also has the other writers read tables, catalogue and stored values again.
@@ -45,12 +46,14 @@ class SqlDialect {
 
   // An id that no load has had. It is higher than `above`, and `expected` more will be asked for.
   virtual std::int64_t next_file_id(std::int64_t above, std::int64_t expected) = 0;
+  virtual void skip_file_ids_to(std::int64_t id) = 0;
   // Sets `count` row ids aside. Returns SQL for the id of the row whose column `n` counts from 1.
   virtual std::string reserve_row_ids(std::int64_t count) = 0;
 
-  // `_millrace_sources` has other columns in each database. The first is as Ledger's.
-  virtual std::int64_t source_id(const Source& source) = 0;
-  // The paths by which this host has known a folder.
+  // `_millrace_sources` has other columns in each database. These are as Ledger's. The second
+  // returns `id`, or a new one if that is 0.
+  virtual std::int64_t find_source(const Source& source) = 0;
+  virtual std::int64_t store_source(std::int64_t id, const Source& source) = 0;
   virtual std::vector<std::string> source_paths(std::int64_t source_id) = 0;
 
   // Which of these names `_millrace_files` has. Nothing, if it is better to ask for each alone.
@@ -61,6 +64,8 @@ class SqlDialect {
   // Adds a row to `_millrace_files`. With parallel writers, only one load of a name by a step may
   // commit with the same `after_id`.
   virtual void insert_load(const Load& load, std::int64_t after_id) = 0;
+  virtual void insert_overwrite(std::int64_t later_id, std::int64_t earlier_id,
+                                const std::string& table, std::int64_t rows) = 0;
   // Indexes `_millrace_files` by hash. It is called before every such look-up, and not earlier,
   // since an index of random keys would slow every feed that does not need it.
   virtual void ensure_hash_index() = 0;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "tasks/system/text.h"
+#include "tasks/targets/overwrite_log.h"
 #include "tasks/targets/sql/table_changes.h"
 
 namespace millrace {
@@ -110,6 +111,7 @@ class Promoter {
                     table_name(table.name), columns, values, promoted_,
                     table_name(promotion_.owner), joins),
         {});
+    OverwriteLog(dialect_).note_moved_rows(table.name);
   }
 
   void link_to_new_rows(const Promotion::Child& child) {

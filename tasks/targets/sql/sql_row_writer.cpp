@@ -70,7 +70,8 @@ Written SqlRowWriter::end_file() {
     if (counts_[table] > 0) written_.rows.add(specs_[table].name, counts_[table]);
   }
   try {
-    if (children_.have_keyed_parent() && has_upserted_parents()) children_.replace();
+    if (children_.have_keyed_parent() && has_upserted_parents())
+      children_.replace(written_.overwrites);
     if (has_deferred_constraints()) {
       // Replacing children may have removed new rows, and a deferred trigger may remove more.
       for (std::size_t table = 0; table < specs_.size(); ++table) {
@@ -106,12 +107,13 @@ std::int64_t SqlRowWriter::count_new_rows(std::size_t table) {
       {ids.first, ids.last, file_.file_id});
 }
 
-RowCounts SqlRowWriter::remove(const Load& load) {
+RowCounts SqlRowWriter::remove(const Load& load, Removal removal) {
   dialect_.be_alone();
   RowCounts removed;
   // Children first, in case the user has tied them to their parents.
   for (std::size_t table = specs_.size(); table-- > 0;) {
-    if (!specs_[table].outlives_files) remove_from(tables_[table], load, removed);
+    if (removal == Removal::whole || !specs_[table].outlives_files)
+      remove_from(tables_[table], load, removed);
   }
   for (const auto& entry : load.rows.entries()) {
     if (std::ranges::count(specs_, entry.table, &TableSpec::name) > 0) continue;

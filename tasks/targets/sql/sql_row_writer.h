@@ -19,7 +19,7 @@ class SqlRowWriter : public RowWriter {
   void begin_file(const FilePlace& file, const std::string& tag) final;
   void write(std::size_t table, const RowBatch& rows, const std::string& tag) final;
   Written end_file() final;
-  RowCounts remove(const Load& load) final;
+  RowCounts remove(const Load& load, Removal removal) final;
   std::int64_t remove_all(std::size_t table, std::optional<std::int64_t> kept_file_id) final;
 
  protected:

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "tasks/system/hash.h"
+
 namespace millrace::sqlite {
 namespace {
 
-constexpr std::int64_t kFormat = 1;
+constexpr std::int64_t kFormat = 2;
 
 constexpr const char* kSchema = R"(
 CREATE TABLE IF NOT EXISTS _millrace_meta (
@@ -30,22 +32,60 @@ CREATE TABLE IF NOT EXISTS _millrace_changes (
   change TEXT NOT NULL);
 )";
 
+// A new database goes through format 1 too, so that there is one way to each table.
+constexpr const char* kFromFormat1 = R"(
+ALTER TABLE _millrace_meta ADD ledger_id TEXT;
+ALTER TABLE _millrace_meta ADD last_format_1_id INTEGER;
+ALTER TABLE _millrace_files ADD delivery TEXT;
+ALTER TABLE _millrace_files ADD replaces TEXT;
+ALTER TABLE _millrace_files ADD parameters TEXT;
+ALTER TABLE _millrace_files ADD revision INTEGER NOT NULL DEFAULT 1;
+CREATE TABLE _millrace_overwrites (
+  later_id INTEGER NOT NULL, earlier_id INTEGER NOT NULL, table_name TEXT NOT NULL,
+  row_count INTEGER NOT NULL);
+CREATE INDEX _millrace_overwrites_by_later ON _millrace_overwrites (later_id);
+CREATE INDEX _millrace_overwrites_by_earlier ON _millrace_overwrites (earlier_id);
+)";
+
+// A backup from before the migration must get the same identity as the database itself.
+std::string identity_of_format_1(Database& database) {
+  const std::vector<std::string> first = database.texts(
+      "SELECT * FROM (SELECT name || hash FROM _millrace_files ORDER BY id LIMIT 1) "
+      "UNION ALL SELECT hex(randomblob(16))");
+  return content_hash(first[0]).substr(0, 12);
+}
+
 }  // namespace
 
-Counters open_own_tables(Database& database) {
-  std::int64_t format = 0;  // in a new database
-  if (database.has_table("_millrace_meta"))
-    format = database.integer("SELECT format FROM _millrace_meta").value_or(0);
+LedgerHeader read_header(Database& database) {
+  if (!database.has_table("_millrace_meta")) return {};
+  const std::int64_t format = database.integer("SELECT format FROM _millrace_meta").value_or(0);
   if (format > kFormat) {
     throw Error(fmt::format(
         "database {} has ledger format {}, and this Millrace knows up to {}; upgrade Millrace",
         database.path(), format, kFormat));
   }
-  database.execute(kSchema);
-  if (format == 0) database.run("INSERT INTO _millrace_meta VALUES (?, 0, 0, 0)", kFormat);
+  if (format < kFormat) return {.id = identity_of_format_1(database), .is_format_1 = true};
+  return {.id = database.texts("SELECT ledger_id FROM _millrace_meta").at(0),
+          .last_format_1_id = *database.integer("SELECT last_format_1_id FROM _millrace_meta")};
+}
+
+Counters open_own_tables(Database& database) {
+  if (!database.has_table("_millrace_meta")) {
+    database.execute(kSchema);
+    database.run("INSERT INTO _millrace_meta VALUES (1, 0, 0, 0)");
+  }
+  LedgerHeader header = read_header(database);
+  if (header.is_format_1) {
+    database.execute(kFromFormat1);
+    database.run(
+        "UPDATE _millrace_meta SET format = ?, ledger_id = ?, last_format_1_id = last_file_id",
+        kFormat, header.id);
+    header = read_header(database);
+  }
   return {*database.integer("SELECT max(last_file_id, (SELECT coalesce(max(id), 0) FROM "
                             "_millrace_files)) FROM _millrace_meta"),
-          *database.integer("SELECT last_row_id FROM _millrace_meta")};
+          *database.integer("SELECT last_row_id FROM _millrace_meta"), std::move(header)};
 }
 
 // `commits` makes every transaction write, and so sync. A run that was killed inside its commit

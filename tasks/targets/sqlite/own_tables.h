@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "tasks/databases/sqlite_database.h"
+#include "tasks/targets/ledger.h"
 
 namespace millrace::sqlite {
 
@@ -12,10 +13,13 @@ namespace millrace::sqlite {
 struct Counters {
   std::int64_t last_file_id = 0;
   std::int64_t last_row_id = 0;
+  LedgerHeader header;
 };
 
-// Creates our tables if they are absent. Throws Error for a format newer than this program's.
-// Like save_counters, it needs the write lock.
+// Throws Error for a format newer than this program's.
+LedgerHeader read_header(Database& database);
+// Creates our tables if they are absent, and migrates them if they are old. Like save_counters, it
+// needs the write lock.
 Counters open_own_tables(Database& database);
 void save_counters(Database& database, const Counters& counters);
 

@@ -28,7 +28,13 @@ SqliteBackedSink::SqliteBackedSink(const std::string& path, const StopFlag& stop
 SqliteBackedSink::SqliteBackedSink(std::unique_ptr<Database> database, const std::string& path)
     : database_(std::move(database)), dialect_(*database_, counters_, parent_of(path)) {}
 
-bool SqliteBackedSink::begin(const StopFlag& stop, Access /*access*/) {
+bool SqliteBackedSink::begin(const StopFlag& stop, Access access) {
+  database_->require_unmoved();
+  if (access == Access::reading) {
+    database_->run("BEGIN");
+    counters_.header = read_header(*database_);
+    return true;
+  }
   turn_.emplace(database_->path(), stop);
   database_->run("BEGIN IMMEDIATE");
   counters_ = open_own_tables(*database_);
@@ -41,6 +47,7 @@ void SqliteBackedSink::commit() {
   if (fence != nullptr) fence->confirm();
   database_->run("COMMIT");
   turn_.reset();
+  database_->require_unmoved();
 }
 
 void SqliteBackedSink::rollback() noexcept {

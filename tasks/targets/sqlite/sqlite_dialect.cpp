@@ -69,21 +69,35 @@ std::string SqliteDialect::reserve_row_ids(std::int64_t count) {
   return fmt::format("{} + n", before);
 }
 
+const LedgerHeader& SqliteDialect::header() {
+  return counters_.header;
+}
+
+void SqliteDialect::skip_file_ids_to(std::int64_t id) {
+  counters_.last_file_id = std::max(counters_.last_file_id, id);
+}
+
+std::string SqliteDialect::way_to(const Source& source) const {
+  return as_utf8(is_url(source.path) ? source.path : relative_path(source.path, folder_));
+}
+
 // The column `birthmark` holds Source::identity.
-std::int64_t SqliteDialect::source_id(const Source& source) {
-  const std::string path = as_utf8(source.path);
-  const std::string nearby = is_url(path) ? path : as_utf8(relative_path(source.path, folder_));
-  const auto identity = unless_empty(source.identity);
-  const auto known = database_.integer(
-      "SELECT id FROM _millrace_sources WHERE path = ?1 OR path_from_database = ?2 "
-      "OR birthmark = ?3 ORDER BY birthmark = ?3 IS TRUE DESC, path = ?1 DESC",
-      path, nearby, identity);
+std::int64_t SqliteDialect::find_source(const Source& source) {
+  return database_
+      .integer(
+          "SELECT id FROM _millrace_sources WHERE path = ?1 OR path_from_database = ?2 "
+          "OR birthmark = ?3 ORDER BY birthmark = ?3 IS TRUE DESC, path = ?1 DESC",
+          as_utf8(source.path), way_to(source), unless_empty(source.identity))
+      .value_or(0);
+}
+
+std::int64_t SqliteDialect::store_source(std::int64_t id, const Source& source) {
   database_.run(
-      "INSERT INTO _millrace_sources VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE "
+      "INSERT INTO _millrace_sources VALUES (nullif(?1, 0), ?2, ?3, ?4) ON CONFLICT DO UPDATE "
       "SET path = ?2, path_from_database = ?3, birthmark = ?4 "
       "WHERE (path, path_from_database, birthmark) IS NOT (?2, ?3, ?4)",
-      known, path, nearby, identity);
-  return known ? *known : database_.last_id();
+      id, as_utf8(source.path), way_to(source), unless_empty(source.identity));
+  return id != 0 ? id : database_.last_id();
 }
 
 std::vector<std::string> SqliteDialect::source_paths(std::int64_t source_id) {
@@ -92,10 +106,18 @@ std::vector<std::string> SqliteDialect::source_paths(std::int64_t source_id) {
 
 // OR FAIL spares SQLite a journal for the statement.
 void SqliteDialect::insert_load(const Load& load, std::int64_t /*after_id*/) {
-  database_.run("INSERT OR FAIL INTO _millrace_files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)", load.id,
-                load.name, load.source_id, load.workflow, load.session, load.step, load.pass,
-                load.size, load.hash, load.rows.to_json(), word_for(load.status),
-                utc_timestamp(now()), unless_empty(load.effects.to_json()));
+  database_.run("INSERT OR FAIL INTO _millrace_files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                load.id, load.name, load.source_id, load.workflow, load.session, load.step,
+                load.pass, load.size, load.hash, load.rows.to_json(), word_for(load.status),
+                utc_timestamp(now()), unless_empty(load.effects.to_json()),
+                load.provenance.delivery, unless_empty(load.provenance.replaces),
+                unless_empty(load.provenance.parameters), load.provenance.revision);
+}
+
+void SqliteDialect::insert_overwrite(std::int64_t later_id, std::int64_t earlier_id,
+                                     const std::string& table, std::int64_t rows) {
+  database_.run("INSERT OR FAIL INTO _millrace_overwrites VALUES (?, ?, ?, ?)", later_id,
+                earlier_id, table, rows);
 }
 
 void SqliteDialect::ensure_hash_index() {

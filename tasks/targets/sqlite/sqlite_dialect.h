@@ -21,7 +21,12 @@ class SqliteDialect final : public SqlDialect, private SqlConnection {
   TableDialect& tables() override { return tables_; }
   std::int64_t next_file_id(std::int64_t above, std::int64_t expected) override;
   std::string reserve_row_ids(std::int64_t count) override;
-  std::int64_t source_id(const Source& source) override;
+  const LedgerHeader& header() override;
+  void skip_file_ids_to(std::int64_t id) override;
+  std::int64_t find_source(const Source& source) override;
+  std::int64_t store_source(std::int64_t id, const Source& source) override;
+  void insert_overwrite(std::int64_t later_id, std::int64_t earlier_id, const std::string& table,
+                        std::int64_t rows) override;
   std::vector<std::string> source_paths(std::int64_t source_id) override;
   void insert_load(const Load& load, std::int64_t after_id) override;
   void ensure_hash_index() override;
@@ -30,6 +35,8 @@ class SqliteDialect final : public SqlDialect, private SqlConnection {
   std::int64_t run(std::string_view sql, SqlValues values) override;
   void read(std::string_view sql, SqlValues values, const RowVisitor& visit) override;
   Statement& start(std::string_view sql, SqlValues values);
+
+  std::string way_to(const Source& source) const;
 
   Database& database_;
   Counters& counters_;

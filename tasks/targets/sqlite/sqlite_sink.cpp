@@ -73,6 +73,10 @@ std::unique_ptr<Sink> open_sqlite_sink(const std::string& path, const StopFlag& 
   return std::make_unique<SqliteSink>(path, stop);
 }
 
+std::unique_ptr<Sink> inspect_sqlite_sink(const std::string& path, const StopFlag& stop) {
+  return std::make_unique<SqliteSink>(std::make_unique<Database>(path, &stop), path);
+}
+
 std::unique_ptr<Sink> rehearse_sqlite_sink(const std::string& path, const StopFlag& stop) {
   auto scratch = std::make_unique<Database>("", &stop);
   if (system_disk().stat(path)) copy_layout_and_ledger(*scratch, path);

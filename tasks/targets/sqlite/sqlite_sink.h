@@ -10,6 +10,8 @@ namespace millrace {
 
 // Opens the SQLite file at a real path, and creates it if it is absent.
 std::unique_ptr<Sink> open_sqlite_sink(const std::string& path, const StopFlag& stop);
+// For reading only. It does not even set the journal mode.
+std::unique_ptr<Sink> inspect_sqlite_sink(const std::string& path, const StopFlag& stop);
 
 // A scratch database with the tables, ledger and catalogue of the one at `path`, but none of its
 // rows. The real one is only read, and is not created.

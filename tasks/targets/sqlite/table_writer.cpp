@@ -211,7 +211,9 @@ int TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& fi
                           links.parent_id != 0 ? file.id_base + links.parent_id : 0,
                           links.position};
   const std::optional<StoredRow> stored = find(rows, row);
-  if (yields(table_, file, stored, overwrites) || (!stored && removes)) {
+  const bool gives_way = yields(table_, file, stored, overwrites);
+  if (removes && !gives_way) count_deletion(table_, file, stored, overwrites);
+  if (gives_way || (!stored && removes)) {
     note_for_children(offered.id, offered.id, true);
     return 0;
   }

@@ -27,6 +27,8 @@ class NoFlow final : public Flow {
   std::map<std::string, std::string> environment() override { return {}; }
   Time started_at() const override { return {}; }
   void secure_history() override {}
+  bool bring_back(Sink& /*sink*/, const Disturbance& /*disturbance*/) override { return false; }
+  std::string workflow_path() const override { return ""; }
   void run_workflow(Text /*path*/, const std::map<std::string, std::string>& /*values*/) override {}
   void stop_run(bool /*abort*/) override {}
 };

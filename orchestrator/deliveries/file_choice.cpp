@@ -1,4 +1,4 @@
-#include "orchestrator/runner/file_choice.h"
+#include "orchestrator/deliveries/file_choice.h"
 
 #include <fmt/core.h>
 
@@ -9,6 +9,17 @@
 namespace millrace {
 namespace {
 
+bool is_day(const std::string& text) {
+  return text.size() == 10 && text[4] == '-' && text[7] == '-' && parse_iso_time(text);
+}
+
+}  // namespace
+
+Trigger trigger_of(const FileChoice& choice) {
+  if (choice.action == FileChoice::Action::rebuild) return Trigger::rebuild;
+  return choice.action == FileChoice::Action::unload ? Trigger::unload : Trigger::replay;
+}
+
 std::string session_hazard(const Workflow& workflow) {
   for (const TaskEntry& entry : workflow.tasks) {
     const std::string lasting = entry.task->references().lasting_effect;
@@ -17,8 +28,6 @@ std::string session_hazard(const Workflow& workflow) {
   }
   return "";
 }
-
-}  // namespace
 
 std::string replay_hazard(const Workflow& workflow) {
   if (std::string hazard = session_hazard(workflow); !hazard.empty()) return hazard;
@@ -30,21 +39,28 @@ std::string replay_hazard(const Workflow& workflow) {
   return "";
 }
 
+std::pair<std::string, std::string> FileChoice::days() const {
+  const std::size_t dots = date.find("..");
+  if (dots == std::string::npos) return {date, date};
+  return {date.substr(0, dots), date.substr(dots + 2)};
+}
+
 void FileChoice::check(const Workflow& workflow) const {
   const auto refuse = [](const std::string& problem) { throw UsageError("error: " + problem); };
   if (!workflow.staging)
     refuse(workflow.name() + " has no `staging`, and so no archive; just run it");
-  if (names.empty() && run == 0 && date.empty() && !quarantined)
+  const bool unloads = action == Action::unload;
+  if (action != Action::rebuild && names.empty() && run == 0 && date.empty() && !quarantined)
     refuse("name the files, or choose them with --run, --date or --quarantined");
-  if (!date.empty() &&
-      (date.size() != 10 || date[4] != '-' || date[7] != '-' || !parse_iso_time(date)))
-    refuse("--date is written YYYY-MM-DD");
+  const auto [first, last] = days();
+  if (!date.empty() && (!is_day(first) || !is_day(last) || last < first))
+    refuse("--date is written YYYY-MM-DD, or FIRST..LAST for a range");
   if (!tasks.empty() && tasks != "all" && tasks != "sessions") refuse("--tasks is all or sessions");
-  if (tasks != "all" && std::ranges::none_of(workflow.tasks, &TaskEntry::loads_pass) &&
-      (unloads || !tasks.empty()))
+  if (std::ranges::none_of(workflow.tasks, &TaskEntry::loads_pass) &&
+      (action != Action::replay || tasks == "sessions"))
     refuse(workflow.name() + " has no session that loads the staged files");
   const std::string hazard = unloads ? session_hazard(workflow) : replay_hazard(workflow);
-  if (hazard.empty() || !tasks.empty()) return;
+  if (hazard.empty() || !tasks.empty() || (action == Action::rebuild && accepts_gap)) return;
   refuse(fmt::format(
       "{}; if that is right, give {}", hazard,
       unloads ? "--tasks sessions to remove the rows that carry the file's _file_id"

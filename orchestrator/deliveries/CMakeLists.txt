@@ -1,0 +1,3 @@
+millrace_library(deliveries
+  PUBLIC millrace_interface millrace_state millrace_workflow
+  PRIVATE millrace_staging millrace_targets millrace_readers)

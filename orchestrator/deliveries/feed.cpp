@@ -1,0 +1,141 @@
+#include "orchestrator/deliveries/feed.h"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "tasks/readers/input/content.h"
+#include "tasks/system/hash.h"
+#include "tasks/system/paths.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::string_view kInArchive = "archive/";
+constexpr std::string_view kInQuarantine = "quarantine/";
+
+}  // namespace
+
+Feed::Feed(const Workflow& workflow, Staging& staging, SinkPool& sinks, const Home& home, Log& log,
+           const StopFlag& stop)
+    : workflow_(workflow),
+      staging_(staging),
+      sinks_(sinks),
+      home_(home),
+      log_(log),
+      stop_(stop),
+      way_to_staging_(log.secrets().hide_everywhere(way_to(settings().path.path))),
+      staging_identity_(staging.source().identity) {
+  for (const TaskEntry& entry : workflow.tasks) {
+    if (!entry.loads_pass()) continue;
+    const DatabaseSetting& into = *entry.task->references().database;
+    if ((into.name + into.url + into.schema).find(kNotKnownYet) != std::string::npos) {
+      has_late_database_ = true;
+      continue;
+    }
+    auto known = std::ranges::find(databases_, name_of(into), &FeedDatabase::name);
+    if (known == databases_.end()) known = databases_.insert(known, {into, name_of(into)});
+    known->sessions.push_back(&entry);
+  }
+}
+
+std::string Feed::way_to(const std::string& path) const {
+  const std::string& archive = settings().archive.path;
+  if (is_url(path) || is_url(archive)) {
+    if (!is_within(archive, path)) return path;
+    return relative_path("/", "/" + name_below(archive, path));
+  }
+  return relative_path(path, archive);
+}
+
+void Feed::require_known_databases() const {
+  if (has_late_database_)
+    throw Error(
+        "a session's `into` is known only while it runs; give a workflow that names the database");
+}
+
+std::string Feed::name_of(const DatabaseSetting& database) const {
+  return content_hash(way_to(database.name)).substr(0, 8);
+}
+
+bool Feed::read(const DatabaseSetting& database, const std::function<void(Sink&)>& look) const {
+  if (!database.is_postgres() && !home_.disk().stat(database.name)) return false;
+  const auto sink = sinks_.open(database);
+  sink->begin(stop_, Access::reading);
+  if (sink->ledger().header().id.empty()) return false;
+  look(*sink);
+  return true;
+}
+
+void Feed::change(const DatabaseSetting& database, const std::function<void(Sink&)>& action) const {
+  const auto sink = sinks_.open(database);
+  sink->begin(stop_);
+  action(*sink);
+  sink->commit();
+}
+
+ManifestBlock Feed::new_block(ManifestBlock::Kind kind) const {
+  return {.kind = kind,
+          .workflow = workflow_.name(),
+          .staging = way_to_staging_,
+          .staging_identity = staging_identity_};
+}
+
+// A folder that is gone has been renamed, unless the workflow has another name too.
+bool Feed::is_its_folder(const ManifestBlock& block) const {
+  if (block.staging == way_to_staging_ && !has_placeholder(block.staging)) return true;
+  if (!staging_identity_.empty() && block.staging_identity == staging_identity_) return true;
+  const std::string& archive = settings().archive.path;
+  if (has_placeholder(block.staging)) return block.staging == way_to_staging_;
+  return block.workflow == workflow_.name() && !is_url(archive) && !is_url(block.staging) &&
+         workflow_.definitions.overrides.empty() && is_gone(real_path(block.staging, archive));
+}
+
+// Every `millrace load` has the same name.
+bool Feed::is_its_file(const std::string& workflow, const std::string& name) const {
+  return (workflow == workflow_.name() && !workflow_.path.empty()) || settings().matches(name);
+}
+
+bool Feed::is_gone(const std::string& folder) const {
+  try {
+    return !is_url(folder) && !home_.disk().stat(folder);
+  } catch (const DiskError& error) {
+    if (error.code != EACCES) throw;
+    return false;
+  }
+}
+
+// One may lie in the other.
+bool Feed::is_in_quarantine(const std::string& place) const {
+  const std::string& archive = settings().archive.path;
+  const std::string& quarantine = settings().quarantine.path;
+  return is_within(place, quarantine) &&
+         !(is_within(place, archive) && is_within(archive, quarantine));
+}
+
+std::string Feed::hash_at(const std::string& place) const {
+  const auto file = staging_.recall(std::string(file_name_of(place)), place, {}, false);
+  thread_local std::vector<char> buffer;
+  try {
+    return Content(*file, buffer, stop_).hash(file->size());
+  } catch (const DeliveryChanged&) {
+    throw Error(place + " was changed while it was being read; try again");
+  }
+}
+
+std::string Feed::spelled(const std::string& place) const {
+  if (is_in_quarantine(place))
+    return std::string(kInQuarantine) + name_below(place, settings().quarantine.path);
+  if (is_within(place, settings().archive.path))
+    return std::string(kInArchive) + name_below(place, settings().archive.path);
+  return log_.secrets().hide_everywhere(place);
+}
+
+std::string Feed::place_of(const std::string& spelled) const {
+  if (spelled.starts_with(kInArchive))
+    return settings().archive.path + spelled.substr(kInArchive.size() - 1);
+  if (spelled.starts_with(kInQuarantine))
+    return settings().quarantine.path + spelled.substr(kInQuarantine.size() - 1);
+  return log_.secrets().reveal(spelled);
+}
+
+}  // namespace millrace

@@ -1,0 +1,146 @@
+#include "orchestrator/deliveries/ledger_watch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "orchestrator/deliveries/archive_search.h"
+#include "orchestrator/deliveries/first_manifest.h"
+#include "tasks/system/paths.h"
+#include "tasks/system/text.h"
+
+namespace millrace {
+namespace {
+
+using BlockKind = ManifestBlock::Kind;
+
+bool is_in_ledger(const ManifestLine& line, Ledger& ledger) {
+  const std::optional<Load> load = ledger.find(line.file_id);
+  return load && load->provenance.delivery == line.provenance.delivery &&
+         load->provenance.revision >= line.provenance.revision;
+}
+
+void refuse_lacking_database(const Feed& feed, const DeliveryRecord& record) {
+  const auto first = std::ranges::find_if(record.deliveries, &PastDelivery::is_lacking);
+  if (first == record.deliveries.end()) return;
+  const std::size_t database = std::ranges::find_if(first->loads, &PastLoad::is_lacking)->database;
+  feed.log().spare(first->name);
+  throw Error(fmt::format(
+      "database {} is older than the archive, as if restored from a backup: it differs in {}, the "
+      "first being {}. `millrace rebuild` loads what it lacks, and with --accept-gap takes it as "
+      "it is",
+      shown_path(feed.databases()[database].setting.name),
+      counted(std::ranges::count_if(record.deliveries, &PastDelivery::is_lacking), "file"),
+      in_quotes(first->name)));
+}
+
+// A folder that was moved to another disk goes on as the one that it was.
+void adopt_moved_folder(const Feed& feed, const DeliveryRecord& record) {
+  for (std::size_t index = 0; index < record.databases.size(); ++index) {
+    const std::int64_t source = record.databases[index].moved_source;
+    if (source == 0) continue;
+    feed.change(feed.databases()[index].setting, [&](Sink& sink) {
+      const std::vector<std::string> paths = sink.ledger().source_paths(source);
+      const auto is_gone = [&](const std::string& path) { return feed.is_gone(path); };
+      if (!paths.empty() && std::ranges::all_of(paths, is_gone))
+        sink.ledger().source_id(feed.staging().source(), source);
+    });
+  }
+}
+
+}  // namespace
+
+// Goes back through the manifest to the latest pass that loaded something into this database.
+bool LedgerWatch::has_latest_changes(const DatabaseSetting& database) {
+  std::optional<ManifestLine>& latest = latest_[database.name];
+  bool has_them = true;
+  feed_.read(database, [&](Sink& sink) {
+    Ledger& ledger = sink.ledger();
+    bool has_ended = false;
+    bool has_blocks = false;
+    Successions successions;
+    feed_.staging().manifest().read_backwards([&](ManifestBlock& block) {
+      std::ranges::move(block.successions, std::back_inserter(successions));
+      if (!feed_.is_its_folder(block)) return true;
+      const bool is_own = block.workflow == feed_.workflow().name();
+      has_blocks |= is_own;
+      has_ended |= is_own && block.kind == BlockKind::ended;
+      has_them = has_ended || block.kind != BlockKind::begun;
+      const std::set<std::string> lineage = lineage_of(ledger.header().id, successions);
+      std::vector<const ManifestLine*> lines;
+      for (const ManifestLine& line : block.lines) {
+        if (lineage.contains(line.database) && line.fate != ManifestLine::Fate::quarantined &&
+            feed_.is_its_file(block.workflow, line.name))
+          lines.push_back(&line);
+      }
+      if (!has_them || lines.empty()) return has_them;
+      const ManifestLine* last = std::ranges::max(lines, {}, recency_of);
+      has_blocks = true;
+      has_them = is_in_ledger(*last, ledger) && ledger.find_source(feed_.staging().source()) != 0;
+      if (!has_them || block.kind != BlockKind::pass || last->fate == ManifestLine::Fate::duplicate)
+        return has_them;
+      latest = *last;
+      return false;
+    });
+    has_them &= has_blocks;
+  });
+  return has_them;
+}
+
+void LedgerWatch::check() {
+  const StagingSettings& settings = feed_.settings();
+  if (!feed_.staging().has_folder(settings.archive.path) &&
+      !feed_.staging().has_folder(settings.quarantine.path))
+    return;
+  bool is_sure = false;
+  feed_.staging().manifest().read_backwards([&](const ManifestBlock& block) {
+    is_sure = feed_.is_its_folder(block);
+    return !is_sure;
+  });
+  for (const FeedDatabase& database : feed_.databases())
+    is_sure &= has_latest_changes(database.setting);
+  if (is_sure) return;
+  DeliveryRecord record = read_record(feed_);
+  refuse_lacking_database(feed_, record);
+  adopt_moved_folder(feed_, record);
+  update_manifest(feed_, record);
+}
+
+std::string LedgerWatch::confirm(const DatabaseSetting& database, const ManifestLine& latest) {
+  std::optional<ManifestLine>& before = latest_[database.name];
+  std::string id;
+  feed_.read(database, [&](Sink& sink) {
+    Ledger& ledger = sink.ledger();
+    const bool is_refusal = latest.fate == ManifestLine::Fate::quarantined;
+    if ((!before || is_in_ledger(*before, ledger)) && (is_refusal || is_in_ledger(latest, ledger)))
+      id = ledger.header().id;
+    if (!is_refusal && (!before || before->file_id < latest.file_id)) before = latest;
+  });
+  if (!id.empty()) return id;
+  throw Error(
+      fmt::format("database {} has lost loads during the run, as if restored from a backup; "
+                  "`millrace rebuild` loads what it lacks from the archive",
+                  shown_path(database.name)));
+}
+
+void update_manifest(const Feed& feed, DeliveryRecord& record) {
+  ManifestBlock ended = feed.new_block(BlockKind::ended);
+  if (!record.has_manifest) {
+    std::vector<ManifestBlock> blocks = first_manifest(feed, record);
+    blocks.push_back(std::move(ended));
+    return feed.staging().manifest().append_together(blocks);
+  }
+  std::vector<PastDelivery*> unlisted;
+  for (PastDelivery& delivery : record.deliveries) {
+    if (std::ranges::any_of(delivery.loads, &PastLoad::is_unlisted)) unlisted.push_back(&delivery);
+  }
+  locate(feed, record, unlisted);
+  for (const PastDelivery* delivery : unlisted) {
+    for (const PastLoad& load : delivery->loads) {
+      if (load.is_unlisted()) ended.lines.push_back(line_of(feed, record, *delivery, load));
+    }
+  }
+  feed.staging().manifest().append(ended);
+}
+
+}  // namespace millrace

@@ -1,0 +1,31 @@
+// Holds the ledgers, the tables' row counts and the archive's bytes against each other.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "orchestrator/deliveries/feed.h"
+
+namespace millrace {
+
+struct Disagreement {
+  std::string name;
+  std::int64_t file_id = 0;
+  std::string problem;
+  std::string remedy;
+};
+
+struct Verification {
+  std::int64_t files = 0;  // that stand
+  std::int64_t rows = 0;   // that were counted
+  std::vector<Disagreement> disagreements;
+  // The workflow itself empties these, or passes their rows on, so their counts say nothing.
+  std::set<std::string> uncounted_tables;
+};
+
+// Changes nothing, and holds up no load.
+Verification verify_feed(const Feed& feed, Progress& progress);
+
+}  // namespace millrace

@@ -1,0 +1,23 @@
+// What the manifest is to say of a pass's files.
+#pragma once
+
+#include <vector>
+
+#include "orchestrator/deliveries/ledger_watch.h"
+#include "orchestrator/runner/pass_state.h"
+
+namespace millrace {
+
+// For files whose sessions ran in an earlier run: takes their receipts from the ledgers.
+void find_receipts(const Feed& feed, PassState& pass);
+
+// Makes the ledgers agree with what has become of the files as a whole. This must be durable before
+// a file leaves staging, or a mended one would add to the rows that some session has of it.
+void settle_receipts(const Feed& feed, PassState& pass);
+
+// The lines of each of the pass's files, without their places; none for one that stays. Throws
+// Error if a database no longer has what it committed.
+std::vector<std::vector<ManifestLine>> lines_of_pass(const Feed& feed, LedgerWatch& watch,
+                                                     PassState& pass);
+
+}  // namespace millrace

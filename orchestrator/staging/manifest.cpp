@@ -1,0 +1,145 @@
+#include "orchestrator/staging/manifest.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <ranges>
+
+#include "orchestrator/staging/scratch_folder.h"
+#include "tasks/interface/delivery.h"
+#include "tasks/system/hash.h"
+#include "tasks/system/paths.h"
+#include "tasks/system/text.h"
+
+namespace millrace {
+namespace {
+
+// Every run reads the newest file.
+constexpr std::uint64_t kFullFile = std::uint64_t{128} * 1024;
+
+}  // namespace
+
+Manifest::Manifest(Disk& disk, Stores& stores, const StagingSettings& settings)
+    : disk_(disk),
+      stores_(stores),
+      folder_(settings.archive.path + "/.manifest"),
+      writer_(fmt::format("-{}-{}", getuid(),
+                          content_hash(host_name() + settings.path.path).substr(0, 8))) {}
+
+bool Manifest::appends() const {
+  return !is_shared_ && !is_url(folder_);
+}
+
+// In the order of their names, which is that of their times.
+std::vector<std::string> Manifest::paths_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  if (!store().has_folder(folder)) return paths;
+  for (const FolderEntry& entry : store().list(folder)) {
+    if (is_digit(entry.name[0])) paths.push_back(folder + "/" + entry.name);
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+void Manifest::read(const std::function<void(ManifestBlock& block)>& visit) {
+  constexpr std::size_t kFetchedTogether = 32;
+  for (const std::string& day : paths_in(folder_)) {
+    const std::vector<std::string> paths = paths_in(day);
+    for (std::size_t first = 0; first < paths.size(); first += kFetchedTogether) {
+      std::vector<std::string> texts(std::min(kFetchedTogether, paths.size() - first));
+      stores_.for_each(texts.size(), [&](std::size_t i) { texts[i] = text_of(paths[first + i]); });
+      for (std::size_t i = 0; i < texts.size(); ++i) {
+        std::vector<ManifestBlock> blocks;
+        for (BlockReader reader(texts[i], paths[first + i]); reader.has_more();)
+          blocks.push_back(reader.previous());
+        std::ranges::for_each(blocks | std::views::reverse, visit);
+      }
+    }
+  }
+}
+
+void Manifest::read_backwards(const std::function<bool(ManifestBlock& block)>& visit) {
+  const std::vector<std::string> days = paths_in(folder_);
+  for (const std::string& day : days | std::views::reverse) {
+    const std::vector<std::string> paths = paths_in(day);
+    for (const std::string& path : paths | std::views::reverse) {
+      const std::string text = text_of(path);
+      for (BlockReader reader(text, path); reader.has_more();) {
+        ManifestBlock block = reader.previous();
+        if (!visit(block)) return;
+      }
+    }
+  }
+}
+
+// Another run may be adding to it.
+std::string Manifest::text_of(const std::string& path) {
+  for (;;) {
+    try {
+      return store().read(path).value_or("");
+    } catch (const DeliveryChanged&) {
+      continue;
+    }
+  }
+}
+
+void Manifest::open_newest_file() {
+  newest_ = "";
+  const std::vector<std::string> days = paths_in(folder_);
+  const std::vector<std::string> paths = days.empty() ? days : paths_in(days.back());
+  if (paths.empty()) return;
+  newest_ = paths.back();
+  if (!appends() || !newest_->ends_with(writer_) ||
+      !BlockReader(text_of(*newest_), *newest_).ends_whole())
+    return;
+  open_ = disk_.open(*newest_, Open::append);
+}
+
+// It sorts behind the newest, even if the clock has been set back.
+std::string Manifest::new_path() {
+  const std::string time = utc_timestamp(now());
+  const std::string path =
+      fmt::format("{}/{}/{}{}{}{}", folder_, time.substr(0, 10), time.substr(11, 2),
+                  time.substr(14, 2), time.substr(17, 2), time.substr(20, 3));
+  std::string stem = newest_->substr(0, newest_->rfind('/') + 10);
+  if (path > stem) return path;
+  const std::size_t digits = stem.size() - 9;
+  return fmt::format("{}{:09}", stem.substr(0, digits), std::stoll(stem.substr(digits)) + 1);
+}
+
+void Manifest::append_together(std::span<const ManifestBlock> blocks) {
+  if (!newest_) open_newest_file();
+  ScratchFolder scratch(disk_);
+  const auto local = scratch.new_file("manifest");
+  const std::unique_ptr<File> file = disk_.open(*local, Open::replace);
+  file->append(kManifestHeading);
+  for (const ManifestBlock& block : blocks) file->append(encode_block(block));
+  open_.reset();
+  newest_ = new_path() + "-" + unique_word();
+  if (!store().create(*newest_, *local)) throw DiskError("create", *newest_, EEXIST);
+}
+
+void Manifest::append(const std::string& text) {
+  if (!newest_) open_newest_file();
+  if (!appends()) {
+    newest_ = new_path() + "-" + unique_word();
+    return store().write(*newest_, std::string(kManifestHeading) + text);
+  }
+  // After a failure its end is not known, so it is kept only once the block is durable.
+  std::unique_ptr<File> file = std::move(open_);
+  if (!file || file->info().size > kFullFile) {
+    // Its name is durable before its first block, so a later run that finds one can rely on it.
+    newest_ = new_path() + writer_;
+    store().write(*newest_, kManifestHeading);
+    for (const std::string& folder : {folder_, parent_of(folder_), parent_of(parent_of(folder_))})
+      disk_.sync_folder(folder);
+    file = disk_.open(*newest_, Open::append);
+  }
+  file->append(text);
+  file->sync();
+  open_ = std::move(file);
+}
+
+}  // namespace millrace

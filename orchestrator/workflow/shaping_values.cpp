@@ -1,0 +1,96 @@
+#include "orchestrator/workflow/shaping_values.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "orchestrator/workflow/yaml_file.h"
+#include "tasks/system/text.h"
+
+namespace millrace {
+namespace {
+
+void add_mentioned_names(const SettingNode& node, std::set<std::string>& names) {
+  static const RE2 kName(R"re(\$\{([^}]+)\}|\$+(\w+))re", RE2::Latin1);
+  re2::StringPiece rest(node.text);
+  for (std::string braced, bare; RE2::FindAndConsume(&rest, kName, &braced, &bare);)
+    names.insert(plain_name(braced + bare));
+  for (const SettingNode& child : node.children) add_mentioned_names(child, names);
+}
+
+// With the names that their values are made of.
+std::set<std::string> names_in_secrets(const Workflow& workflow, Scope& scope,
+                                       std::vector<std::string>& values) {
+  scope.used.clear();
+  for (const std::string& text : workflow.secret_settings) {
+    try {
+      scope.substitute(text, [&](const Substituted& each) {
+        return values.emplace_back(each.text.value_or(""));
+      });
+    } catch (const Error&) {
+      // A name that has no value here has none to give away.
+    }
+  }
+  std::set<std::string> names;
+  for (const std::string& name : scope.used) names.insert(plain_name(name));
+  return names;
+}
+
+}  // namespace
+
+std::set<std::string> shaping_names(const Workflow& workflow, const TaskEntry& session) {
+  std::set<std::string> names;
+  for (const std::string_view key : {"steps", "pre_sql", "post_sql", "when"}) {
+    if (const SettingNode* node = session.node.find(key)) add_mentioned_names(*node, names);
+  }
+  // A watermark that the session moves on must not start from an old value.
+  const bool sets_variables = !names.empty() && session.task->references().sets_variables;
+  const Definitions& definitions = workflow.definitions;
+  std::erase_if(names, [&](const std::string& name) {
+    if (definitions.variable(name) != nullptr) return sets_variables;
+    return definitions.parameter(name) == nullptr && !is_session_parameter("$" + name);
+  });
+  return names;
+}
+
+std::string shaping_values(const Workflow& workflow, const TaskEntry& session, const Scope& scope) {
+  const std::set<std::string> names = shaping_names(workflow, session);
+  if (names.empty()) return "";
+  Scope own = scope;
+  std::vector<std::string> secret_values;
+  const std::set<std::string> secret_names = names_in_secrets(workflow, own, secret_values);
+  boost::json::object values;
+  for (const std::string& name : names) {
+    std::optional<Binding> binding;
+    try {
+      binding = own.find("$$" + name);
+      if (!binding) binding = own.find("$" + name);
+    } catch (const Error&) {
+      continue;  // The session says so itself, if it needs the value.
+    }
+    if (!binding || secret_names.contains(name) || has_written_secret(name + ": x")) continue;
+    const std::string text = binding->text.value_or("");
+    const auto is_in_it = [&](const std::string& secret) {
+      return !secret.empty() && text.find(secret) != std::string::npos;
+    };
+    if (std::ranges::any_of(secret_values, is_in_it) || has_written_secret(text) ||
+        !is_utf8(text) || workflow.secrets.hide_everywhere(text) != text ||
+        own.secrets.hide_everywhere(text) != text)
+      continue;
+    values[name] = binding->text ? boost::json::value(text) : nullptr;
+  }
+  return values.empty() ? "" : boost::json::serialize(values);
+}
+
+NamedValues values_from(const std::string& parameters) {
+  NamedValues values;
+  if (!parameters.starts_with('{')) return values;
+  const boost::json::value parsed = boost::json::parse(parameters);
+  for (const auto& [name, value] : parsed.as_object())
+    values[name] = value.is_string() ? std::optional<std::string>(value.as_string()) : std::nullopt;
+  return values;
+}
+
+}  // namespace millrace

@@ -1,0 +1,21 @@
+// The parameters and variables that shape a session's rows. A delivery remembers their values, so
+// that loading it again gives the same rows.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "orchestrator/workflow/workflow.h"
+
+namespace millrace {
+
+// As plain_name() spells them. Where the rows go is not among them.
+std::set<std::string> shaping_names(const Workflow& workflow, const TaskEntry& session);
+
+// Their values now, as Provenance::parameters has them. One that reaches a secret setting, or that
+// has a secret in it, is left out.
+std::string shaping_values(const Workflow& workflow, const TaskEntry& session, const Scope& scope);
+
+NamedValues values_from(const std::string& parameters);
+
+}  // namespace millrace

@@ -1,0 +1,124 @@
+#include "tasks/targets/overwrite_log.h"
+
+#include <fmt/core.h>
+
+#include "tasks/system/hash.h"
+#include "tasks/system/text.h"
+#include "tasks/targets/sql/dialect.h"
+#include "tasks/targets/sql/table_changes.h"
+
+namespace millrace {
+
+void OverwriteLog::record(std::int64_t file_id, const Overwrites& overwrites) {
+  const auto add = [&](std::int64_t later, std::int64_t earlier, const RowCounts& lost) {
+    for (const auto& [table, rows] : lost.entries())
+      dialect_.insert_overwrite(later, earlier, lower(table), rows);
+  };
+  for (const auto& [other, rows] : overwrites.lost_by) add(file_id, other, rows);
+  for (const auto& [other, rows] : overwrites.yielded_to) add(other, file_id, rows);
+}
+
+void OverwriteLog::link(std::int64_t file_id, std::int64_t replaced_id) {
+  dialect_.insert_overwrite(file_id, replaced_id, "", 0);
+}
+
+void OverwriteLog::note_moved_rows(const std::string& table) {
+  dialect_.connection().run(
+      fmt::format("INSERT INTO _millrace_overwrites SELECT _file_id, _file_id, ?, -count(*) FROM "
+                  "{} WHERE _file_id IS NOT NULL GROUP BY _file_id",
+                  required_table(dialect_, table).sql_name),
+      {lower(table)});
+}
+
+void OverwriteLog::forget_losses(std::int64_t file_id) {
+  dialect_.connection().run(
+      "UPDATE _millrace_overwrites SET row_count = 0 WHERE earlier_id = ? AND row_count <> 0",
+      {file_id});
+}
+
+bool OverwriteLog::covers(std::int64_t file_id) const {
+  return !dialect_.header().is_format_1 && file_id > dialect_.header().last_format_1_id;
+}
+
+std::vector<std::int64_t> OverwriteLog::ids(std::string_view sql, std::int64_t file_id) {
+  std::vector<std::int64_t> found;
+  for (const std::string& id : dialect_.connection().texts(sql, {file_id}))
+    found.push_back(std::stoll(id));
+  return found;
+}
+
+std::vector<std::int64_t> OverwriteLog::overwritten_by(std::int64_t file_id) {
+  return ids(
+      "SELECT DISTINCT earlier_id + 0 FROM _millrace_overwrites WHERE later_id = ? AND "
+      "earlier_id <> later_id",
+      file_id);
+}
+
+std::vector<std::int64_t> OverwriteLog::overwritten_from(std::int64_t file_id) {
+  return ids(
+      "SELECT DISTINCT earlier_id FROM _millrace_overwrites WHERE earlier_id >= ? AND "
+      "earlier_id <> later_id AND table_name <> '' ORDER BY 1",
+      file_id);
+}
+
+std::map<std::int64_t, RowCounts> OverwriteLog::losses() {
+  std::map<std::int64_t, RowCounts> lost;
+  if (dialect_.header().is_format_1) return lost;
+  dialect_.connection().read(
+      "SELECT earlier_id, table_name, sum(row_count) FROM _millrace_overwrites GROUP BY 1, 2", {},
+      [&](const SqlRow& row) {
+        lost[row.integer(0)].add(row.text(1), row.integer(2));
+        return SqlConnection::Reading::go_on;
+      });
+  return lost;
+}
+
+// Each table with a key gets a scratch table that has the same key columns.
+std::vector<OverwriteLog::NotedKeys> OverwriteLog::noted_keys(std::span<const TableSpec> tables) {
+  std::vector<NotedKeys> all;
+  for (const TableSpec& spec : tables) {
+    const auto stored = spec.key.empty() ? std::nullopt : dialect_.tables().find(spec.name);
+    if (!stored) continue;
+    dialect_.tables().ensure_index(*stored, "_file_id");
+    NotedKeys& keys = all.emplace_back(NotedKeys{.table = stored->sql_name});
+    for (const std::size_t column : spec.key)
+      keys.columns.push_back(dialect_.tables().quote(spec.columns[column].name));
+    const std::string columns = join(keys.columns, ", ");
+    keys.scratch = fmt::format("{}._millrace_keys_{}", dialect_.traits.scratch_schema,
+                               content_hash(keys.table + columns));
+    dialect_.connection().run(
+        fmt::format("CREATE TABLE IF NOT EXISTS {} AS SELECT _file_id, {} FROM {} WHERE 1 = 0",
+                    keys.scratch, columns, keys.table),
+        {});
+  }
+  return all;
+}
+
+void OverwriteLog::note_keys(std::int64_t file_id, std::span<const TableSpec> tables) {
+  dialect_.be_alone();
+  for (const NotedKeys& keys : noted_keys(tables)) {
+    dialect_.connection().run(
+        fmt::format(
+            "INSERT INTO {} SELECT _file_id, {} FROM {} WHERE _file_id = ? AND {} IS NOT NULL",
+            keys.scratch, join(keys.columns, ", "), keys.table,
+            join(keys.columns, " IS NOT NULL AND ")),
+        {file_id});
+  }
+}
+
+std::set<std::int64_t> OverwriteLog::loads_with_missing_keys(std::span<const TableSpec> tables) {
+  std::set<std::int64_t> loads;
+  for (const NotedKeys& keys : noted_keys(tables)) {
+    std::vector<std::string> same;
+    for (const std::string& column : keys.columns)
+      same.push_back(fmt::format("t.{0} = k.{0}", column));
+    const std::string sql =
+        fmt::format("SELECT DISTINCT k._file_id FROM {} k LEFT JOIN {} t ON {} WHERE t.{} IS NULL",
+                    keys.scratch, keys.table, join(same, " AND "), keys.columns[0]);
+    for (const std::string& id : dialect_.connection().texts(sql, {})) loads.insert(std::stoll(id));
+    dialect_.connection().run("DELETE FROM " + keys.scratch, {});
+  }
+  return loads;
+}
+
+}  // namespace millrace
