@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "tasks/readers/mapping/mapping.h"
+#include "tasks/readers/mapping/stray_values.h"
 
 namespace millrace {
 
@@ -13,12 +15,14 @@ namespace millrace {
 class KindCheck {
  public:
   // Borrows the mapping.
-  explicit KindCheck(const Mapping& mapping) : mapping_(mapping) {}
+  explicit KindCheck(const Mapping& mapping);
 
   void begin_document(bool is_json);
   // The root has depth 1, and a parent without a name.
   void start(const StartTag& tag, std::size_t depth, const Name& parent);
-  // The element that has just started matches this node.
+  // The element that has just started has this step's name, whatever its predicates say.
+  void match(const PathStep& step);
+  // It matches this node.
   void arrive(const MatchNode& node);
   void text(std::string_view piece);
   void end();
@@ -35,9 +39,12 @@ class KindCheck {
     bool has_namesake = false;  // an element with children has the name of its rows
   };
 
+  bool proves_kind(std::size_t table) const;
   [[noreturn]] void refuse_root() const;
+  [[noreturn]] void refuse_content() const;
 
   const Mapping& mapping_;
+  std::optional<StrayValues> strays_;  // if some table's `rows` names only the root above them
   bool is_json_ = false;
   bool has_rows_ = false;
   bool has_columns_ = false;

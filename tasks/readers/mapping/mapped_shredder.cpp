@@ -135,9 +135,9 @@ class MappedShredder final : private DocumentEvents, public Shredder {
 
   void follow(const std::vector<MatchNode::Edge>& edges, const State& from, const StartTag& tag) {
     for (const MatchNode::Edge& edge : edges) {
-      if (edge.step.name.allows_space(tag.name.space) && passes(edge, from, tag)) {
-        arrive(*edge.to, from.scope, tag);
-      }
+      if (!edge.step.name.allows_space(tag.name.space)) continue;
+      if (!kind_.is_settled()) kind_.match(edge.step);
+      if (passes(edge, from, tag)) arrive(*edge.to, from.scope, tag);
     }
   }
 
