@@ -69,6 +69,8 @@ class Delivery {
   virtual void read_ahead() const {}
   // True if some program is known to have it open for writing.
   virtual bool has_writer() const = 0;
+  // True if it is known that none has. Where nobody can tell, both are false.
+  virtual bool is_known_closed() const { return false; }
   // True once no more bytes are to be expected.
   virtual bool settled() const = 0;
   // Set for a replay: the hash that it had when it came, or "" if that is not known; or kUnvouched.

@@ -32,6 +32,7 @@ class LocalDelivery final : public Delivery {
   std::unique_ptr<Bytes> open() const override;
   void read_ahead() const override { disk_.read_ahead(path()); }
   bool has_writer() const override { return open_file()->has_writer(); }
+  bool is_known_closed() const override { return open_file()->is_known_closed(); }
   bool settled() const override;
 
   const FileInfo& version() const { return facts_.version; }

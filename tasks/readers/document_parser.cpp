@@ -11,6 +11,16 @@
 #include "tasks/system/text.h"
 
 namespace millrace {
+namespace {
+
+// One line of JSON is a whole document, or the first of JSON Lines whose writer would go on writing
+// into the archived file. A line end makes that likely enough to wait where no writer can be seen.
+bool may_get_more_lines(const Delivery& delivery, bool has_line_end) {
+  if (delivery.is_known_closed()) return false;
+  return delivery.has_writer() || (has_line_end && !delivery.settled());
+}
+
+}  // namespace
 
 void DocumentParser::parse(Content& content, const std::function<DocumentEvents&()>& restart,
                            RowBuffer* rows) {
@@ -72,17 +82,17 @@ void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
 
 void DocumentParser::parse_json(const Document& document, DocumentEvents& events) const {
   const Delivery* unsealed = document.unsealed;
-  const JsonOptions options{.root = settings_.record_name,
-                            .on_lines =
-                                [&] {
-                                  if (unsealed != nullptr && !unsealed->settled())
-                                    throw StillArriving();
-                                },
-                            .on_one_line =
-                                [&] {
-                                  if (unsealed != nullptr && unsealed->has_writer())
-                                    throw StillArriving();
-                                }};
+  const JsonOptions options{
+      .root = settings_.record_name,
+      .on_lines =
+          [&] {
+            if (unsealed != nullptr && !unsealed->settled()) throw StillArriving();
+          },
+      .on_one_line =
+          [&](bool has_line_end) {
+            if (unsealed != nullptr && may_get_more_lines(*unsealed, has_line_end))
+              throw StillArriving();
+          }};
   if (names_json_lines(document.name)) options.on_lines();
 
   MemoryStream bytes = document.stream();

@@ -68,6 +68,8 @@ class File {
   virtual bool try_shared_lock() = 0;
   // True if some process is known to have the file open for writing.
   virtual bool has_writer() = 0;
+  // True if it is known that none has. Of another account's file, or one on a share, neither is.
+  virtual bool is_known_closed() = 0;
   // Gives this file the owner, group and permissions of the file at `model`, but for the right to
   // execute. Where only a part can be given, or `model` is gone, fewer accounts get access, never
   // more.

@@ -94,13 +94,16 @@ class SystemFile final : public File {
     return false;
   }
 
-  // The kernel refuses a read lease exactly when the file is open for writing.
-  bool has_writer() override {
+  bool has_writer() override { return try_read_lease() == EAGAIN && leases_work(); }
+  bool is_known_closed() override { return try_read_lease() == 0 && leases_work(); }
+
+  // Returns 0 or an errno, which is EAGAIN exactly when the file is open for writing.
+  int try_read_lease() const {
     // A writer that opens the file meanwhile signals us; unlike SIGIO, this one is ignored.
     fcntl(descriptor_, F_SETSIG, SIGURG);
-    if (fcntl(descriptor_, F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN && leases_work();
+    if (fcntl(descriptor_, F_SETLEASE, F_RDLCK) != 0) return errno;
     fcntl(descriptor_, F_SETLEASE, F_UNLCK);
-    return false;
+    return 0;
   }
 
   // A call that fails leaves the file more private than its model, so none of them is an error.

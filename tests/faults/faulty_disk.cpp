@@ -67,6 +67,11 @@ class FaultyFile final : public File {
     return real_->has_writer();
   }
 
+  bool is_known_closed() override {
+    const auto lock = enter(hardware_, "has_writer", path_);
+    return real_->is_known_closed();
+  }
+
   void copy_access(const std::string& model) override {
     const auto lock = enter(hardware_, "copy_access", path_);
     real_->copy_access(model);

@@ -275,7 +275,9 @@ void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOpti
               .at = cursor.position(),
               .ends_early = true});
   }
-  if (cursor.position().line == 2 && cursor.at_line_start()) options.on_one_line();
+  const bool has_line_end = cursor.at_line_start();
+  if (!has_lines && cursor.position().line <= (has_line_end ? 2 : 1))
+    options.on_one_line(has_line_end);
   parser.handler().rethrow_held_back();
   events.end_document();
 }

@@ -12,8 +12,8 @@ struct JsonOptions {
   std::string_view root;  // the name that each record gets as an element
   // Called when a second value shows the stream to be JSON Lines. May throw.
   std::function<void()> on_lines;
-  // Called if the stream is one whole line, as JSON Lines is at first. May throw.
-  std::function<void()> on_one_line = [] {};
+  // Called if the stream is one value on one line, as JSON Lines is at first. May throw.
+  std::function<void(bool has_line_end)> on_one_line = [](bool /*has_line_end*/) {};
 };
 
 // Streams UTF-8 JSON or JSON Lines as events. Each top-level object, or item of a top-level list,
