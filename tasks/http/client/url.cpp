@@ -107,7 +107,8 @@ void set_parameter(std::string& url, const std::string& name,
   if (value) append_parameter(url, name, percent_encoded(*value));
 }
 
-std::optional<std::string> next_link(std::string_view header) {
+std::optional<std::string> link_in(std::string_view header, const std::string& relation) {
+  const std::string wanted = " " + relation + " ";
   for (std::size_t open = 0; (open = header.find('<')) != std::string_view::npos;) {
     const std::size_t close = header.find('>', open);
     if (close == std::string_view::npos) break;
@@ -118,7 +119,7 @@ std::optional<std::string> next_link(std::string_view header) {
       if (lower(trim(take_unquoted(parameter, "="))) != "rel") continue;
       std::string names = " " + lower(parameter) + " ";
       std::ranges::replace(names, '"', ' ');
-      if (names.find(" next ") != std::string::npos) return target;
+      if (names.find(wanted) != std::string::npos) return target;
     }
   }
   return std::nullopt;

@@ -23,7 +23,7 @@ void append_parameter(std::string& url, std::string_view name, std::string_view 
 void set_parameter(std::string& url, const std::string& name,
                    const std::optional<std::string>& value);
 
-// The target of a Link header's rel="next", as it is written there.
-std::optional<std::string> next_link(std::string_view header);
+// The target of a Link header's link with this `rel`, as it is written there.
+std::optional<std::string> link_in(std::string_view header, const std::string& relation);
 
 }  // namespace millrace

@@ -14,6 +14,7 @@ const Element* Element::child(std::string_view child_name) const {
 std::size_t Element::digest() const {
   std::size_t hash = std::hash<std::string>()(name);
   boost::hash_combine(hash, std::hash<std::string>()(text));
+  boost::hash_combine(hash, type);
   for (const Element& each : children) boost::hash_combine(hash, each.digest());
   return hash;
 }

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "tasks/http/client/url.h"
 #include "tasks/http/replies/envelope_names.h"
-#include "tasks/system/percent.h"
+#include "tasks/http/replies/page_urls.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -120,35 +121,39 @@ std::optional<bool> truth_of(std::string_view text) {
   return std::nullopt;
 }
 
+// A link is a text, or an object that has it as a member.
+const Element& target_of(const Element& link) {
+  for (const std::string_view name : {"href", "@href", "url", "uri"}) {
+    if (const Element* target = link.child(name)) return target_of(*target);
+  }
+  return link;
+}
+
 // Whether a link or a token is there, as opposed to one of the ways to write that it is not.
 bool points_somewhere(const Element& element) {
-  for (const std::string_view name : {"href", "@href", "url", "uri"}) {
-    if (const Element* target = element.child(name)) return points_somewhere(*target);
-  }
-  if (element.type == StartTag::Type::object)
-    return std::ranges::any_of(element.children, points_somewhere);
-  const std::string text = lower(trim(element.text));
+  const Element& target = target_of(element);
+  if (target.type == StartTag::Type::object)
+    return std::ranges::any_of(target.children, points_somewhere);
+  const std::string text = lower(trim(target.text));
   return !text.empty() && text != "0" && text != "-1" && text != "false" && text != "null" &&
          text != "none";
 }
 
-// As in {"rel": "next", "href": "..."}.
-bool is_link_to_next(const Element& element) {
-  return std::ranges::any_of(element.children,
-                             [](const Element& child) {
-                               return EnvelopeName(child.name, "").has_only("rel relation") &&
-                                      EnvelopeName(child.text, "").is_next();
-                             }) &&
-         points_somewhere(element);
+// As in {"rel": "next", "href": "..."}. Empty if the element is no such link.
+std::string_view relation_of(const Element& element) {
+  for (const Element& child : element.children) {
+    if (EnvelopeName(child.name, "").has_only("rel relation")) return child.text;
+  }
+  return {};
 }
 
-std::vector<std::string> query_pairs(std::string_view url) {
-  std::vector<std::string> pairs;
-  if (const std::size_t mark = url.find('?'); mark != std::string_view::npos) {
-    for (const std::string_view pair : split(url.substr(mark + 1), '&'))
-      pairs.push_back(percent_decoded(pair));
-  }
-  return pairs;
+bool is_link_to_next(const Element& element) {
+  return EnvelopeName(relation_of(element), "").is_next() && points_somewhere(element);
+}
+
+bool looks_like_url(std::string_view text) {
+  return text.starts_with('/') || text.starts_with("http") ||
+         text.find('?') != std::string_view::npos;
 }
 
 // Whether `text` is the request's URL again, with a number or token that the request did not have.
@@ -174,7 +179,8 @@ class EnvelopeReader {
   Envelope read(const Element& root) {
     for (const auto& [header, text] : reply_.headers) read_header(header, text);
     if (!path_.empty()) read_on_path(root, 0, {});
-    if (denies_more_) envelope_.next.reset();
+    compare_last_link();
+    if (denies_more_) envelope_.next = envelope_.last = std::nullopt;
     if (denies_more_ || suggests_end_) envelope_.cursor = envelope_.full = std::nullopt;
     return envelope_;
   }
@@ -191,13 +197,37 @@ class EnvelopeReader {
   };
 
   EnvelopeName name_of(std::string_view name) const { return {name, path_.back()}; }
-  bool is_ignored(const Envelope::Place& place) const {
-    return std::ranges::any_of(
-        ignored_, [&](const Envelope::Place& each) { return equal_ignoring_case(each, place); });
+  bool is_ignored(const Envelope::Place& place) const { return is_among(ignored_, place); }
+
+  void note_link(const EnvelopeName& name, std::string_view url, const Envelope::Place& place) {
+    if (!looks_like_url(url)) return;
+    if (name.has("last final") && name.is_generic()) {
+      last_link_ = url;
+      last_link_place_ = place;
+    } else if (name.has("first")) {
+      first_link_ = url;
+    } else if (name.has("self current")) {
+      own_link_ = url;
+    }
+  }
+
+  // A list of one page has a link to its last page too, so only a comparison tells.
+  void compare_last_link() {
+    if (last_link_.empty()) return;
+    const std::string& here = own_link_.empty() ? reply_.url : own_link_;
+    if (is_later_page(last_link_, here)) {
+      envelope_.last = last_link_place_;
+    } else if (may_be_later_page(last_link_, first_link_.empty() ? here : first_link_)) {
+      envelope_.cursor = last_link_place_;
+    }
   }
 
   void read_header(const std::string& header, const std::string& text) {
     if (is_ignored(header)) return;
+    if (header == "link") {
+      for (const char* relation : {"first", "self", "last"})
+        note_link(EnvelopeName(relation, ""), link_in(text, relation).value_or(""), header);
+    }
     // As in "items 0-24/319".
     if (header == "content-range" && !text.starts_with("bytes")) {
       if (const auto total = whole_number(text.substr(text.find('/') + 1)))
@@ -226,12 +256,18 @@ class EnvelopeReader {
   void read_beside_path(const Element& element, std::string_view parent_name, bool is_item,
                         const Site& site) {
     EnvelopeName name = name_of(element.name);
-    if (name.is_unrelated() || is_ignored(site.place)) return;
+    if (is_ignored(site.place)) return;
+    const std::string_view relation = relation_of(element);
+    note_link(relation.empty() ? name : name_of(relation), trim(target_of(element).text),
+              site.place);
+    if (name.is_unrelated()) return;
     if (is_link_to_next(element)) envelope_.next = site.place;
     // In total/value and pages/count, the two names make one.
     const EnvelopeName parent = name_of(parent_name);
     if (name.has_only("value total count href url") && parent.has("total count pages last"))
       name = name_of(std::string(parent_name) + " " + element.name);
+    if (name.has_only("last") && parent.has("page pages paging pagination"))
+      read_last_number(element, site);
 
     const bool is_object = element.type == StartTag::Type::object;
     if (is_item || is_object) {
@@ -274,6 +310,13 @@ class EnvelopeReader {
     const bool is_opaque_offset = name.has_only("offset") && points_somewhere(element);
     const bool may_name_this_page = name.has_only("href url uri link id") || name.has("last");
     if (is_opaque_offset || (!may_name_this_page && varies_request(text, reply_.url)))
+      envelope_.cursor = site.place;
+  }
+
+  // It is the last page's number, unless it numbers the last item of this one.
+  void read_last_number(const Element& element, const Site& site) {
+    const std::int64_t number = whole_number(element.text).value_or(0);
+    if (number > 1 && number != envelope_.items && number != envelope_.items - 1)
       envelope_.cursor = site.place;
   }
 
@@ -334,6 +377,10 @@ class EnvelopeReader {
   ListPath path_;
   std::span<const Envelope::Place> ignored_;
   Envelope envelope_;
+  std::string first_link_;
+  std::string own_link_;
+  std::string last_link_;
+  Envelope::Place last_link_place_;
   bool denies_more_ = false;
   bool suggests_end_ = false;
 };
@@ -344,6 +391,20 @@ Envelope read_envelope(const HttpReply& reply, const ReplyTree& tree,
                        const std::optional<ReplyPath>& records,
                        std::span<const Envelope::Place> ignored) {
   return EnvelopeReader(reply, find_list(tree, records), ignored).read(tree.root());
+}
+
+Envelope read_inner_envelope(const Element& holder) {
+  const auto lists = lists_in(holder);
+  if (lists.empty() || has_own_id(holder)) return {};
+  const auto& [name, items] =
+      *std::ranges::max_element(lists, {}, [](const auto& list) { return list.second; });
+  const HttpReply no_headers;
+  return EnvelopeReader(no_headers, {{std::string(name)}, items}, {}).read(holder);
+}
+
+bool is_among(std::span<const Envelope::Place> places, const Envelope::Place& place) {
+  return std::ranges::any_of(
+      places, [&](const Envelope::Place& each) { return equal_ignoring_case(each, place); });
 }
 
 }  // namespace millrace

@@ -24,7 +24,8 @@ struct Envelope {
 
   std::optional<Place> more;    // says outright that more follow
   std::optional<Place> next;    // leads to a next page, and no flag denies that there is one
-  std::optional<Place> cursor;  // may lead to one, and nothing suggests that this is the last
+  std::optional<Place> last;    // leads to a last page with a higher position, and likewise
+  std::optional<Place> cursor;  // may lead further, and nothing suggests that this is the last
   std::optional<Place> full;    // a page size that the items reach, and again nothing suggests so
   std::optional<Number> total;  // the highest count of items
   std::optional<Number> pages;  // the highest count of pages
@@ -34,5 +35,10 @@ struct Envelope {
 Envelope read_envelope(const HttpReply& reply, const ReplyTree& tree,
                        const std::optional<ReplyPath>& records,
                        std::span<const Envelope::Place> ignored);
+// What an object inside a record says about its longest list. Nothing, if it has none, or if it is
+// a thing of its own that has an id.
+Envelope read_inner_envelope(const Element& holder);
+
+bool is_among(std::span<const Envelope::Place> places, const Envelope::Place& place);
 
 }  // namespace millrace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tasks/http/client/url.h"
+#include "tasks/http/replies/page_urls.h"
 #include "tasks/readers/csv/csv_names.h"
 
 namespace millrace {
@@ -34,19 +35,22 @@ std::optional<std::string> json_api_next(const ReplyTree& tree) {
 }  // namespace
 
 Pager::Pager(const std::optional<PagingSettings>& settings, const std::optional<ReplyPath>& records,
-             HttpRequest first)
+             HttpRequest first, KeyDigest key_digest)
     : settings_(settings ? &*settings : nullptr),
       records_path_(&records),
-      first_(std::move(first)) {
+      first_(std::move(first)),
+      key_digest_(std::move(key_digest)),
+      is_by_position_(settings && settings->by == PagingBy::page) {
   start_walk();
 }
 
 void Pager::start_walk() {
   if (++walks_ > kMostWalks)
     throw Error(
-        "records keep being deleted during the walk, and this paging could then skip others; run "
-        "again, or page by `key` or `offset`");
+        "records keep being deleted or moved during the walk, and this paging could then skip "
+        "others; run again, or page by `key` or `offset`");
   request_ = first_;
+  seen_keys_.begin_walk();
   received_ = items_ = pages_ = 0;
   envelope_total_.reset();
   lowest_total_ = last_total_ = std::nullopt;
@@ -111,7 +115,7 @@ void Pager::take(const HttpReply& reply, const ReplyTree& tree, Elements& record
     goes_on = by == PagingBy::key ? next_key(page) : next_offset(page);
     items_ -= std::ssize(page.digests) - std::ssize(records);  // these pages overlap
   } else {
-    goes_on = next_blindly(page, by);
+    goes_on = next_blindly(page, envelope, by) || walks_again_for_moved_records();
   }
   if (goes_on) return;
   request_.reset();
@@ -169,6 +173,11 @@ std::optional<std::string> Pager::sign_of_more(const Page& page, const Envelope&
   // records ourselves, only the link on an empty page is news.
   if (envelope.next && (by < PagingBy::page || page.digests.empty()))
     return fmt::format("the reply points to a next page at {}", in_quotes(*envelope.next));
+  // A bare count that is no higher than one page's items may be that page's.
+  const bool counts_all = has_total || (envelope.total && envelope.total->value > envelope.items);
+  // Our own offsets and keys need not be those that the service puts into its links.
+  if (envelope.last && by < PagingBy::offset && !counts_all)
+    return fmt::format("the reply points to a later page at {}", in_quotes(*envelope.last));
 
   // Weaker signs count only while nothing has shown that this paging is the service's.
   const bool knows_path =
@@ -183,13 +192,21 @@ std::optional<std::string> Pager::sign_of_more(const Page& page, const Envelope&
   return std::nullopt;
 }
 
-// Only the count shows that rows have moved between such pages. If it fell, some may have been
-// skipped, so the walk starts again and gives only what is new.
-bool Pager::next_blindly(Page& page, PagingBy by) {
+// Such pages do not overlap. If the count fell between two, some records may have been skipped, so
+// the walk starts again and gives only what is new.
+bool Pager::next_blindly(Page& page, const Envelope& envelope, PagingBy by) {
   if (!page.digests.empty() && page.digests == previous_) refuse_standstill();
-  const std::int64_t change = page.total && last_total_ ? *page.total - *last_total_ : 0;
+  std::optional<std::int64_t> total = page.total;
+  if (pages_ == 1 || is_by_position_) {
+    if (!total && envelope.total && envelope.total->value > envelope.items)
+      total = envelope.total->value;
+    if (key_digest_) {
+      for (const Element* record : page.records) seen_keys_.add(key_digest_(*record));
+    }
+  }
+  const std::int64_t change = total && last_total_ ? *total - *last_total_ : 0;
   const bool counts_the_rest = change == -std::ssize(previous_);
-  last_total_ = page.total;
+  last_total_ = total;
   previous_ = page.digests;
   has_shifted_ |= change != 0 && !counts_the_rest;
   if (has_shifted_)
@@ -202,6 +219,21 @@ bool Pager::next_blindly(Page& page, PagingBy by) {
   }
   if (by == PagingBy::page) return next_number(page);
   return by == PagingBy::token ? follow_token(page) : follow_url(page);
+}
+
+bool Pager::walks_again_for_moved_records() {
+  if (seen_keys_.needs_another_walk()) {
+    has_shifted_ = true;
+    start_walk();
+    return true;
+  }
+  // Repeats make up the count, and so would hide that as many other records never came.
+  const std::int64_t total = lowest_total_.value_or(envelope_total_ ? envelope_total_->value : 0);
+  if (!seen_keys_.has_repeats() || received_ != items_ || seen_keys_.count() >= total) return false;
+  throw Error(fmt::format(
+      "the service has {} records, but its pages repeat some and have only {} different keys; have "
+      "it sort them by their key, or correct `key`",
+      grouped(total), grouped(seen_keys_.count())));
 }
 
 // The last page may well lack it, so a misspelt path shows only by a key that is nearly it.
@@ -226,7 +258,7 @@ bool Pager::follow_url(const Page& page) {
   if (settings_ != nullptr && settings_->path) {
     next = value_for_next(page);
   } else {
-    next = next_link(page.reply.header("link"));
+    next = link_in(page.reply.header("link"), "next");
     if (!next) next = json_api_next(page.tree);
   }
   if (!next || next->empty()) return false;
@@ -235,6 +267,7 @@ bool Pager::follow_url(const Page& page) {
   if (request_->url.starts_with("https:") && !url.starts_with("https:"))
     throw Error("the link to the next page is unencrypted; use another `paging`");
   request_->url = url;
+  is_by_position_ |= asks_by_position(url);
   require_new_request();
   return true;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <unordered_set>
 
 #include "tasks/http/replies/envelope.h"
 #include "tasks/http/replies/paging_settings.h"
+#include "tasks/http/replies/seen_keys.h"
 
 namespace millrace {
 
@@ -13,9 +15,12 @@ namespace millrace {
 // Unless the paging is `none`, it refuses to end at a reply that says there is more.
 class Pager {
  public:
-  // Borrows the settings, and the path to each reply's records.
+  using KeyDigest = std::function<std::size_t(const Element& record)>;
+
+  // Borrows the settings, and the path to each reply's records. `key_digest` lets it notice records
+  // that change places. It is for a caller who can take a record twice.
   Pager(const std::optional<PagingSettings>& settings, const std::optional<ReplyPath>& records,
-        HttpRequest first);
+        HttpRequest first, KeyDigest key_digest = {});
 
   // For the next page; empty after the last.
   const std::optional<HttpRequest>& request() const { return request_; }
@@ -34,7 +39,8 @@ class Pager {
   };
 
   std::size_t digest_of(const Page& page, const Element& record) const;
-  bool next_blindly(Page& page, PagingBy by);
+  bool next_blindly(Page& page, const Envelope& envelope, PagingBy by);
+  bool walks_again_for_moved_records();
   void start_walk();
   std::optional<std::string> value_for_next(const Page& page) const;
   void read_counts(Page& page) const;
@@ -59,6 +65,9 @@ class Pager {
   const PagingSettings* settings_;
   const std::optional<ReplyPath>* records_path_;
   HttpRequest first_;
+  KeyDigest key_digest_;
+  SeenKeys seen_keys_;
+  bool is_by_position_ = false;  // pages are asked for by number, or their links have one
   std::optional<HttpRequest> request_;
   std::int64_t place_ = 0;  // the page or offset that was asked for
   std::int64_t received_ = 0;

@@ -7,6 +7,7 @@
 #include "tasks/http/client/client.h"
 #include "tasks/http/client/path_template.h"
 #include "tasks/http/client/url.h"
+#include "tasks/http/replies/inner_lists.h"
 #include "tasks/http/replies/pager.h"
 #include "tasks/system/hash.h"
 
@@ -27,6 +28,15 @@ std::set<std::string> stored_targets(Ledger& ledger, const std::string& table) {
     if (!name.empty()) targets.emplace(name);
   }
   return targets;
+}
+
+void refuse_shortened_list(const Named<Endpoint>& endpoint, const Element& record) {
+  const std::vector<Envelope::Place> places = shortened_lists_in(record, endpoint.value.paging);
+  if (places.empty()) return;
+  throw Error(
+      fmt::format("a record of {} has only a part of its list at {}; fetch that with an endpoint "
+                  "of its own, and name it under `ignore` in this one's `paging`",
+                  endpoint.name, in_quotes(places[0])));
 }
 
 class Walker {
@@ -91,8 +101,11 @@ class Walker {
     if (delta)
       set_parameter(request.url, delta->parameter, is_filtered ? delta->filter : cursor->bound());
     const Stopwatch taken;
+    Pager::KeyDigest digest;
+    if (const auto& key = endpoint.value.key; !key.empty())
+      digest = [&key](const Element& record) { return key_digest(record, key); };
     List list{index,
-              {endpoint.value.paging, endpoint.value.records, request},
+              {endpoint.value.paging, endpoint.value.records, request, std::move(digest)},
               nullptr,
               cursor ? &*cursor : nullptr};
     std::optional<Time> started;
@@ -198,8 +211,11 @@ class Walker {
       list.pager.take(reply, tree, records);
       std::map<std::string, std::int64_t> keys;
       for (const Element* record : records) {
+        refuse_shortened_list(settings_.endpoints[list.endpoint], *record);
         const auto row = std::make_shared<const RowBatch>(extraction_.records.read(
             list.endpoint, *record, list.parent.get(), ++list.position, take_));
+        // It will be a row error, and so would its children.
+        if (gap_in_key(table_of(list.endpoint).spec, *row)) continue;
         refuse_repeated_key(list, *row, keys);
         if (list.cursor != nullptr && !list.parent) see_cursor_value(list, *row);
         call_children(list, row);
@@ -215,8 +231,10 @@ class Walker {
     std::vector<std::string> parts;
     std::string whole;
     for (const std::size_t column : table.own_key) {
-      const std::string value = cell_text(row.cell(0, column));
-      whole += fmt::format("{}:{}", value.size(), value);
+      const Cell cell = row.cell(0, column);
+      const std::string value = cell_text(cell);
+      const bool is_text = extraction_.keeps_types_apart && cell.is_stored_as_text();
+      whole += fmt::format("{} {}:{}", is_text, value.size(), value);
       parts.push_back(table.spec.columns[column].name + " = " + in_quotes(value));
     }
     const auto [first, added] = keys.emplace(whole, list.position);
@@ -250,7 +268,7 @@ class Walker {
 
   void send_page(const std::shared_ptr<List>& list) {
     client_.send(*list->pager.request(), [this, list](const HttpReply& reply) {
-      if (reply.status == 404 || reply.status == 410) {
+      if (list->pages == 0 && (reply.status == 404 || reply.status == 410)) {
         // If the parent is still there after all, the next run asks again.
         if (!list->cursor_value.empty()) list->cursor->hold_at(list->cursor_value);
         ++calls_[list->endpoint].not_found;
@@ -284,8 +302,11 @@ class Walker {
 
 }  // namespace
 
-Extraction::Extraction(const RestSettings& rest, Sink& sink)
-    : settings(rest), records(rest, sink.ledger()), before(SavedCursor::all_in(sink.ledger())) {
+Extraction::Extraction(const RestSettings& rest, Sink& sink, bool types_apart)
+    : settings(rest),
+      keeps_types_apart(types_apart),
+      records(rest, sink.ledger()),
+      before(SavedCursor::all_in(sink.ledger())) {
   // A delta would never refill a table that someone has dropped.
   std::set<std::string> present;
   for (const std::string& name : sink.catalogue().taken_names()) present.insert(lower(name));
@@ -299,10 +320,13 @@ Extraction::Extraction(const RestSettings& rest, Sink& sink)
 
 void Extraction::run(const TaskContext& context, SpooledDelivery& delivery) {
   RowSpooler spooler(delivery);
+  std::set<std::size_t> filled;
   Walker(*this, context, [&](std::size_t table, const RowBatch& row) {
     spooler.add(table, row);
+    filled.insert(table);
     last_id = std::max(last_id, row.links(0).id);
   }).run();
+  for (const std::size_t table : filled) records.tables()[table].require_key_fields();
   spooler.flush();
 }
 

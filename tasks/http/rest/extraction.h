@@ -14,7 +14,7 @@ namespace millrace {
 // What one walk over a service's endpoints starts from, and what it comes to.
 struct Extraction {
   // Needs the transaction. Borrows the settings.
-  Extraction(const RestSettings& rest, Sink& sink);
+  Extraction(const RestSettings& rest, Sink& sink, bool types_apart);
 
   // Adds every row to `delivery`. It needs no transaction. Throws Error or Stopped.
   void run(const TaskContext& context, SpooledDelivery& delivery);
@@ -29,6 +29,7 @@ struct Extraction {
   void save(Ledger& ledger) const;
 
   const RestSettings& settings;
+  bool keeps_types_apart;  // one column of the database can hold both the number 1 and the text "1"
   RecordReader records;
   std::int64_t last_id = 0;  // of its rows
   // By top table:

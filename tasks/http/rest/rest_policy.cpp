@@ -37,7 +37,30 @@ std::size_t place_among(std::vector<std::string>& names, const std::string& name
   return names.size() - 1;
 }
 
+// The first value below `parent` that name_for() would give this name.
+const Element* field_named(const Element& parent, std::string_view name) {
+  for (const Element& child : parent.children) {
+    if (child.form != StartTag::Form::single) continue;
+    const std::string words = snake_case(child.name);
+    if (child.is_value() && words == name) return &child;
+    if (!name.starts_with(words + "_")) continue;
+    if (const Element* field = field_named(child, name.substr(words.size() + 1))) return field;
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+std::size_t key_digest(const Element& record, const std::vector<std::string>& key) {
+  std::string values;
+  for (const std::string& column : key) {
+    const Element* field = field_named(record, snake_case(column));
+    if (field == nullptr) return record.digest();
+    values += fmt::format("{} {}:{}", field->type == StartTag::Type::text, field->text.size(),
+                          field->text);
+  }
+  return std::hash<std::string>()(values);
+}
 
 bool KeyColumns::inherits(const std::string& name) const {
   return std::ranges::any_of(inherited, [&](const Inherited& each) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tasks/http/replies/element.h"
 #include "tasks/http/rest/rest_settings.h"
 #include "tasks/readers/layout/layout.h"
 
@@ -24,6 +25,10 @@ struct KeyColumns {
   std::vector<Inherited> inherited;  // the keys of its ancestors, as `issues_id`
   std::vector<std::size_t> own;      // each is filled by the first field that has its name
 };
+
+// The same for records that have the same values in the fields that fill the columns of `key`. A
+// record that lacks one of them is known by all its content.
+std::size_t key_digest(const Element& record, const std::vector<std::string>& key);
 
 // For a layout whose node i is the root of endpoint i, and whose other nodes are named as in
 // record_events.h. The list `journals` of `issues` is the table `issues__journals`, the value at

@@ -38,19 +38,6 @@ void add_field_columns(RestTable& table, const std::vector<ColumnSpec>& fields) 
   }
 }
 
-[[noreturn]] void refuse_missing_key(const RestTable& table, std::size_t missing) {
-  const std::vector<ColumnSpec>& columns = table.spec.columns;
-  std::vector<std::string> others;
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    if (column != missing && table.origins[column].field) others.push_back(columns[column].name);
-  }
-  std::ranges::sort(others);
-  throw Error(fmt::format("a record of {} has no value for its key {}; {}", table.spec.name,
-                          in_quotes(columns[missing].name),
-                          others.empty() ? "name a key that every record has"
-                                         : suggestion(columns[missing].name, others)));
-}
-
 }  // namespace
 
 std::optional<std::size_t> RestTable::find(const std::string& column) const {
@@ -72,10 +59,22 @@ RowBatch RestTable::keyed_row(const RowBatch& fields, std::size_t row,
       keyed.add_null();
     }
   }
-  for (const std::size_t column : own_key) {
-    if (!cell_in(keyed, column)) refuse_missing_key(*this, column);
-  }
   return keyed;
+}
+
+void RestTable::require_key_fields() const {
+  for (const std::size_t missing : own_key) {
+    if (origins[missing].field || origins[missing].parent_column) continue;
+    std::vector<std::string> others;
+    for (std::size_t column = 0; column < origins.size(); ++column) {
+      if (origins[column].field) others.push_back(spec.columns[column].name);
+    }
+    std::ranges::sort(others);
+    const std::string& name = spec.columns[missing].name;
+    throw Error(fmt::format(
+        "a record of {} has no value for its key {}; {}", spec.name, in_quotes(name),
+        others.empty() ? "name a key that every record has" : suggestion(name, others)));
+  }
 }
 
 std::vector<RestTable> rest_tables(const Layout& layout, const LayoutTables& shredded,
@@ -95,6 +94,12 @@ std::vector<RestTable> rest_tables(const Layout& layout, const LayoutTables& shr
     tables.push_back(std::move(table));
   }
   return tables;
+}
+
+std::optional<std::size_t> gap_in_key(const TableSpec& table, const RowBatch& row) {
+  const auto gap =
+      std::ranges::find_if(table.key, [&](std::size_t column) { return !cell_in(row, column); });
+  return gap != table.key.end() ? std::optional(*gap) : std::nullopt;
 }
 
 std::optional<Cell> cell_in(const RowBatch& row, std::size_t column) {

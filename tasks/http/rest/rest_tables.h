@@ -15,8 +15,11 @@ struct RestTable {
   std::optional<std::size_t> find(const std::string& column) const;
 
   // The row `row` of `fields`, which a shredder has filled, as a row of this table. `parent` is
-  // such a row of the parent table, or null at the top. Throws Error if its key lacks a value.
+  // such a row of the parent table, or null at the top.
   RowBatch keyed_row(const RowBatch& fields, std::size_t row, const RowBatch* parent) const;
+  // Throws Error if no record has ever had a field for some column of the key, which is then
+  // misspelt.
+  void require_key_fields() const;
 
   // Where a column gets its value. With neither, it is NULL.
   struct Origin {
@@ -34,6 +37,8 @@ struct RestTable {
 std::vector<RestTable> rest_tables(const Layout& layout, const LayoutTables& shredded,
                                    const RestPolicy& policy);
 
+// The first column of the key in which a batch of one row has no value.
+std::optional<std::size_t> gap_in_key(const TableSpec& table, const RowBatch& row);
 // A column of a batch that has one row, or null if that is NULL or beyond the row's end.
 std::optional<Cell> cell_in(const RowBatch& row, std::size_t column);
 

@@ -1,7 +1,11 @@
 #include "tasks/http/rest/spooled_rows.h"
 
+#include <fmt/core.h>
+
+#include "tasks/http/rest/rest_tables.h"
 #include "tasks/system/clock.h"
 #include "tasks/system/spool.h"
+#include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
@@ -41,6 +45,10 @@ class SpooledRows final : public RowSource {
           row_.clear();
           row_.unpack_row(record->substr(0, size));
           record->remove_prefix(size);
+          if (const auto gap = gap_in_key(source_.tables_[table], row_)) {
+            reject(source_.tables_[table], *gap, rows);
+            continue;
+          }
           for (std::size_t column = row_.width() + 2;
                column < source_.tables_[table].columns.size(); ++column)
             row_.add_null();
@@ -52,6 +60,18 @@ class SpooledRows final : public RowSource {
     }
 
    private:
+    void reject(const TableSpec& table, std::size_t gap, RowBuffer& rows) const {
+      std::vector<std::string> names;
+      for (std::size_t column = 0; column < row_.width(); ++column)
+        names.push_back(table.columns[column].name);
+      rows.reject(
+          row_.links(0),
+          {fmt::format("a record of {} has no value for its key {}", table.name,
+                       in_quotes(names[gap])),
+           "Name a key that every record has, or set such records aside with `on_error: reject`."},
+          RowValues(names, row_, 0).all());
+    }
+
     const SpooledRows& source_;
     RowBatch row_;
   };

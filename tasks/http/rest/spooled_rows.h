@@ -28,7 +28,7 @@ class RowSpooler {
 
 // Reads such a delivery. A row gets NULL in the columns that its table has gained since it was
 // added, and each table gets `_run_id` and `_loaded_at` at its end. No row has an id above
-// `last_id`.
+// `last_id`. A row that lacks a value in its key is a row error.
 std::unique_ptr<RowSource> spooled_rows(std::vector<TableSpec> tables,
                                         std::set<std::size_t> delta_tables, std::int64_t run_id,
                                         std::int64_t last_id);

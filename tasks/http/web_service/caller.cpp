@@ -7,6 +7,7 @@
 
 #include "tasks/expression/unicode.h"
 #include "tasks/http/client/path_template.h"
+#include "tasks/http/replies/inner_lists.h"
 #include "tasks/http/replies/pager.h"
 #include "tasks/http/web_service/record_rows.h"
 
@@ -16,6 +17,20 @@ namespace {
 constexpr std::size_t kMostOpenBatches = 1000;
 constexpr int kMostLostInARow = 10;
 constexpr int kEnoughToDoubtTheRequest = 20;
+
+// Only a list that gives rows matters.
+void refuse_shortened_each(const CallSettings& settings, const Element& record) {
+  if (!settings.each) return;
+  std::string path;
+  for (const PathStep& step : settings.each->steps) path += step.name.local.value_or("*") + "/";
+  for (const Envelope::Place& place : shortened_lists_in(record, settings.paging)) {
+    if (!path.starts_with(place + "/")) continue;
+    throw Error(
+        fmt::format("a record has only a part of its list at {}; call a path that gives the whole "
+                    "list, or if a part will do, name it under `ignore` in `paging`",
+                    in_quotes(place)));
+  }
+}
 
 }  // namespace
 
@@ -169,6 +184,7 @@ void Caller::take_records(Walk& walk, const HttpReply& reply) {
     return walk.pages > 1 && walk.earlier_records.contains(record->digest());
   });
   for (const Element* record : records) {
+    refuse_shortened_each(settings_, *record);
     if (walk.pager.request()) walk.earlier_records.insert(record->digest());
     take_record(walk, tree, *record, reply);
   }

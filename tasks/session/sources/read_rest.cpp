@@ -11,7 +11,8 @@ namespace {
 
 class RestDelta final : public DeltaState {
  public:
-  RestDelta(const RestSettings& settings, Sink& sink) : extraction(settings, sink) {}
+  RestDelta(const RestSettings& settings, Sink& sink, bool types_apart)
+      : extraction(settings, sink, types_apart) {}
 
   bool is_whole(std::size_t table) const override {
     return extraction.read_whole.contains(extraction.root_of(table));
@@ -68,7 +69,7 @@ class ReadRest final : public ReadStep {
     {
       const auto sink = context.sinks.open(into);
       sink->begin(context.stop);
-      delta = std::make_shared<RestDelta>(settings_, *sink);
+      delta = std::make_shared<RestDelta>(settings_, *sink, /*types_apart=*/!into.is_postgres());
     }
     auto delivery = std::make_shared<SpooledDelivery>(context.disk, Source{into.name}, name);
     delta->extraction.run(context, *delivery);
