@@ -67,6 +67,8 @@ class Delivery {
   virtual void read_ahead() const {}
   // True if some program is known to have it open for writing.
   virtual bool has_writer() const = 0;
+  // True if it is known that none has. Where nobody can tell, both are false.
+  virtual bool is_known_closed() const { return false; }
   // True once no more bytes are to be expected.
   virtual bool settled() const = 0;
   // Null unless it has left staging, and is now loaded again.
