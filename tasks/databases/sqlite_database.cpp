@@ -78,8 +78,11 @@ void Statement::bind(int index, std::nullptr_t) {
 }
 
 void Statement::bind(int index, std::string_view text) {
-  const int result = sqlite3_bind_text64(handle(), index, text.empty() ? "" : text.data(),
-                                         text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  if (texts_.empty())
+    texts_.resize(static_cast<std::size_t>(sqlite3_bind_parameter_count(handle())));
+  const std::string& copy = texts_.at(static_cast<std::size_t>(index) - 1) = text;
+  const int result =
+      sqlite3_bind_text64(handle(), index, copy.data(), copy.size(), SQLITE_STATIC, SQLITE_UTF8);
   if (result != SQLITE_OK) database_->fail(result);
 }
 

@@ -78,6 +78,7 @@ class Statement {
 
  private:
   Database* database_;
+  std::vector<std::string> texts_;  // by parameter; SQLite would allocate anew for each copy
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
 };
 

@@ -10,7 +10,10 @@ namespace {
 // What seldom happens is kept out of line, here and below, so that adding a value stays short.
 template <typename Buffer>
 [[gnu::noinline]] void grow(Buffer& buffer, std::size_t size) {
-  buffer.resize(size);
+  // resize() would move the bytes one by one, as it does with any allocator but the standard one.
+  Buffer larger(size);
+  std::ranges::copy(buffer, larger.data());
+  buffer.swap(larger);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "tasks/rows/row_counts.h"
 
 #include <algorithm>
+#include <array>
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -31,7 +33,10 @@ std::int64_t RowCounts::total() const {
 }
 
 std::string RowCounts::to_json() const {
-  boost::json::object object(entries_.size());
+  // This is called twice for each file, and mostly for a few tables.
+  std::array<unsigned char, 1024> room;
+  boost::json::monotonic_resource memory(room.data(), room.size());
+  boost::json::object object(entries_.size(), &memory);
   for (const Entry& entry : entries_) object[entry.table] = entry.rows;
   return boost::json::serialize(object);
 }

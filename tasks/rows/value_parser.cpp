@@ -70,7 +70,11 @@ bool add_plain_number(std::string_view text, const ValueParser& parser, RowBatch
   std::int64_t value = 0;
   const auto read_on = [&] {
     const char* from = at;
-    for (; at != text.end() && is_digit(*at); ++at) value = value * 10 + (*at - '0');
+    for (; at != text.end(); ++at) {
+      const std::uint64_t digit = static_cast<unsigned char>(*at) - std::uint64_t{'0'};
+      if (digit > 9) break;
+      value = value * 10 + static_cast<std::int64_t>(digit);
+    }
     return static_cast<int>(at - from);
   };
   const ColumnType& type = parser.type;
@@ -160,7 +164,7 @@ std::optional<CivilTime> read_time(std::string_view text, const ValueParser& par
 
 // The shortest way, for a day that is spelled as 2026-01-31. False leaves the verdict to the
 // general way.
-[[gnu::noinline, gnu::flatten]] bool add_plain_date(std::string_view text, RowBatch& batch) {
+bool add_plain_date(std::string_view text, RowBatch& batch) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
   bool all_digits = true;
   const auto pair_at = [&](std::size_t at) {
@@ -221,13 +225,23 @@ bool is_number(std::string_view text, char mark) {
 
 }  // namespace
 
-[[gnu::flatten]] bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
+// Each type has a function of its own, so that none saves the registers that another needs.
+template <Kind NumberKind>
+[[gnu::noinline, gnu::flatten]] bool ValueParser::add_number(std::string_view text,
+                                                             RowBatch& batch) const {
+  return add_plain_number<NumberKind>(text, *this, batch) || add_any_spelling(text, batch);
+}
+
+[[gnu::noinline, gnu::flatten]] bool ValueParser::add_date(std::string_view text,
+                                                           RowBatch& batch) const {
+  return add_plain_date(text, batch) || add_any_spelling(text, batch);
+}
+
+bool ValueParser::add_typed(std::string_view text, RowBatch& batch) const {
   if (leading_zeros && thousands_mark.empty()) {
-    if (type.kind == Kind::integer && add_plain_number<Kind::integer>(text, *this, batch))
-      return true;
-    if (type.kind == Kind::decimal && add_plain_number<Kind::decimal>(text, *this, batch))
-      return true;
-    if (type.kind == Kind::date && !format && add_plain_date(text, batch)) return true;
+    if (type.kind == Kind::integer) return add_number<Kind::integer>(text, batch);
+    if (type.kind == Kind::decimal) return add_number<Kind::decimal>(text, batch);
+    if (type.kind == Kind::date && !format) return add_date(text, batch);
   }
   return add_any_spelling(text, batch);
 }

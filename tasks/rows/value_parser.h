@@ -34,6 +34,9 @@ struct ValueParser {
 
  private:
   bool add_typed(std::string_view text, RowBatch& batch) const;
+  template <Kind NumberKind>
+  bool add_number(std::string_view text, RowBatch& batch) const;
+  bool add_date(std::string_view text, RowBatch& batch) const;
   bool add_any_spelling(std::string_view text, RowBatch& batch) const;
 };
 

@@ -1,9 +1,11 @@
 #include "tasks/system/clock.h"
 
 #include <fmt/chrono.h>
+#include <fmt/compile.h>
 
 #include <array>
 #include <charconv>
+#include <optional>
 
 #include "tasks/system/dates.h"
 #include "tasks/system/text.h"
@@ -26,8 +28,14 @@ std::time_t whole_seconds(Time time) {
 }  // namespace
 
 std::string utc_timestamp(Time time) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z", fmt::gmtime(whole_seconds(time)),
-                     time.time_since_epoch() % 1s / 1ms);
+  // The ledger asks for each file, so mostly within the same second.
+  thread_local std::optional<std::time_t> second;
+  thread_local std::string spelled;
+  if (second != whole_seconds(time)) {
+    second = whole_seconds(time);
+    spelled = fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::gmtime(*second));
+  }
+  return fmt::format(FMT_COMPILE("{}.{:03}Z"), spelled, time.time_since_epoch() % 1s / 1ms);
 }
 
 Time parse_utc_timestamp(std::string_view timestamp) {

@@ -1,10 +1,10 @@
 #include "tasks/system/hash.h"
 
 #define XXH_INLINE_ALL
-#include <fmt/core.h>
 #include <xxhash.h>
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <vector>
 
 #include "tasks/system/byte_stream.h"
@@ -13,7 +13,11 @@ namespace millrace {
 namespace {
 
 std::string hex(XXH128_hash_t hash) {
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  XXH128_canonical_t bytes;
+  XXH128_canonicalFromHash(&bytes, hash);
+  std::string text(2 * sizeof bytes.digest, '0');
+  boost::algorithm::hex_lower(std::begin(bytes.digest), std::end(bytes.digest), text.data());
+  return text;
 }
 
 }  // namespace

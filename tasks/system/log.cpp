@@ -37,7 +37,7 @@ void Log::add_file(const std::string& path) {
 }
 
 void Log::spare(std::string_view name) {
-  if (secrets_.hide(name) == name) return;
+  if (secrets_.empty() || secrets_.hide(name) == name) return;
   for (const std::string& spelling : {std::string(name), as_utf8(name), printable(name)})
     secrets_.spare(spelling);
 }

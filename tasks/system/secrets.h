@@ -24,6 +24,7 @@ class Secrets {
   // told from it, and is still hidden. Other threads may hide text meanwhile.
   void spare(std::string_view name);
 
+  bool empty() const { return entries_.empty(); }
   std::string hide(std::string_view text) const;
   // Spares nothing, so the result does not depend on what a run has met. For keys and stored
   // values.

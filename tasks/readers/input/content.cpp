@@ -7,7 +7,8 @@ namespace millrace {
 Content::Content(const Delivery& delivery, std::vector<char>& buffer, const StopFlag& stop)
     : delivery_(delivery), stop_(stop), bytes_(delivery.open()) {
   if (size() > kWholeDocumentBytes) return;
-  if (buffer.size() < size()) buffer.resize(size());
+  // With room to spare, since the next file is often a little larger.
+  if (buffer.size() < size()) buffer = std::vector<char>(size() + size() / 16);
   const std::span<char> whole(buffer.data(), size());
   if (read_at(0, whole) != size()) throw DeliveryChanged();
   memory_ = {whole.data(), whole.size()};

@@ -83,14 +83,16 @@ void RowAssembler::close_innermost() {
   --pools_[static_cast<std::size_t>(closing.scope - mapping_.scopes().data())].used;
 }
 
-void RowAssembler::take_values(OpenScope& from) {
+[[gnu::always_inline]] inline void RowAssembler::take_values(OpenScope& from) {
   from.used = true;
   auto column = from.scope->columns.begin();
   const std::span<Value> values = values_;
   for (const Slot& slot : from.slots) {
     Value& value = values[*column++];
-    if (slot.matches == 1) {
-      value = {slot.text.view(), slot.nil && is_blank(slot.text.view()), slot.at};
+    if (slot.matches == 1) [[likely]] {
+      value = {slot.text.view(), false, slot.at};
+      if (slot.nil) [[unlikely]]
+        value.null = is_blank(value.text);
     } else if (slot.matches == 0) {
       value = {.at = from.at};
     } else {
@@ -163,8 +165,9 @@ void RowAssembler::resume(OpenScope& from, std::string_view record) {
   RowBatch& batch = rows_->start_row(table, links);
   const Value* value = values_.data();
   for (const Mapping::Column& column : mapping_.tables()[table].columns) {
-    if (lacks_key(column, *value)) return reject(table, links, batch, *value);
-    if (value->null) {
+    if (lacks_key(column, *value)) [[unlikely]]
+      return reject(table, links, batch, *value);
+    if (value->null) [[unlikely]] {
       batch.add_null();
     } else if (!column.parser.add(value->text, batch)) {
       return reject(table, links, batch, *value);

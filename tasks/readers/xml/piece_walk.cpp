@@ -106,6 +106,7 @@ void PieceWalk::count_lines_to(std::size_t offset) const {
 
 void PieceWalk::parse(const PlainPiece& piece) {
   source_.clear();
+  source_.reserve(piece.text.size() + kMarker.size() + kPadding);
   for (const OpenElement& element : open_) source_.append("<").append(element.name).append(">");
   source_.append(piece.text).append(kMarker);
   const std::size_t size = source_.size();
@@ -186,20 +187,20 @@ void PieceWalk::report_children(pugi::xml_node child, pugi::xml_node until,
                                                              std::string_view default_space,
                                                              std::size_t depth) {
   require(depth <= kMaxNesting);
-  const std::size_t outer_bindings = bindings_.size();
   name_in_source_ = name;
   read_tag(node, name, default_space, [](const char* word) { return word; });
-  const std::string_view leading = node.value();
+  const std::size_t own_bindings = tag_.declarations.size();
+  const char* leading = node.value();
   const pugi::xml_node first_child = node.first_child();
   if (is_none(first_child)) {
     events_.leaf(tag_, leading);
   } else {
     events_.start(tag_);
-    if (!leading.empty()) events_.text(leading);
+    if (*leading != 0) events_.text(leading);
     report_children(first_child, std::bit_cast<pugi::xml_node>(nullptr), default_space, depth + 1);
     events_.end();
   }
-  if (bindings_.size() > outer_bindings) bindings_.resize(outer_bindings);
+  if (own_bindings > 0) bindings_.resize(bindings_.size() - own_bindings);
 }
 
 void PieceWalk::open(pugi::xml_node node) {
@@ -260,6 +261,14 @@ void PieceWalk::read_attributes(pugi::xml_attribute attribute, std::string_view&
       attributes_.pop_back();
     }
   }
+  tag_.attributes = attributes_;
+  tag_.declarations = std::span(bindings_).subspan(outer_bindings);
+  if (attributes_.size() > 1 || (!attributes_.empty() && !attributes_[0].name.prefix.empty()))
+    resolve_attributes();
+}
+
+// A lone attribute without a prefix needs none of this, and most are such.
+[[gnu::noinline]] void PieceWalk::resolve_attributes() {
   require(attributes_.size() <= kMostAttributes);
   for (auto it = attributes_.begin(); it != attributes_.end(); ++it) {
     if (!it->name.prefix.empty()) it->name.space = resolve(it->name.prefix);
@@ -267,8 +276,6 @@ void PieceWalk::read_attributes(pugi::xml_attribute attribute, std::string_view&
       require(earlier->name.local != it->name.local || earlier->name.space != it->name.space);
     tag_.nil |= it->says_nil();
   }
-  tag_.attributes = attributes_;
-  tag_.declarations = std::span(bindings_).subspan(outer_bindings);
 }
 
 void PieceWalk::bind(const NamespaceDeclaration& declaration, std::size_t outer_bindings) {

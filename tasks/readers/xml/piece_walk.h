@@ -50,6 +50,7 @@ class PieceWalk final : public Locator {
   void read_tag(pugi::xml_node node, const char* name, std::string_view& default_space, Keep keep);
   template <typename Keep>
   void read_attributes(pugi::xml_attribute attribute, std::string_view& default_space, Keep keep);
+  void resolve_attributes();
   void bind(const NamespaceDeclaration& declaration, std::size_t outer_bindings);
   std::string_view resolve(std::string_view prefix) const;
 
