@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <set>
 
@@ -38,6 +39,35 @@ std::size_t matched_length(std::string_view text, std::string_view value) {
     length += more;
   }
   return length;
+}
+
+// Hiding every "1" or "EU" would garble each message and protect nothing. So a value this short is
+// hidden only if it is a credential, and only where it stands as a word.
+bool is_short(std::string_view value) {
+  return value.size() < 4;
+}
+
+bool is_word_part(char c) {
+  return is_letter(c) || is_digit(c);
+}
+
+// By its last word, as in ${env.DB_PASSWORD}, (X-API-Key) and (secret).
+bool names_credential(std::string_view placeholder) {
+  std::string word = lower(placeholder);
+  while (!word.empty() && !is_letter(word.back())) word.pop_back();
+  word.erase(word.begin(), std::find_if_not(word.rbegin(), word.rend(), is_letter).base());
+  const auto is_it = [&](std::string_view known) {
+    return known.size() > 4 ? word.ends_with(known) : word == known;
+  };
+  return std::ranges::any_of(
+      std::array{"password", "passwd", "passphrase", "secret", "token", "apikey", "authorization",
+                 "pass", "pw", "pwd", "pin", "key"},
+      is_it);
+}
+
+bool stands_alone(std::string_view text, std::size_t start, std::size_t length) {
+  return (start == 0 || !is_word_part(text[start - 1])) &&
+         (start + length == text.size() || !is_word_part(text[start + length]));
 }
 
 }  // namespace
@@ -91,8 +121,9 @@ Secrets::Secrets() : spared_(std::make_shared<SparedNames>()) {}
 
 void Secrets::add(std::string value, std::string placeholder) {
   Entry entry{std::move(value), std::move(placeholder)};
-  // Hiding "1" or "EU" would garble every message and protect nothing.
-  if (entry.value.size() < 4 || std::ranges::count(entries_, entry) > 0) return;
+  if (entry.value.empty() || (is_short(entry.value) && !names_credential(entry.placeholder)) ||
+      std::ranges::count(entries_, entry) > 0)
+    return;
   spared_->add_secret(entry.value);
   entries_.push_back(std::move(entry));
   std::ranges::sort(entries_, std::greater(), [](const Entry& each) { return each.value.size(); });
@@ -127,7 +158,8 @@ std::string Secrets::swap(std::string_view text, std::string Entry::*from, std::
     std::size_t length = 0;
     const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
       length = matched_length(text.substr(at), entry.*from);
-      return length > 0 && (spared == nullptr || !spared->cover(text, at, length));
+      return length > 0 && (!is_short(entry.*from) || stands_alone(text, at, length)) &&
+             (spared == nullptr || !spared->cover(text, at, length));
     });
     if (found == entries_.end()) {
       result += text[at++];
