@@ -42,11 +42,34 @@ Value to_char(const Call& call) {
   return call.result();
 }
 
+// YY takes its century from the present year, so 75 would be 2075, where RR and a column's `format`
+// give 1975. Nothing in the text says which is meant. A format leaves the century out if it spells
+// the day alike 2,000 years later, when the calendar has come round.
+void refuse_unclear_century(const Call& call, CivilTime time) {
+  constexpr int kFirstUnclearYear = 2050;
+  if (time.year < kFirstUnclearYear || time.year >= 3000 ||
+      call.node.dialect == Dialect::powercenter)
+    return;
+  const DateFormat format = writing_format(call.text(1));
+  std::string spelled;
+  std::string later;
+  format.append(time, spelled);
+  time.year += 2000;
+  format.append(time, later);
+  if (spelled != later) return;
+  throw Error(fmt::format(
+      "{} does not say its century; use RR to read 50 to 99 as 19xx, or put the century in front "
+      "and use YYYY",
+      in_quotes(call.text(0))));
+}
+
 std::optional<Date> read_date(const Call& call) {
   const std::string_view text = trim(call.text(0));
   if (call.size() == 1) return Date::parse_default(text);
   const auto time = compiled<reading_format>(call.node, call.text(1)).parse(text);
-  return time ? Date::of(*time) : std::nullopt;
+  if (!time) return std::nullopt;
+  refuse_unclear_century(call, *time);
+  return Date::of(*time);
 }
 
 Value to_date(const Call& call) {
