@@ -1,7 +1,9 @@
 #include "tasks/expression/expression.h"
 
 #include <algorithm>
+#include <array>
 
+#include "tasks/expression/function.h"
 #include "tasks/expression/parser.h"
 #include "tasks/expression/unicode.h"
 #include "tasks/system/text.h"
@@ -33,6 +35,29 @@ Expression& Expression::operator=(Expression other) noexcept {
 
 Type Expression::type() const {
   return root_->type;
+}
+
+std::vector<std::size_t> Expression::shown_slots() const {
+  // Any other may be there to mask a value, as MD5, SUBSTR and TRUNC are.
+  static constexpr auto kShowing =
+      std::to_array<std::string_view>({"+", "-", "*", "/", "TO_INTEGER", "TO_BIGINT", "TO_DECIMAL",
+                                       "TO_FLOAT", "TO_DATE", "UPPER", "LOWER", "INITCAP"});
+  const auto shows_arguments = [](const Node& call) {
+    const std::string_view name = call.function->name();
+    const Value& last = call.arguments.empty() ? call.value : call.arguments.back().value;
+    const bool rounds_fraction =
+        name == "ROUND" && last.type() == Type::integer && last.as_integer() > 0;
+    return rounds_fraction || std::ranges::count(kShowing, name) > 0;
+  };
+  std::vector<std::size_t> slots;
+  for (std::vector<const Node*> open{root_.get()}; !open.empty();) {
+    const Node& node = *open.back();
+    open.pop_back();
+    if (node.kind == Node::Kind::slot) slots.push_back(node.slot);
+    if (node.kind != Node::Kind::call || !shows_arguments(node)) continue;
+    for (const Node& argument : node.arguments) open.push_back(&argument);
+  }
+  return slots;
 }
 
 Value Expression::evaluate(std::span<const Value> slots) {

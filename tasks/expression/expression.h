@@ -61,6 +61,8 @@ class Expression {
   ~Expression();
 
   Type type() const;
+  // The slots whose values the result shows: it only converts them, or calculates with them.
+  std::vector<std::size_t> shown_slots() const;
   // Each slot is NULL or of its symbol's type. Text in the result stays valid until the next call,
   // and no longer than the text in `slots`. Throws an Error for a row error.
   Value evaluate(std::span<const Value> slots);

@@ -68,7 +68,7 @@ void Driver::survey_layouts() {
   Plan grown = plan_for_all();
   if (!grown.mistake.empty() && !survey_->growth.empty()) throw Error(grown.mistake);
   refuse_outdated_tables(plan_for({.others = inputs_.others()}, survey_->sources_before), grown,
-                         sink_.catalogue());
+                         state_);
   overall_ = std::move(grown);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tasks/session/writing/savepoint.h"
+#include "tasks/transforms/engine/stored_values.h"
 
 namespace millrace {
 namespace {
@@ -21,65 +22,45 @@ bool is_layouts_own(const Plan& plan, const PlannedTable& table) {
   return &plan.streams[writer.inputs[0]] == reader_stream(plan, table.spec.name);
 }
 
-// What has moved, for each reader's stream of `before` that has lost a column, a parent or a child.
-std::map<std::size_t, std::string> reshaped_streams(const Plan& before, const Plan& after) {
-  std::map<std::size_t, std::string> reshaped;
-  for (std::size_t index = 0; index < before.streams.size(); ++index) {
-    const PlannedStream& old = before.streams[index];
-    const PlannedStream* grown = reader_stream(after, old.stream.name);
-    if (grown == nullptr || &old != reader_stream(before, old.stream.name)) continue;
-    for (const ColumnSpec& column : old.stream.fields) {
-      if (!grown->stream.find(column.name))
-        reshaped[index] =
-            fmt::format("{}.{} moves to a table of its own", old.stream.name, column.name);
-    }
-    for (const std::size_t parent : old.parents) {
-      const std::string& name = before.streams[parent].stream.name;
-      if (std::ranges::any_of(grown->parents, [&](std::size_t each) {
-            return after.streams[each].stream.name == name;
-          }))
-        continue;
-      reshaped[index] = reshaped[parent] =
-          fmt::format("the rows of {} no longer lie directly below {}", old.stream.name, name);
-    }
-  }
-  return reshaped;
-}
-
-// Says which column of a step's table would get no more values, or other ones. Empty if none would.
-std::string lost_meaning(const Plan& before, const Plan& after, const PlannedTable& table) {
-  const auto grown = std::ranges::find_if(
-      after.tables, [&](const PlannedTable& each) { return each.spec.name == table.spec.name; });
-  if (grown == after.tables.end()) return "";
-  const Stream& old_fields = before.streams[table.stream].stream;
-  const Stream& fields = after.streams[grown->stream].stream;
-  for (const ColumnSpec& column : table.spec.columns) {
-    if (!fields.find(column.name))
-      return fmt::format("its column {} would get no more values", column.name);
-    // A lookup's or a joiner's field gets its stream's name in front once the rows have its name.
-    for (const PlannedStep& step : after.steps) {
-      if (!step.transform || !step.transform->side_input() || step.inputs.empty()) continue;
-      const std::string renamed = after.streams[step.inputs.back()].stream.name + "_" + column.name;
-      if (fields.find(renamed) && !old_fields.find(renamed))
-        return fmt::format("two streams now have a field {}, so the matched one becomes {}",
-                           column.name, renamed);
+// Says which rows that a table stands for have got other parents or children. Empty if none have.
+std::string lost_links(const Plan& before, const Plan& after, const PlannedTable& table) {
+  const std::set<std::size_t>& sources = before.streams[table.stream].rows_of;
+  for (std::size_t child = 0; child < before.streams.size(); ++child) {
+    const std::string& name = before.streams[child].stream.name;
+    for (const std::size_t parent : before.streams[child].parents) {
+      const std::string& above = before.streams[parent].stream.name;
+      const PlannedStream* grown = reader_stream(after, name);
+      const auto is_above = [&](std::size_t each) {
+        return after.streams[each].stream.name == above;
+      };
+      if ((sources.contains(child) || sources.contains(parent)) && grown != nullptr &&
+          std::ranges::none_of(grown->parents, is_above))
+        return fmt::format("the rows of {} no longer lie directly below {}", name, above);
     }
   }
   return "";
 }
 
+// Says why a column would get no more values, or other ones. Empty if it keeps its meaning.
+std::string lost_meaning(const Field& column, const Stream& grown) {
+  const auto has_its_values = [&](const Field& field) {
+    return std::ranges::includes(field.origins, column.origins);
+  };
+  const auto namesake = grown.find(column.name);
+  if (namesake && has_its_values(grown.fields[*namesake])) return "";
+  const auto heir = std::ranges::find_if(grown.fields, has_its_values);
+  if (!namesake || heir == grown.fields.end())
+    return fmt::format("its column {} would get no more values", column.name);
+  return fmt::format("two streams now have a field {}, so the matched one becomes {}", column.name,
+                     heir->name);
+}
+
 }  // namespace
 
 void grow_for_delivery(const RowSource& source, SessionState& state, Outcome& outcome) {
-  note_failure(outcome, [&] {
-    std::vector<char> buffer;
-    Content content(*outcome.delivery, buffer, state.context->stop);
-    try {
-      outcome.growth = source.grow(content, state.sink->catalogue());
-    } catch (const BadData&) {
-      content.verify();
-      throw;
-    }
+  std::vector<char> buffer;
+  read_verified(*outcome.delivery, buffer, state.context->stop, outcome, [&](Content& content) {
+    outcome.growth = source.grow(content, state.sink->catalogue());
   });
 }
 
@@ -118,23 +99,25 @@ LayoutSurvey::LayoutSurvey(const Plan& declared, const JobsByReader& jobs, Sessi
   paths = sink.catalogue().paths();
 }
 
-void refuse_outdated_tables(const Plan& before, const Plan& after, Catalogue& catalogue) {
-  const std::map<std::size_t, std::string> reshaped = reshaped_streams(before, after);
+void refuse_outdated_tables(const Plan& before, const Plan& after, const SessionState& state) {
   for (const PlannedTable& table : before.tables) {
     if (table.stream == before.rejects || is_layouts_own(before, table)) continue;
-    std::string change = lost_meaning(before, after, table);
-    for (const std::size_t source : before.streams[table.stream].rows_of) {
-      if (change.empty() && reshaped.contains(source)) change = reshaped.at(source);
-    }
-    const auto is_it = [&](const std::string& name) {
-      return equal_ignoring_case(name, table.spec.name);
+    const std::string& name = table.spec.name;
+    // What has no values cannot go wrong, such as a column that only a quarantined file brought.
+    const auto refuse = [&](const std::string& column, const std::string& change) {
+      if (change.empty() || !highest_stored_value(state, name, column)) return;
+      throw Error(fmt::format(
+          "a file changes the layout, and the rows that steps have written to {0} cannot "
+          "follow: {1}. Drop the table {0}, run again, and replay the earlier files; or "
+          "move that file out of staging",
+          name, change));
     };
-    if (change.empty() || std::ranges::none_of(catalogue.taken_names(), is_it)) continue;
-    throw Error(
-        fmt::format("a file changes the layout, and the rows that steps have written to {0} cannot "
-                    "follow: {1}. Drop the table {0}, run again, and replay the earlier files; or "
-                    "move that file out of staging",
-                    table.spec.name, change));
+    for (const PlannedTable& grown : after.tables) {
+      if (grown.spec.name != name) continue;
+      for (const Field& column : before.streams[table.stream].stream.fields)
+        refuse(column.name, lost_meaning(column, after.streams[grown.stream].stream));
+    }
+    refuse("_id", lost_links(before, after, table));
   }
 }
 

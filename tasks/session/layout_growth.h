@@ -27,8 +27,7 @@ struct LayoutSurvey {
 };
 
 // Drift rearranges a layout's own tables, but not those that steps have written. Throws Error if
-// one of those is in the database, and its earlier rows would mean something else than its later
-// ones.
-void refuse_outdated_tables(const Plan& before, const Plan& after, Catalogue& catalogue);
+// the earlier rows of one of those would mean something else than its later ones.
+void refuse_outdated_tables(const Plan& before, const Plan& after, const SessionState& state);
 
 }  // namespace millrace

@@ -19,10 +19,6 @@ class Spool {
   // Hands over every record and leaves the spool empty. `take` must not push to this spool.
   void drain(const std::function<void(std::string_view)>& take);
   void clear();
-  // Adds the records of `other`, and leaves that empty.
-  void take_over(Spool& other) {
-    other.drain([this](std::string_view record) { push(record); });
-  }
 
  private:
   Disk& disk_;

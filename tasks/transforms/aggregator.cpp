@@ -48,7 +48,10 @@ class Aggregating final : public Operator {
     }
     for (const Named<FieldSettings>& field : settings.fields) {
       ComputedField computed(field, formulas_);
-      const std::size_t place = output.put(field.name, computed.type(), field.at);
+      Field result = computed.field();
+      // A group of one row shows its values.
+      result.origins.merge(input_.origins_of(formulas_.used_fields()));
+      const std::size_t place = output.put(std::move(result), field.at);
       parts_.resize(output.fields.size());
       parts_[place].computed = std::move(computed);
     }

@@ -25,11 +25,16 @@ class Computing final : public Operator {
     for (const Named<FieldSettings>& field : settings.fields) {
       refuse_fields_above(field, output);
       const std::size_t place =
-          output.put(field.name, computed_.emplace_back(field, formulas_).type(), field.at);
+          output.put(computed_.emplace_back(field, formulas_).field(), field.at);
       parts_.resize(output.fields.size());
       if (parts_[place].is_computed)
         throw SettingError(field.at, "names ignore case, so this field is given twice");
       parts_[place] = {.index = computed_.size() - 1, .is_computed = true};
+    }
+    const std::vector<std::size_t> used = formulas_.used_fields();
+    for (const Named<FieldSettings>& field : settings.fields) {
+      if (std::ranges::count(used, input.find(field.name)) == 0)
+        input.refuse_hiding(field.name, field.at);
     }
     for (const PlacedText& name : settings.drop) {
       const auto place = static_cast<std::ptrdiff_t>(output.index_of(name));

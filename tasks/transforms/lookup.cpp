@@ -111,7 +111,8 @@ class KeepingForCalls final : public Operator {
     result_ = source.index_of(settings.fields->pairs[0].value);
     SessionState::Callable callable{.result = source.fields[result_].read_type(),
                                     .takes_last = settings.on_multiple == OnMultiple::last,
-                                    .refuses_several = settings.on_multiple == OnMultiple::error};
+                                    .refuses_several = settings.on_multiple == OnMultiple::error,
+                                    .may_widen = source.fields[result_].may_widen()};
     for (const Named<PlacedText>& pair : settings.match.pairs) {
       const std::size_t field = source.index_of(pair.value);
       key_.add(field, source.fields[field].read_type());

@@ -18,7 +18,7 @@ class Uniting final : public Operator {
     Stream& output = pass_fields_on();
     for (std::size_t input = 1; input < inputs.size(); ++input) {
       if (output.open_reader.empty()) output.open_reader = site.input(input).open_reader;
-      for (const ColumnSpec& field : site.input(input).fields) add_field(field, inputs[input]);
+      for (const Field& field : site.input(input).fields) add_field(field, inputs[input]);
     }
     for (std::size_t input = 0; input < inputs.size(); ++input) {
       for (const ColumnSpec& field : output.fields)
@@ -42,10 +42,12 @@ class Uniting final : public Operator {
   }
 
  private:
-  void add_field(const ColumnSpec& field, const PlacedText& input) {
+  void add_field(const Field& field, const PlacedText& input) {
     Stream& output = outputs[0];
     const auto known = output.find(field.name);
     if (!known) return output.fields.push_back(field);
+    output.fields[*known].origins.insert(field.origins.begin(), field.origins.end());
+    output.fields[*known].is_undeclared |= field.is_undeclared;
     widen_read_as(output.fields[*known], field);
     ColumnType& type = output.fields[*known].type;
     const auto both = covering(type, field.type);
@@ -60,7 +62,7 @@ class Uniting final : public Operator {
 
   void pass_on(std::size_t input, const RowBatch& rows) {
     const Stream& stream = site_.input(input);
-    const std::vector<ColumnSpec>& fields = outputs[0].fields;
+    const std::vector<Field>& fields = outputs[0].fields;
     if (rows.size() == 0) return;
     out_.start_columns(rows);
     for (std::size_t field = 0; field < fields.size(); ++field) {

@@ -52,7 +52,9 @@ char delimiter_named_by(const std::string& path) {
 class CsvWriting final : public Operator {
  public:
   CsvWriting(StepSite& site, const WriteCsvSettings& settings)
-      : Operator(site), settings_(settings), fields_(site.input(0).indexes_of(settings.fields)) {}
+      : Operator(site), settings_(settings), fields_(site.input(0).indexes_of(settings.fields)) {
+    traits.written = site.input(0).origins_of(fields_);
+  }
 
   void begin() override {
     file_.reset();
@@ -65,7 +67,7 @@ class CsvWriting final : public Operator {
   }
 
   void push(std::size_t /*input*/, const RowBatch& rows) override {
-    const std::vector<ColumnSpec>& columns = site_.input(0).fields;
+    const std::vector<Field>& columns = site_.input(0).fields;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       for (const std::size_t& field : fields_) {
         add_value(rows.cell(row, field), columns[field].read_type());

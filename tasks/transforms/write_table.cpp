@@ -21,7 +21,7 @@ struct WriteTableSettings {
   std::optional<PlacedText> parent;
 };
 
-// Makes rows ready for their table. The session writes them, and sees to their keys and ids.
+// Makes rows ready for their table. The session writes them, and sees to their ids.
 class TableWriting final : public Operator {
  public:
   TableWriting(StepSite& site, const WriteTableSettings& settings)
@@ -31,23 +31,34 @@ class TableWriting final : public Operator {
     const Stream& input = site.input(0);
     Stream& table = outputs.emplace_back(Stream{settings.table, {}, input.open_reader});
     for (const std::size_t field : fields_) table.fields.push_back(input.fields[field]);
+    traits.written = input.origins_of(fields_);
     if (settings.action) action_.emplace(formulas_.condition(*settings.action));
-    changes_rows_ = action_ || !settings.fields.empty();
+    passes_all_fields_ = settings.fields.empty();
 
-    if (settings.key.empty()) return;
-    for (const std::size_t field : table.indexes_of(settings.key))
-      traits.table->key.push_back(table.fields[field].name);
+    std::vector<std::string>& key = traits.table->key;
+    const auto is_written = [&](const std::string& field) { return table.find(field).has_value(); };
+    if (!settings.key.empty()) {
+      for (const std::size_t field : table.indexes_of(settings.key))
+        key.push_back(table.fields[field].name);
+    } else if (!settings.mode && std::ranges::all_of(input.key, is_written)) {
+      key = input.key;
+    }
+    for (const std::string& field : key) key_.push_back(*input.find(field));
   }
 
   void push(std::size_t /*input*/, const RowBatch& rows) override {
-    if (!changes_rows_) return site_.emit(0, rows);
     const Stream& stream = site_.input(0);
     kept_.clear();
     actions_.clear();
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const auto decide = [&] { actions_.push_back(action_of(rows, row)); };
-      if (!action_ || attempt_row(site_, stream, rows, row, decide)) kept_.push_back(row);
+      attempt_row(site_, stream, rows, row, [&] {
+        const RowAction action = action_ ? action_of(rows, row) : RowAction::write;
+        require_key(rows, row);
+        if (action_) actions_.push_back(action);
+        kept_.push_back(row);
+      });
     }
+    if (kept_.size() == rows.size() && passes_all_fields_ && !action_) return site_.emit(0, rows);
     if (kept_.empty()) return;
     out_.start_columns(rows, kept_);
     for (std::size_t row = 0; row < actions_.size(); ++row) out_.links(row).action = actions_[row];
@@ -56,6 +67,15 @@ class TableWriting final : public Operator {
   }
 
  private:
+  // An upsert could never find a row with a NULL in its key again.
+  void require_key(const RowBatch& rows, std::size_t row) const {
+    for (const std::size_t field : key_) {
+      const Cell cell = rows.cell(row, field);
+      if (cell.is_null() || (cell.holds == Holds::text && is_blank(cell.text)))
+        throw Error(site_.input(0).fields[field].name + " has no value, and is in the key");
+    }
+  }
+
   RowAction action_of(const RowBatch& rows, std::size_t row) {
     formulas_.load(rows, row);
     const expression::Value action = formulas_.evaluate(*action_);
@@ -77,7 +97,8 @@ class TableWriting final : public Operator {
   Formulas formulas_;
   std::vector<std::size_t> fields_;
   std::optional<expression::Expression> action_;
-  bool changes_rows_;
+  std::vector<std::size_t> key_;  // fields of the input
+  bool passes_all_fields_;
   std::vector<std::size_t> kept_;   // the input's rows that were not rejected
   std::vector<RowAction> actions_;  // for each of those, if there is an `action`
   RowBatch out_;
@@ -88,7 +109,8 @@ class WriteTable final : public Transform {
   explicit WriteTable(std::string table = "") : settings_{std::move(table)} {}
 
   void outline(OperatorTraits& traits) const override {
-    traits.table = {.has_mode = settings_.mode.has_value(),
+    traits.table = {.has_own_key = !settings_.key.empty(),
+                    .has_mode = settings_.mode.has_value(),
                     .replaces = settings_.mode == WriteMode::replace,
                     .by_action = settings_.action.has_value(),
                     .parent = settings_.parent};

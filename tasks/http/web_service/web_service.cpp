@@ -21,7 +21,7 @@ class Calling final : public Operator {
     for (ColumnSpec column :
          {ColumnSpec{"status", {Kind::integer}}, ColumnSpec{"reason"}, ColumnSpec{"body"}}) {
       while (faults.find(column.name)) column.name.insert(0, "fault_");
-      faults.fields.push_back(column);
+      faults.fields.push_back({column});
     }
   }
 

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -44,35 +45,28 @@ struct Chunk {
   std::exception_ptr fault;
 };
 
-// Gives the chunks of some deliveries in their order. Each has at least one.
-class ChunkSource {
- public:
-  virtual ~ChunkSource() = default;
-  // Valid until the next call.
-  virtual Chunk& next() = 0;
-};
-
 // A bounded queue between one producer and one consumer. Each call trades the caller's chunk for
-// another, so buffers go round and are not allocated again.
+// another, so chunks go round with their buffers. The producer empties them, since the consumer is
+// the busier.
 //
 // Waking a thread costs as much as parsing a small file, so each side is woken only when there
 // is a good deal for it to do.
 class ChunkQueue {
  public:
   // Leaves an empty chunk in `chunk`. Throws Stopped once the queue is cancelled.
-  void push(Chunk& chunk);
+  void push(std::unique_ptr<Chunk>& chunk);
   // The producer has nothing more, so the consumer need not wait for a fuller queue.
   void close();
-  // Waits for the next chunk, which the producer must owe.
-  void pop(Chunk& chunk);
+  // Waits for the next chunk, which the producer must owe. `chunk` may be null.
+  void pop(std::unique_ptr<Chunk>& chunk);
   void cancel();
 
  private:
   std::mutex mutex_;
   std::condition_variable has_chunks_;
   std::condition_variable has_room_;
-  std::deque<Chunk> chunks_;
-  std::vector<Chunk> spent_;
+  std::deque<std::unique_ptr<Chunk>> chunks_;
+  std::vector<std::unique_ptr<Chunk>> spent_;
   std::size_t weight_ = 0;
   bool cancelled_ = false;
 };

@@ -2,30 +2,43 @@
 
 #include <utility>
 
+#include "tasks/transforms/engine/variable_offers.h"
+
 namespace millrace {
+namespace {
+
+constexpr std::uint32_t kMostOrigins = (1U << 24U) - 1;
+
+}  // namespace
 
 Pipeline::Pipeline(const Plan& plan, SessionState& state, const Foreknowledge& known)
     : plan_(plan),
       state_(state),
       known_(known),
-      late_(plan, state, [this](std::size_t stream, RowBatch& rows, const RowOrigin& origin) {
-        receive(stream, rows, origin);
-      }) {}
+      serial_(plan, state, *this, Phase::serial),
+      whole_run_(plan, state, *this, Phase::run),
+      for_serial_(state.context->disk),
+      kept_variables_(state.variables),
+      for_run_(state.context->disk) {
+  state.offers = plan.rejects && plan.may_set_variables()
+                     ? std::make_shared<VariableOffers>(state.context->disk)
+                     : nullptr;
+  for (const PlannedStep& step : plan.steps) {
+    if (!step.driven || step.phase != Phase::run) continue;
+    run_inputs_.insert(step.flowing_inputs().begin(), step.flowing_inputs().end());
+  }
+}
 
 const Chunk& Pipeline::open(const LoadJob& job, std::size_t index) {
-  const Delivery& delivery = *job.deliveries[index];
   // Starting anew is quicker than reading a large file to its end for nothing.
-  if (!chunks_ || !has_ended_ || job_ != &job || index != index_ + 1) {
-    chunks_.reset();
-    const auto rest = std::span(job.deliveries).subspan(index);
-    if (known_.recording.has(delivery)) {
-      chunks_ = known_.recording.play(plan_, rest);
-    } else {
-      chunks_ = std::make_unique<ReadThreads>(plan_, job.reader, state_, rest, job.threads);
-    }
-  }
+  if (!has_ended_ || job_ != &job || index != index_ + 1) threads_.reset();
   job_ = &job;
   index_ = index;
+  chunks_taken_ = 0;
+  const Delivery& delivery = *job.deliveries[index];
+  if (!threads_ && !known_.recording.has(delivery))
+    threads_.emplace(plan_, job.reader, state_, std::span(job.deliveries).subspan(index),
+                     job.threads);
   next_chunk();
   if (const auto failure = known_.failures.find(&delivery); failure != known_.failures.end()) {
     chunk_->end = ReadEnd::failed;
@@ -35,13 +48,13 @@ const Chunk& Pipeline::open(const LoadJob& job, std::size_t index) {
 }
 
 void Pipeline::next_chunk() {
-  chunk_ = &chunks_->next();
+  if (!threads_) played_ = known_.recording.play(*job_->deliveries[index_], chunks_taken_++);
+  chunk_ = threads_ ? &threads_->next() : &played_;
   has_ended_ = chunk_->end != ReadEnd::not_yet;
 }
 
 ReadEnd Pipeline::run(RowOutput& output, Outcome& outcome) {
   output_ = &output;
-  RowOrigin origin;
   for (bool is_first = true;; is_first = false, next_chunk()) {
     if (chunk_->end == ReadEnd::fault) std::rethrow_exception(chunk_->fault);
     if (chunk_->end == ReadEnd::failed) {
@@ -50,11 +63,8 @@ ReadEnd Pipeline::run(RowOutput& output, Outcome& outcome) {
     }
     if (chunk_->end == ReadEnd::failed || chunk_->end == ReadEnd::outgrown) return chunk_->end;
     if (plan_.is_provisional && chunk_->bytes > 0) throw Error(plan_.mistake);
-    if (is_first || chunk_->rewound) {
-      origin = {output.begin_delivery(), outcome.delivery->tag()};
-      late_.begin_file(job_->reader, origin);
-    }
-    pass_chunk_on(origin);
+    if (is_first || chunk_->rewound) begin_file({output.begin_delivery(), outcome.delivery->tag()});
+    pass_chunk_on();
     if (chunk_->end == ReadEnd::whole) break;
   }
 
@@ -62,44 +72,105 @@ ReadEnd Pipeline::run(RowOutput& output, Outcome& outcome) {
   outcome.effects.steps = std::move(chunk_->steps);
   outcome.left_out = std::move(chunk_->left_out);
   try {
-    outcome.effects.add(late_.run_serial_phase());
+    if (plan_.has_operators() || !for_serial_.empty()) run_serial_phase();
+    outcome.effects.add(take_effects(serial_));
     output.end_delivery(outcome);
   } catch (const BadData&) {
-    late_.undo_file();
+    serial_.each_lasting(&Operator::undo);
+    serial_.take_counts();
+    state_.variables = kept_variables_;
     outcome.effects = {};
     outcome.left_out.clear();
     throw;
   }
-  late_.keep_file();
+  serial_.each_lasting(&Operator::keep);
+  kept_variables_ = state_.variables;
+  for (std::size_t origin = first_; origin < origins_.size(); ++origin) kept_.insert(origin);
   return ReadEnd::whole;
 }
 
-void Pipeline::pass_chunk_on(RowOrigin& origin) {
-  if (!chunk_->member.empty()) origin.tag = job_->deliveries[index_]->tag() + "/" + chunk_->member;
+void Pipeline::begin_file(RowOrigin origin) {
+  if (run_inputs_.empty() && !state_.offers) origins_.clear();
+  first_ = origins_.size();
+  origins_.push_back(std::move(origin));
+  for_serial_.clear();
+}
+
+void Pipeline::pass_chunk_on() {
+  if (!chunk_->member.empty()) {
+    RowOrigin member{origins_[first_].file_id, origins_[first_].tag + "/" + chunk_->member};
+    if (member.tag != origins_.back().tag) origins_.push_back(std::move(member));
+  }
+  if (origins_.size() > kMostOrigins)
+    throw Error("a run with `scope: run` is limited to 16 million files; deliver fewer at a time");
   for (std::size_t stream = 0; stream < chunk_->batches.size(); ++stream) {
-    const RowBatch& rows = chunk_->batches[stream];
+    RowBatch& rows = chunk_->batches[stream];
     if (rows.size() == 0) continue;
     if (plan_.streams[stream].is_held) {
-      late_.hold(stream, rows, origin);
+      for (std::size_t row = 0; row < rows.size(); ++row)
+        rows.links(row).origin = (origins_.size() - 1) & kMostOrigins;
+      for_serial_.hold(stream, rows);
     } else if (plan_.streams[stream].table) {
-      output_->take(stream, rows, origin);
+      output_->take(stream, rows, origins_.back());
     }
   }
   output_->note_progress(*chunk_);
 }
 
+// The steps take each member of an archive apart.
+void Pipeline::run_serial_phase() {
+  bool is_open = false;
+  const auto open = [&](std::size_t origin) {
+    if (std::exchange(is_open, true)) serial_.finish(job_->reader);
+    present_ = origin;
+    serial_.begin(job_->reader);
+  };
+  for_serial_.drain([&](std::size_t stream, const RowBatch& rows) {
+    if (!is_open || rows.links(0).origin != present_) open(rows.links(0).origin);
+    serial_.emit(stream, rows);
+  });
+  if (!is_open) open(first_);
+  serial_.finish(job_->reader);
+}
+
 Effects Pipeline::end_run(RowOutput& output) {
+  if (kept_.empty()) return {};
   output_ = &output;
   in_run_phase_ = true;
-  return late_.run_run_phase();
+  present_ = *kept_.rbegin();
+  whole_run_.begin(std::nullopt);
+  for_run_.drain([&](std::size_t stream, const RowBatch& rows) {
+    if (kept_.contains(rows.links(0).origin)) whole_run_.push(stream, rows);
+  });
+  whole_run_.finish(std::nullopt);
+  if (state_.offers) state_.offers->settle(kept_, state_.variables);
+  return take_effects(whole_run_);
+}
+
+Effects Pipeline::take_effects(Stage& stage) const {
+  Effects effects{stage.take_counts()};
+  std::ranges::set_difference(state_.variables, kept_variables_,
+                              std::inserter(effects.variables, effects.variables.end()));
+  return effects;
 }
 
 // Only once a file has ended is it known which ids are free. In the run phase, each batch is
 // written as a part of its file that has ids of its own.
-void Pipeline::receive(std::size_t stream, RowBatch& rows, const RowOrigin& origin) {
-  if (in_run_phase_) last_id_ = 0;
-  if (!plan_.streams[stream].identity) give_new_ids(rows);
-  output_->take(stream, rows, origin);
+void Pipeline::leave(std::size_t stream, const RowBatch& rows) {
+  if (!in_run_phase_ && run_inputs_.contains(stream)) for_run_.hold(stream, rows);
+  const PlannedStream& planned = plan_.streams[stream];
+  for (std::size_t row = 0; row < rows.size() && (planned.table || planned.is_tapped);) {
+    const std::size_t origin = rows.links(row).origin;
+    room_.clear();
+    for (; row < rows.size() && rows.links(row).origin == origin; ++row) room_.add_row(rows, row);
+    if (in_run_phase_) last_id_ = 0;
+    if (!planned.identity) give_new_ids(room_);
+    output_->take(stream, room_, origins_[origin]);
+  }
+}
+
+RowLinks Pipeline::new_links() const {
+  return {.origin = static_cast<std::uint32_t>(present_) & kMostOrigins};
 }
 
 void Pipeline::give_new_ids(RowBatch& rows) {

@@ -1,13 +1,22 @@
 #pragma once
 
+#include <deque>
 #include <map>
-#include <memory>
+#include <optional>
+#include <set>
 
 #include "tasks/session/inputs/load_job.h"
-#include "tasks/session/pipeline/late_phases.h"
 #include "tasks/session/pipeline/recording.h"
+#include "tasks/session/pipeline/stage.h"
+#include "tasks/transforms/engine/held_rows.h"
 
 namespace millrace {
+
+// The file that rows come from.
+struct RowOrigin {
+  std::int64_t file_id = 0;
+  std::string tag;  // their `_file`: its name, or that of its member
+};
 
 // Where a pipeline's rows go: the sink's tables, a lookup, or a preview.
 class RowOutput {
@@ -30,9 +39,11 @@ struct Foreknowledge {
   std::map<const Delivery*, ReadFailure> failures;
 };
 
-// One plan at work: it takes deliveries through all three phases. Borrows its arguments.
-class Pipeline {
+// One plan at work: it takes deliveries through all three phases. A file's rows wait for the later
+// two until the file is known to be good, so no operator has to take rows back.
+class Pipeline final : private StageOutlet {
  public:
+  // Borrows its arguments.
   Pipeline(const Plan& plan, SessionState& state, const Foreknowledge& known);
 
   // Starts on a delivery, and returns its first chunk. The job must last as long as the pipeline.
@@ -44,28 +55,50 @@ class Pipeline {
   // Runs the run phase. Throws RowFault, whose origin() says which file is to blame.
   Effects end_run(RowOutput& output);
 
-  const RowOrigin& origin(const RowFault& fault) const { return late_.origin(fault.origin); }
+  const RowOrigin& origin(const RowFault& fault) const { return origins_[fault.origin]; }
   // Gives the rows ids that no other row of the open delivery has.
   void give_new_ids(RowBatch& rows);
 
  private:
   void next_chunk();
-  void pass_chunk_on(RowOrigin& origin);
-  void receive(std::size_t stream, RowBatch& rows, const RowOrigin& origin);
+  void begin_file(RowOrigin origin);
+  void pass_chunk_on();
+  void run_serial_phase();
+  Effects take_effects(Stage& stage) const;
+
+  void leave(std::size_t stream, const RowBatch& rows) override;
+  const std::string& file_of(const RowLinks& links) const override {
+    return origins_[links.origin].tag;
+  }
+  RowLinks new_links() const override;
 
   const Plan& plan_;
   SessionState& state_;
   const Foreknowledge& known_;
-  LatePhases late_;
+  Stage serial_;
+  Stage whole_run_;
   RowOutput* output_ = nullptr;
   bool in_run_phase_ = false;
+  RowBatch room_;
 
+  // Of the open delivery:
   const LoadJob* job_ = nullptr;
   std::size_t index_ = 0;
-  std::unique_ptr<ChunkSource> chunks_;
+  std::optional<ReadThreads> threads_;
+  Chunk played_;
+  std::size_t chunks_taken_ = 0;
   Chunk* chunk_ = nullptr;
-  bool has_ended_ = false;  // `chunks_` has no more of the open delivery
+  bool has_ended_ = false;  // its last chunk has been taken
+  HeldRows for_serial_;
   std::int64_t last_id_ = 0;
+
+  std::deque<RowOrigin> origins_;  // as RowLinks number them
+  std::size_t first_ = 0;          // the origin that is the open delivery itself
+  std::size_t present_ = 0;        // whose rows are going through
+  std::set<std::size_t> kept_;     // the origins of the files that have loaded
+  SessionState::Variables kept_variables_;
+  std::set<std::size_t> run_inputs_;  // the streams that the run phase reads
+  HeldRows for_run_;
 };
 
 }  // namespace millrace

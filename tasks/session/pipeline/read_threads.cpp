@@ -24,6 +24,20 @@ constexpr std::size_t kOperatorBatch = std::size_t{64} * 1024;
 
 }  // namespace
 
+void read_verified(const Delivery& delivery, std::vector<char>& buffer, const StopFlag& stop,
+                   Outcome& outcome, const std::function<void(Content&)>& read) {
+  note_failure(outcome, [&] {
+    Content content(delivery, buffer, stop);
+    try {
+      read(content);
+    } catch (...) {
+      content.verify();
+      throw;
+    }
+    content.verify();
+  });
+}
+
 // The reader fills this buffer. When it is full, its batches go through the operators, if the plan
 // has any, and into the chunk.
 class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
@@ -37,7 +51,7 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
         stage_(plan, state, *this, Phase::parallel, reader),
         stop_(stop) {
     batches_.resize(step_.outputs.size());
-    chunk_.batches.resize(plan.streams.size());
+    chunk_->batches.resize(plan.streams.size());
   }
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
@@ -71,64 +85,49 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
     delivery_ = &delivery;
     hash_.clear();
     has_sent_ = false;
-    const ReadEnd end = read_to_end();
+    Outcome outcome;
+    ReadEnd end = ReadEnd::whole;
+    try {
+      read_verified(delivery, buffer_, stop_, outcome, [&](Content& content) { read(content); });
+    } catch (const LayoutOutgrown&) {
+      end = ReadEnd::outgrown;
+    } catch (...) {
+      end = ReadEnd::fault;
+      chunk_->fault = std::current_exception();
+    }
     content_ = nullptr;
-    chunk_.end = end;
-    chunk_.last_id = last_id_;
-    chunk_.left_out = std::move(left_out_);
+    chunk_->end = outcome.fate == Fate::untouched ? end : ReadEnd::failed;
+    chunk_->failure = {outcome.fate, std::move(outcome.fault)};
+    chunk_->last_id = last_id_;
+    chunk_->left_out = std::move(left_out_);
     send();
   }
 
-  ReadEnd read_to_end() {
-    Outcome outcome;
-    try {
-      note_failure(outcome, [&] {
-        Content content(*delivery_, buffer_, stop_);
-        content_ = &content;
-        read_verified(content);
-      });
-    } catch (const LayoutOutgrown&) {
-      return ReadEnd::outgrown;
-    } catch (...) {
-      chunk_.fault = std::current_exception();
-      return ReadEnd::fault;
-    }
-    if (outcome.fate == Fate::untouched) return ReadEnd::whole;
-    chunk_.failure = {outcome.fate, std::move(outcome.fault)};
-    return ReadEnd::failed;
-  }
-
-  // A file that changed under the reader has no verdict, good or bad.
-  void read_verified(Content& content) {
+  void read(Content& content) {
+    content_ = &content;
     hash_ = content.hash(content.size());
-    try {
-      rewind();
-      reader_->read(content, *this);
-      end_document();
-    } catch (...) {
-      content.verify();
-      throw;
-    }
-    content.verify();
+    rewind();
+    reader_->read(content, *this);
+    end_document();
     if (!has_operators_) return;
     count_.in = count_.out + count_.rejected;
-    chunk_.steps.add(count_);
-    chunk_.steps.add(stage_.take_counts());
+    chunk_->steps.add(count_);
+    chunk_->steps.add(stage_.take_counts());
   }
 
   bool needs_lines() const override { return has_operators_; }
 
   void rewind() override {
-    if (bytes_ > 0 || chunk_.bytes > 0 || last_id_ > 0) {
+    if (bytes_ > 0 || chunk_->bytes > 0 || last_id_ > 0) {
       for (RowBatch& batch : batches_) batch.clear();
-      for (RowBatch& batch : chunk_.batches) batch.clear();
+      for (RowBatch& batch : chunk_->batches) batch.clear();
     }
-    bytes_ = chunk_.bytes = 0;
+    bytes_ = chunk_->bytes = 0;
     flush_bytes_ = has_operators_ ? kOperatorBatch : chunk_limit();
     last_id_ = 0;
     member_.clear();
     left_out_.clear();
-    chunk_.rewound = has_sent_;
+    chunk_->rewound = has_sent_;
     if (!has_operators_) return;
     count_ = {step_.step().name, StepCount::Role::source};
     stage_.take_counts();
@@ -138,7 +137,7 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
 
   void begin_member(const std::string& name) override {
     if (!member_.empty()) end_document();
-    if (chunk_.bytes > 0) send();
+    if (chunk_->bytes > 0) send();
     member_ = name;
     tag_ = delivery_->tag() + "/" + name;
     stage_.begin(step_index_);
@@ -156,7 +155,7 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
 
   void reject(const RowLinks& links, Fault fault, std::span<const RawValue> values) override {
     ++count_.rejected;
-    stage_.reject(step_.step().name, links, std::move(fault), values);
+    stage_.reject(step_, links, std::move(fault), values);
   }
 
   void flush() override {
@@ -173,8 +172,8 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
         stage_.emit(step_.outputs[table], rows);
         rows.clear();
       } else {
-        chunk_.bytes += rows.bytes();
-        std::swap(chunk_.batches[step_.outputs[table]], rows);
+        chunk_->bytes += rows.bytes();
+        std::swap(chunk_->batches[step_.outputs[table]], rows);
       }
     }
     bytes_ = 0;
@@ -183,27 +182,26 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
   void leave(std::size_t stream, const RowBatch& rows) override {
     const PlannedStream& planned = plan_.streams[stream];
     if (!planned.is_held && !planned.table) return;
-    RowBatch& batch = chunk_.batches[stream];
+    RowBatch& batch = chunk_->batches[stream];
     const std::size_t first = batch.size();
     batch.append(rows);
     if (!planned.is_held && !planned.identity) {
       for (std::size_t row = first; row < batch.size(); ++row) batch.links(row).id = next_id();
     }
-    chunk_.bytes += rows.bytes();
-    if (chunk_.bytes >= chunk_limit()) send();
+    chunk_->bytes += rows.bytes();
+    if (chunk_->bytes >= chunk_limit()) send();
   }
 
   const std::string& file_of(const RowLinks& /*links*/) const override { return tag_; }
-  RowLinks new_links() const override { return {}; }
 
   std::size_t chunk_limit() const { return has_sent_ ? kLaterChunk : kFirstChunk; }
 
   void send() {
-    chunk_.member = member_;
-    chunk_.hash = hash_;
-    chunk_.bytes_read = content_ != nullptr ? content_->reached() : 0;
+    chunk_->member = member_;
+    chunk_->hash = hash_;
+    chunk_->bytes_read = content_ != nullptr ? content_->reached() : 0;
     queue.push(chunk_);
-    chunk_.batches.resize(plan_.streams.size());
+    chunk_->batches.resize(plan_.streams.size());
     has_sent_ = true;
     if (!has_operators_) flush_bytes_ = chunk_limit();
   }
@@ -216,7 +214,7 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
   Stage stage_;
   const StopFlag& stop_;
   std::vector<char> buffer_;
-  Chunk chunk_;
+  std::unique_ptr<Chunk> chunk_ = std::make_unique<Chunk>();
 
   // Of the delivery in hand:
   const Delivery* delivery_ = nullptr;
@@ -247,8 +245,8 @@ ReadThreads::~ReadThreads() {
 
 Chunk& ReadThreads::next() {
   threads_[turn_]->queue.pop(current_);
-  if (current_.end != ReadEnd::not_yet) turn_ = (turn_ + 1) % threads_.size();
-  return current_;
+  if (current_->end != ReadEnd::not_yet) turn_ = (turn_ + 1) % threads_.size();
+  return *current_;
 }
 
 }  // namespace millrace

@@ -18,23 +18,14 @@ class Recording {
   void leave_out(const Outcome& outcome);
 
   bool has(const Delivery& delivery) const { return chunks_.contains(&delivery); }
-  // Gives the chunks again, as often as it is asked. It borrows this object and its arguments.
-  std::unique_ptr<ChunkSource> play(const Plan& plan, ReadThreads::Deliveries deliveries) const;
+  // Gives one of its chunks again, as often as it is asked. They count from 0.
+  Chunk play(const Delivery& delivery, std::size_t number) const;
 
  private:
-  class Player;
-
-  struct SavedBatch {
-    std::size_t stream;
-    std::uint64_t offset;
-    std::size_t size;
-  };
   struct SavedChunk {
     Chunk without_rows;
-    std::vector<SavedBatch> batches;
+    std::vector<std::uint64_t> offsets;  // of each stream's batch in the file, and of their end
   };
-
-  SavedChunk save(Chunk& chunk);
 
   std::map<const Delivery*, std::vector<SavedChunk>> chunks_;
   std::unique_ptr<File> file_;

@@ -13,33 +13,16 @@ namespace {
 class ReferenceOutput final : public RowOutput {
  public:
   ReferenceOutput(const Plan& plan, const PlannedStep& step, SessionState& state)
-      : site_(plan, step, state, nullptr),
-        operator_(step.transform->make(site_)),
-        side_(step.inputs.size() - 1) {
-    operator_->begin();
+      : site_(plan, step, state, nullptr) {
+    site_.worker->begin();
   }
   void take(std::size_t /*stream*/, const RowBatch& rows, const RowOrigin& /*origin*/) override {
-    operator_->push(side_, rows);
+    site_.worker->push(site_.planned.inputs.size() - 1, rows);
   }
 
  private:
   PlannedSite site_;
-  std::unique_ptr<Operator> operator_;
-  std::size_t side_;
 };
-
-// Whether the reference of `step` is used: by itself if it is driven, or by another's.
-std::vector<bool> needed_references(const Plan& plan) {
-  std::vector<bool> needed(plan.steps.size());
-  for (std::size_t index = needed.size(); index-- > 0;) {
-    const PlannedStep& step = plan.steps[index];
-    const bool is_callable = step.side_is_reference && step.flowing_inputs().empty();
-    if (!needed[index] && !step.driven && !is_callable) continue;
-    needed[index] = true;
-    for (const std::size_t input : step.inputs) needed[*plan.streams[input].producer] = true;
-  }
-  return needed;
-}
 
 StepCounts read_reference(const Plan& plan, const PlannedStep& step, const JobsByReader& jobs,
                           SessionState& state) {
@@ -77,10 +60,9 @@ StepCounts read_references(const Plan& plan, const JobsByReader& jobs, SessionSt
   state.callables = plan.callables;
   state.memory = memory_share(plan, jobs);
   StepCounts counts;
-  const std::vector<bool> needed = needed_references(plan);
-  for (std::size_t index = 0; index < needed.size() && !plan.is_provisional; ++index) {
-    if (needed[index] && plan.steps[index].side_is_reference)
-      counts.add(read_reference(plan, plan.steps[index], jobs, state));
+  for (const PlannedStep& step : plan.steps) {
+    if (step.side_is_reference && step.is_needed && !plan.is_provisional)
+      counts.add(read_reference(plan, step, jobs, state));
   }
   return counts;
 }

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
 #include <utility>
+
+#include "tasks/session/pipeline/rejects.h"
 
 namespace millrace {
 namespace {
@@ -14,146 +14,120 @@ StepCount no_rows_yet(const PlannedStep& planned) {
   return {planned.step().name, writes ? StepCount::Role::target : StepCount::Role::transform};
 }
 
+bool serves(const PlannedStep& planned, std::optional<std::size_t> reader) {
+  return !reader || planned.readers.contains(*reader);
+}
+
 }  // namespace
 
-PlannedSite::PlannedSite(const Plan& plan, const PlannedStep& planned, SessionState& state,
+PlannedSite::PlannedSite(const Plan& plan, const PlannedStep& step, SessionState& state,
                          Stage* stage)
-    : plan_(plan), planned_(planned), state_(state), stage_(stage) {
+    : planned(step), plan_(plan), state_(state), stage_(stage) {
   count = no_rows_yet(planned);
+  worker = planned.transform->make(*this);
 }
 
 void PlannedSite::emit(std::size_t output, const RowBatch& rows) {
-  const std::size_t stream = planned_.outputs[output];
-  const RowBatch& fit = with_whole_keys(plan_.streams[stream], rows);
-  count.out += static_cast<std::int64_t>(fit.size());
-  stage_->emit(stream, fit);
-}
-
-// An upsert could never find a row with a NULL in its key again.
-const RowBatch& PlannedSite::with_whole_keys(const PlannedStream& output, const RowBatch& rows) {
-  if (!output.table || plan_.tables[*output.table].spec.key.empty()) return rows;
-  const TableSpec& table = plan_.tables[*output.table].spec;
-  std::vector<std::size_t> whole;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const auto empty = std::ranges::find_if(table.key, [&](std::size_t column) {
-      const Cell cell = rows.cell(row, column);
-      return cell.is_null() || (cell.holds == Holds::text && is_blank(cell.text));
-    });
-    if (empty != table.key.end()) {
-      reject(output.stream, rows, row,
-             fmt::format("{} has no value, and is in the key", table.columns[*empty].name));
-      continue;
-    }
-    whole.push_back(row);
-  }
-  if (whole.size() == rows.size()) return rows;
-  keyed_.select(rows, whole);
-  return keyed_;
+  count.out += static_cast<std::int64_t>(rows.size());
+  stage_->emit(planned.outputs[output], rows);
 }
 
 void PlannedSite::reject(const Stream& stream, const RowBatch& rows, std::size_t row,
                          const std::string& reason) {
   const RowLinks& links = rows.links(row);
-  if (!plan_.rejects) {
-    throw RowFault({fmt::format("step {}: {}", step().name, reason),
-                    "Correct the value or the step. With `on_error: reject`, the session would set "
-                    "only this row aside.",
-                    {links.line}},
-                   links);
-  }
+  const Fault failure{
+      fmt::format("step {}: {}", step().name, reason),
+      "Correct the value or the step. With `on_error: reject`, the session would set "
+      "only this row aside.",
+      {links.line}};
   ++count.rejected;
   const std::vector<std::string> names = stream.field_names();
-  stage_->reject(step().name, links, {reason}, RowValues(names, rows, row).all());
+  stage_->reject(planned, links, plan_.rejects ? Fault{reason} : failure,
+                 RowValues(names, rows, row).all());
 }
 
 const std::string& PlannedSite::file_of(const RowLinks& links) const {
-  return stage_->outlet().file_of(links);
+  return stage_->outlet.file_of(links);
 }
 
 RowLinks PlannedSite::new_links() const {
-  return stage_->outlet().new_links();
+  return stage_->outlet.new_links();
 }
 
-Stage::Stage(const Plan& plan, SessionState& state, StageOutlet& outlet, Phase phase,
+std::vector<std::pair<std::string, std::string>> PlannedSite::columns_of(
+    const std::string& origin) const {
+  std::vector<std::pair<std::string, std::string>> columns;
+  for (const PlannedTable& table : plan_.tables) {
+    for (const Field& field : plan_.streams[table.stream].stream.fields) {
+      if (field.origins.contains(origin)) columns.emplace_back(table.spec.name, field.name);
+    }
+  }
+  return columns;
+}
+
+bool PlannedSite::has_step(const std::string& name) const {
+  return std::ranges::any_of(plan_.steps,
+                             [&](const PlannedStep& each) { return each.step().name == name; });
+}
+
+Stage::Stage(const Plan& plan, SessionState& state, StageOutlet& around, Phase phase,
              std::optional<std::size_t> reader)
-    : plan_(plan), state_(state), outlet_(outlet), consumers_(plan.streams.size()) {
+    : outlet(around), plan_(plan), state_(state), inputs_(plan.streams.size()) {
   for (const PlannedStep& planned : plan.steps) {
     if (planned.transform == nullptr || !planned.driven || plan.is_provisional ||
-        planned.phase != phase || (reader && !planned.readers.contains(*reader)))
+        planned.phase != phase || !serves(planned, reader))
       continue;
-    Member& member = members_.emplace_back(plan, planned, state, *this);
+    PlannedSite& site = sites_.emplace_back(plan, planned, state, this);
     for (std::size_t input = 0; input < planned.flowing_inputs().size(); ++input)
-      consumers_[planned.inputs[input]].push_back({&member, input});
-    if (member.lasts()) member.worker->begin();
+      inputs_[planned.inputs[input]].emplace_back(&site, input);
   }
+  each_lasting(&Operator::begin);
 }
 
 void Stage::begin(std::optional<std::size_t> reader) {
-  for (Member& member : members_) {
-    if (member.serves(reader) && !member.lasts()) member.worker->begin();
+  for (PlannedSite& site : sites_) {
+    if (serves(site.planned, reader) && !site.lasts()) site.worker->begin();
   }
 }
 
 void Stage::finish(std::optional<std::size_t> reader) {
-  for (Member& member : members_) {
-    if (member.serves(reader)) member.worker->finish();
+  for (PlannedSite& site : sites_) {
+    if (serves(site.planned, reader)) site.worker->finish();
   }
 }
 
-void Stage::keep() {
-  for (Member& member : members_) {
-    if (member.lasts()) member.worker->keep();
-  }
-}
-
-void Stage::undo() {
-  for (Member& member : members_) {
-    if (member.lasts()) member.worker->undo();
+void Stage::each_lasting(void (Operator::*method)()) {
+  for (PlannedSite& site : sites_) {
+    if (site.lasts()) (*site.worker.*method)();
   }
 }
 
 void Stage::push(std::size_t stream, const RowBatch& rows) {
   if (rows.size() == 0) return;
   state_.context->stop.check();
-  for (const auto& [member, input] : consumers_[stream]) {
-    const bool is_side = input > 0 && member->site.planned().transform->side_input();
-    member->site.count.in += is_side ? 0 : static_cast<std::int64_t>(rows.size());
-    member->worker->push(input, rows);
+  for (const auto& [site, input] : inputs_[stream]) {
+    const bool is_side = input > 0 && site->step().side_input();
+    site->count.in += is_side ? 0 : static_cast<std::int64_t>(rows.size());
+    site->worker->push(input, rows);
   }
 }
 
 void Stage::emit(std::size_t stream, const RowBatch& rows) {
-  if (rows.size() > 0) outlet_.leave(stream, rows);
+  if (rows.size() > 0) outlet.leave(stream, rows);
   push(stream, rows);
 }
 
-void Stage::reject(const std::string& step, const RowLinks& links, Fault fault,
+void Stage::reject(const PlannedStep& step, const RowLinks& links, Fault fault,
                    std::span<const RawValue> values) {
   if (!plan_.rejects) throw RowFault(std::move(fault), links);
-  emit(*plan_.rejects, reject_row(step, links, fault, values, state_.context->log.secrets()));
+  emit(*plan_.rejects, reject_row(plan_, step, state_, links, fault, values));
+  withdraw_offers(plan_, step, state_, links);
 }
 
 StepCounts Stage::take_counts() {
   StepCounts counts;
-  for (Member& member : members_)
-    counts.add(std::exchange(member.site.count, no_rows_yet(member.site.planned())));
+  for (PlannedSite& site : sites_) counts.add(std::exchange(site.count, no_rows_yet(site.planned)));
   return counts;
-}
-
-RowBatch reject_row(const std::string& step, const RowLinks& links, const Fault& fault,
-                    std::span<const RawValue> values, const Secrets& secrets) {
-  boost::json::object data;
-  for (const RawValue& value : values)
-    data[value.name] =
-        value.text ? boost::json::value(secrets.hide(*value.text)) : boost::json::value();
-  RowBatch row;
-  row.start_row({.parent_id = links.id, .line = links.line, .origin = links.origin});
-  row.add_text(step);
-  links.line > 0 ? row.add_integer(links.line) : row.add_null();
-  row.add_text(
-      secrets.hide(fault.remedy.empty() ? fault.cause : fault.cause + ". " + fault.remedy));
-  row.add_text(boost::json::serialize(data));
-  return row;
 }
 
 }  // namespace millrace

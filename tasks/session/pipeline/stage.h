@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -27,93 +26,75 @@ class StageOutlet {
   // Gets every batch of every stream, whether or not anything outside needs it.
   virtual void leave(std::size_t stream, const RowBatch& rows) = 0;
   virtual const std::string& file_of(const RowLinks& links) const = 0;
-  virtual RowLinks new_links() const = 0;
+  virtual RowLinks new_links() const { return {}; }
 };
 
+// A step's operator in its place in the plan.
 class PlannedSite final : public StepSite {
  public:
-  // Without a stage, the operator can be made but not run.
-  PlannedSite(const Plan& plan, const PlannedStep& planned, SessionState& state, Stage* stage);
+  // Without a stage, the operator can be asked and given its side input, but must emit nothing.
+  PlannedSite(const Plan& plan, const PlannedStep& step, SessionState& state, Stage* stage);
 
-  const Transform& step() const override { return *planned_.transform; }
+  const Transform& step() const override { return *planned.transform; }
   const Stream& input(std::size_t index) const override {
-    return plan_.streams[planned_.inputs[index]].stream;
+    return plan_.streams[planned.inputs[index]].stream;
   }
-  bool side_is_reference() const override { return planned_.side_is_reference; }
+  bool side_is_reference() const override { return planned.side_is_reference; }
   SessionState& session() const override { return state_; }
   void emit(std::size_t output, const RowBatch& rows) override;
   void reject(const Stream& stream, const RowBatch& rows, std::size_t row,
               const std::string& reason) override;
   const std::string& file_of(const RowLinks& links) const override;
   RowLinks new_links() const override;
+  std::vector<std::pair<std::string, std::string>> columns_of(
+      const std::string& origin) const override;
+  bool has_step(const std::string& name) const override;
 
-  const PlannedStep& planned() const { return planned_; }
+  // True if its state passes from file to file.
+  bool lasts() const {
+    return planned.phase == Phase::serial && step().scope == StateScope::run &&
+           !planned.traits.state.empty();
+  }
+
+  const PlannedStep& planned;
+  std::unique_ptr<Operator> worker;
 
  private:
-  const RowBatch& with_whole_keys(const PlannedStream& output, const RowBatch& rows);
-
   const Plan& plan_;
-  const PlannedStep& planned_;
   SessionState& state_;
   Stage* stage_;
-  RowBatch keyed_;
 };
 
 // The operators of one phase, for one thread. Calls throw RowFault, or Error.
 class Stage {
  public:
   // With `reader`, only the steps that its rows come to.
-  Stage(const Plan& plan, SessionState& state, StageOutlet& outlet, Phase phase,
+  Stage(const Plan& plan, SessionState& state, StageOutlet& around, Phase phase,
         std::optional<std::size_t> reader = {});
 
   // Each concerns the steps that a reader's rows come to; without one, all.
   void begin(std::optional<std::size_t> reader);
   void finish(std::optional<std::size_t> reader);
-  void keep();
-  void undo();
+  // Calls each operator whose state passes from file to file.
+  void each_lasting(void (Operator::*method)());
 
   // Gives rows to the steps here that read their stream.
   void push(std::size_t stream, const RowBatch& rows);
   // The same for new rows, which also go to the outlet.
   void emit(std::size_t stream, const RowBatch& rows);
   // Emits the row as a reject, or throws.
-  void reject(const std::string& step, const RowLinks& links, Fault fault,
+  void reject(const PlannedStep& step, const RowLinks& links, Fault fault,
               std::span<const RawValue> values);
   // Gives the counts since the last call.
   StepCounts take_counts();
 
-  const StageOutlet& outlet() const { return outlet_; }
+  StageOutlet& outlet;
 
  private:
-  struct Member {
-    Member(const Plan& plan, const PlannedStep& planned, SessionState& state, Stage& stage)
-        : site(plan, planned, state, &stage), worker(planned.transform->make(site)) {}
-    bool serves(std::optional<std::size_t> reader) const {
-      return !reader || site.planned().readers.contains(*reader);
-    }
-    // Its state passes from file to file.
-    bool lasts() const {
-      return site.planned().phase == Phase::serial && site.step().scope == StateScope::run &&
-             !worker->traits.state.empty();
-    }
-
-    PlannedSite site;
-    std::unique_ptr<Operator> worker;
-  };
-  struct Consumer {
-    Member* member;
-    std::size_t input;
-  };
-
   const Plan& plan_;
   SessionState& state_;
-  StageOutlet& outlet_;
-  std::deque<Member> members_;
-  std::vector<std::vector<Consumer>> consumers_;  // by stream
+  std::deque<PlannedSite> sites_;
+  std::vector<std::vector<std::pair<PlannedSite*, std::size_t>>> inputs_;  // by stream
 };
-
-// A row for the table of rejects. Its `parent_id` is the id of the row that it stands for.
-RowBatch reject_row(const std::string& step, const RowLinks& links, const Fault& fault,
-                    std::span<const RawValue> values, const Secrets& secrets);
 
 }  // namespace millrace

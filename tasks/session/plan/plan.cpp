@@ -14,6 +14,12 @@ bool Plan::has(bool OperatorTraits::*trait) const {
   return find([&](const PlannedStep& step) { return step.traits.*trait; }) != nullptr;
 }
 
+std::size_t Plan::count_readers(const PlannedStep& step,
+                                const std::function<bool(const ReadStep&)>& is) const {
+  return std::ranges::count_if(step.readers,
+                               [&](std::size_t index) { return is(*steps[index].reader); });
+}
+
 std::vector<TableSpec> Plan::table_specs() const {
   std::vector<TableSpec> specs;
   specs.reserve(tables.size());

@@ -31,6 +31,11 @@ struct PlannedStep {
   std::span<const std::size_t> flowing_inputs() const {
     return std::span(inputs).first(inputs.size() - (side_is_reference ? 1 : 0));
   }
+  // True if it may give several rows for one.
+  bool multiplies() const {
+    return (transform->side_input() || traits.uses_network) &&
+           traits.identity != OperatorTraits::Identity::kept;
+  }
 
   const ReadStep* reader = nullptr;
   std::shared_ptr<const RowSource> source;  // a reader's, in a plan that is to be run
@@ -42,7 +47,8 @@ struct PlannedStep {
   std::set<std::size_t> readers;  // the steps whose rows flow here
   OperatorTraits traits;
   Phase phase = Phase::parallel;
-  bool driven = false;  // its rows flow on to something that is written or tapped
+  bool driven = false;     // its rows flow on to something that is written or tapped
+  bool is_needed = false;  // it is driven or can be called, or leads to a step that is
 };
 
 struct PlannedStream {
@@ -57,19 +63,19 @@ struct PlannedStream {
 
   // These name streams of readers.
   std::optional<std::size_t> identity;  // whose ids its rows still have
-  std::optional<std::size_t> ancestry;  // whose links to parents they still have
   std::set<std::size_t> rows_of;        // that each of its rows stands for one row of
   std::vector<std::size_t> parents;     // if it is a reader's own
-  std::vector<std::string> key;
-  std::string continues;  // as in TableSpec
+  std::string renumbered_by;            // the first step after which it has no `identity`
+  std::string continues;                // as in TableSpec
 };
 
 struct PlannedTable {
   TableSpec spec;
   std::size_t stream = 0;
-  bool is_upserted = false;  // it has a key, and one that a row can bring again
-  bool has_mode = false;     // the workflow says how it is written
-  bool is_replaced = false;  // it is emptied once in a run
+  std::set<std::size_t> follows;  // the tables that get the rows that its own belong to
+  bool is_upserted = false;       // it has a key, and one that a row can bring again
+  bool has_mode = false;          // the workflow says how it is written
+  bool is_replaced = false;       // it is emptied once in a run
 };
 
 // Only planner.h makes one. It borrows the settings. Step i is the session's step i, and writes
@@ -81,6 +87,9 @@ struct Plan {
   const PlannedStep& producer_of(std::size_t stream) const {
     return steps[*streams[stream].producer];
   }
+  // How many of the readers whose rows flow to the step `is` takes.
+  std::size_t count_readers(const PlannedStep& step,
+                            const std::function<bool(const ReadStep&)>& is) const;
   std::vector<TableSpec> table_specs() const;
 
   bool has_operators() const;
@@ -104,6 +113,7 @@ struct Plan {
   std::deque<PlannedStream> streams;
   std::vector<PlannedTable> tables;
   std::optional<std::size_t> rejects;  // a stream, if rows can be rejected
+  Origins written;                     // of all values that reach a table or a file
   // The tables of an automatic layout that steps read. They exist, so that it can drift.
   std::vector<TableSpec> read_tables;
   std::vector<TaskReferences::Watermark> watermarks;

@@ -15,7 +15,10 @@ namespace {
 // into a later phase.
 void trace_back(Plan& plan) {
   for (std::size_t index = plan.steps.size(); index-- > 0;) {
-    const PlannedStep& step = plan.steps[index];
+    PlannedStep& step = plan.steps[index];
+    step.is_needed |= step.driven || (step.side_is_reference && step.flowing_inputs().empty());
+    for (const std::size_t input : step.inputs)
+      plan.steps[*plan.streams[input].producer].is_needed |= step.is_needed;
     if (!step.driven) continue;
     for (const std::size_t input : step.flowing_inputs()) {
       plan.steps[*plan.streams[input].producer].driven = true;
@@ -58,27 +61,32 @@ class Planner {
     PlannedStep& planned =
         plan_.steps.emplace_back(PlannedStep{.reader = &reader, .at = at, .readers = {step}});
     if (sources_ != nullptr && sources_->contains(step)) planned.source = sources_->at(step);
-    std::vector<TableSpec> specs;
-    if (planned.source) specs = planned.source->tables();
-    if (sources_ == nullptr) specs = reader.tables({});
-    lacks_layout_ |= !planned.source && reader.has_automatic_layout();
+    const std::vector<TableSpec> declared = reader.tables({});
+    std::vector<TableSpec> specs = planned.source ? planned.source->tables() : declared;
+    if (sources_ != nullptr && !planned.source) specs.clear();
+    lacks_layout_ |= !planned.source && declared.empty();
 
     std::map<std::string_view, std::size_t> stream_of;
     for (const TableSpec& spec : specs)
       stream_of.emplace(spec.name, plan_.streams.size() + stream_of.size());
-    for (TableSpec& spec : specs) {
+    for (const TableSpec& spec : specs) {
       const std::size_t index = planned.outputs.emplace_back(plan_.streams.size());
       PlannedStream& stream = plan_.streams.emplace_back(PlannedStream{
-          .stream = {spec.name, std::move(spec.columns),
-                     reader.keeps_other_columns() ? reader.name : ""},
+          .stream = {spec.name, {}, reader.keeps_other_columns() ? reader.name : ""},
           .producer = step,
           .is_delta = planned.source && planned.source->is_delta(index - planned.outputs[0]),
           .identity = index,
-          .ancestry = index,
           .rows_of = {index},
           .continues = spec.continues});
-      for (const std::size_t column : spec.key)
-        stream.key.push_back(stream.stream.fields[column].name);
+      std::vector<Field>& fields = stream.stream.fields;
+      for (const ColumnSpec& column : spec.columns) {
+        const bool is_undeclared =
+            declared.empty() ||
+            fields.size() >= declared[planned.outputs.size() - 1].columns.size();
+        fields.push_back(
+            {column, {reader.name + "." + spec.name + "." + column.name}, is_undeclared});
+      }
+      for (const std::size_t column : spec.key) stream.stream.key.push_back(fields[column].name);
       for (const std::string& parent : spec.parents) stream.parents.push_back(stream_of.at(parent));
     }
   }
@@ -111,9 +119,9 @@ class Planner {
                       plan_.streams[step.inputs.back()].stream.name));
     }
     step.side_is_reference = transform->side_input() && side_can_be_read_first(plan_, step);
-    PlannedSite site(plan_, step, state_, nullptr);
-    const std::unique_ptr<Operator> probe = transform->make(site);
-    step.traits = probe->traits;
+    const PlannedSite probe(plan_, step, state_, nullptr);
+    step.traits = probe.worker->traits;
+    plan_.written.insert(step.traits.written.begin(), step.traits.written.end());
 
     const bool spans_run = transform->scope == StateScope::run && !step.traits.state.empty();
     if (step.traits.is_serial || spans_run) step.phase = Phase::serial;
@@ -124,7 +132,8 @@ class Planner {
       step.phase = std::max(step.phase, producer.phase);
     }
     check_scope(plan_, step);
-    for (Stream& output : probe->outputs) {
+    check_matched_ids(plan_, step);
+    for (Stream& output : probe.worker->outputs) {
       if (output.fields.empty() && output.open_reader.empty() && !step.traits.table)
         throw SettingError(at, "this step leaves no field");
       step.outputs.push_back(plan_.streams.size());
@@ -137,30 +146,24 @@ class Planner {
     using Identity = OperatorTraits::Identity;
     PlannedStream output{.stream = std::move(stream), .producer = plan_.steps.size() - 1};
     const auto inputs = std::span(step.inputs).first(step.transform->inputs().size());
-    output.is_one_for_one = step.traits.identity == Identity::kept && !step.traits.drops_rows &&
-                            step.traits.state.empty();
-    for (const std::size_t input : inputs) {
-      output.is_delta |= plan_.streams[input].is_delta;
-      output.is_one_for_one &= plan_.streams[input].is_one_for_one;
-    }
-    if (step.traits.identity == Identity::lost) return output;
     const PlannedStream& first = plan_.streams[inputs[0]];
-    const auto all_agree = [&](auto member) {
-      return std::ranges::all_of(
-          inputs, [&](std::size_t input) { return plan_.streams[input].*member == first.*member; });
-    };
-    for (const std::size_t input : inputs)
-      output.rows_of.insert(plan_.streams[input].rows_of.begin(),
-                            plan_.streams[input].rows_of.end());
-    // A step that matches may give several rows for one key.
-    const bool multiplies = (step.transform->side_input() || step.traits.uses_network) &&
-                            step.traits.identity != Identity::kept;
-    const bool has_key = std::ranges::all_of(
-        first.key, [&](const std::string& field) { return output.stream.find(field).has_value(); });
-    if (all_agree(&PlannedStream::key) && has_key && !multiplies) output.key = first.key;
-    if (step.phase == Phase::run) return output;
-    if (all_agree(&PlannedStream::ancestry)) output.ancestry = first.ancestry;
-    if (step.traits.identity == Identity::kept) output.identity = first.identity;
+    const bool is_lost = step.traits.identity == Identity::lost;
+    const bool is_kept = step.traits.identity == Identity::kept;
+    output.is_one_for_one = is_kept && !step.traits.drops_rows && step.traits.state.empty();
+    bool has_key = !is_lost && !step.multiplies();
+    for (const std::size_t index : inputs) {
+      const PlannedStream& input = plan_.streams[index];
+      output.is_delta |= input.is_delta;
+      output.is_one_for_one &= input.is_one_for_one;
+      has_key &= input.stream.key == first.stream.key;
+      if (!is_lost) output.rows_of.insert(input.rows_of.begin(), input.rows_of.end());
+    }
+    for (const std::string& field : first.stream.key)
+      has_key &= output.stream.find(field).has_value();
+    output.stream.key = has_key ? first.stream.key : std::vector<std::string>();
+    output.renumbered_by = first.identity ? step.step().name : first.renumbered_by;
+    if (is_lost || step.phase == Phase::run) return output;
+    if (is_kept) output.identity = first.identity;
     if (output.stream.name == first.stream.name) output.continues = first.continues;
     return output;
   }
@@ -179,8 +182,9 @@ class Planner {
     }
     if (may_reject) {
       plan_.rejects = plan_.streams.size();
-      plan_.streams.push_back({{plan_.settings->rejects_table,
-                                {{"step"}, {"line", {Kind::integer}}, {"reason"}, {"data"}}}});
+      plan_.streams.push_back(
+          {{plan_.settings->rejects_table,
+            {{{"step"}}, {{"line", {Kind::integer}}}, {{"reason"}}, {{"data"}}}}});
     }
     add_step_tables(plan_);
   }
@@ -216,7 +220,7 @@ Plan plan_sources(const SessionSettings& settings, const SessionState& names,
 
 Plan focused_on(Plan plan, std::span<const std::size_t> taps) {
   if (plan.is_provisional) return plan;
-  for (PlannedStep& step : plan.steps) step.driven = false;
+  for (PlannedStep& step : plan.steps) step.driven = step.is_needed = false;
   for (PlannedStream& stream : plan.streams) {
     stream.table.reset();
     stream.is_tapped = stream.is_held = false;

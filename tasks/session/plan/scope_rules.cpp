@@ -13,12 +13,8 @@ bool changes_something(const Plan& plan, const PlannedStep& step) {
 }
 
 void check_run_scope(const Plan& plan, const PlannedStep& step) {
-  const auto rereads = [&](std::size_t reader) {
-    return plan.steps[reader].reader->input.file.has_value();
-  };
-  if (!step.traits.mixes_files || std::ranges::all_of(step.readers, rereads) ||
-      std::ranges::none_of(step.readers, rereads))
-    return;
+  const std::size_t rereads = plan.count_readers(step, is_reread);
+  if (!step.traits.mixes_files || rereads == 0 || rereads == step.readers.size()) return;
   throw SettingError(
       step.at,
       "this step mixes a `file`, which each run reads anew, with rows that are loaded once; make "
@@ -44,9 +40,8 @@ bool side_can_be_read_first(const Plan& plan, const PlannedStep& step) {
 }
 
 bool sees_many_files(const Plan& plan, const PlannedStep& step) {
-  return step.readers.size() > 1 || std::ranges::any_of(step.readers, [&](std::size_t reader) {
-           return !plan.steps[reader].reader->reads_one_document();
-         });
+  return step.readers.size() > 1 ||
+         plan.count_readers(step, &ReadStep::reads_one_document) < step.readers.size();
 }
 
 void check_scope(const Plan& plan, const PlannedStep& step) {

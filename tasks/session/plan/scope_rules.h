@@ -5,6 +5,11 @@
 
 namespace millrace {
 
+// True if each run reads its file anew.
+inline bool is_reread(const ReadStep& reader) {
+  return reader.input.file.has_value();
+}
+
 // True if a step's side input comes from files or queries of its own, and so is the same for
 // every file that is matched against it. Throws SettingError if it has to and does not.
 bool side_can_be_read_first(const Plan& plan, const PlannedStep& step);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "tasks/session/plan/scope_rules.h"
 #include "tasks/settings/column_settings.h"
 
 namespace millrace {
@@ -42,10 +43,12 @@ void check_table_name(const Plan& plan, const PlannedStep& step, const std::stri
 PlannedTable& add_table(Plan& plan, std::size_t stream, const std::vector<std::string>& key) {
   PlannedStream& planned = plan.streams[stream];
   planned.table = plan.tables.size();
-  PlannedTable& table = plan.tables.emplace_back(PlannedTable{{.name = planned.stream.name,
-                                                               .columns = planned.stream.fields,
-                                                               .continues = planned.continues},
-                                                              stream});
+  const std::vector<Field>& fields = planned.stream.fields;
+  PlannedTable& table =
+      plan.tables.emplace_back(PlannedTable{{.name = planned.stream.name,
+                                             .columns = {fields.begin(), fields.end()},
+                                             .continues = planned.continues},
+                                            stream});
   for (const std::string& field : key) table.spec.key.push_back(*planned.stream.find(field));
   const auto numbers_the_key = [&](const PlannedStep& step) {
     return std::ranges::any_of(key, [&](const std::string& field) {
@@ -58,7 +61,7 @@ PlannedTable& add_table(Plan& plan, std::size_t stream, const std::vector<std::s
 
 // An upsert gives its row an older id, and a child can follow only one.
 void refuse_keyed_twins(const Plan& plan, const PlannedStream& child,
-                        const std::vector<std::size_t>& linked) {
+                        const std::set<std::size_t>& linked) {
   for (const std::size_t keyed : linked) {
     const auto same_rows = [&](std::size_t other) {
       return stream_of(plan, other).identity == stream_of(plan, keyed).identity;
@@ -72,12 +75,17 @@ void refuse_keyed_twins(const Plan& plan, const PlannedStream& child,
   }
 }
 
-std::vector<std::size_t> parents_of(const Plan& plan, std::size_t table) {
+// True if its rows still point to their parents by the ids that the reader gave those.
+bool keeps_links(const Plan& plan, const PlannedStream& stream) {
+  return stream.rows_of.size() == 1 && plan.steps[*stream.producer].phase != Phase::run;
+}
+
+std::set<std::size_t> parents_of(const Plan& plan, std::size_t table) {
   const PlannedStream& child = stream_of(plan, table);
   const PlannedStep& writer = plan.steps[*child.producer];
   const std::optional<PlacedText>& chosen = writer.traits.table->parent;
   if (chosen && chosen->text == "none") return {};
-  std::vector<std::size_t> linked;
+  std::set<std::size_t> linked;
   std::optional<std::size_t> unlinked;
   for (const std::size_t source : child.rows_of) {
     for (const std::size_t parent : plan.streams[source].parents) {
@@ -86,8 +94,8 @@ std::vector<std::size_t> parents_of(const Plan& plan, std::size_t table) {
         if (!candidate.rows_of.contains(parent) ||
             (chosen && !equal_ignoring_case(chosen->text, candidate.stream.name)))
           continue;
-        if (child.ancestry == source && candidate.identity == parent) {
-          linked.push_back(other);
+        if (keeps_links(plan, child) && candidate.identity == parent) {
+          linked.insert(other);
         } else {
           unlinked = other;
         }
@@ -95,11 +103,15 @@ std::vector<std::size_t> parents_of(const Plan& plan, std::size_t table) {
     }
   }
   if (linked.empty() && unlinked) {
-    throw SettingError(writer.at,
-                       fmt::format("the rows of {} cannot point to theirs in {}, since a sorter, "
-                                   "joiner or union on the way gives rows new ids; map the "
-                                   "parent's key into the child, and give the child `parent: none`",
-                                   child.stream.name, plan.tables[*unlinked].spec.name));
+    const bool is_parents_fault = keeps_links(plan, child);
+    throw SettingError(
+        writer.at,
+        fmt::format(
+            "the rows of {0} cannot point to theirs in {1}, since step {2} gives rows new "
+            "ids; {3}write {0} with a write_table step that has `parent: none`",
+            child.stream.name, plan.tables[*unlinked].spec.name,
+            (is_parents_fault ? stream_of(plan, *unlinked) : child).renumbered_by,
+            is_parents_fault ? "also write the rows that go into that step to a table, or " : ""));
   }
   if (linked.empty() && chosen)
     throw SettingError(chosen->at, fmt::format("no table named {} gets the parents of these rows",
@@ -110,24 +122,31 @@ std::vector<std::size_t> parents_of(const Plan& plan, std::size_t table) {
 
 // Children stay and go with their parents, to any depth.
 void link_tables(Plan& plan) {
-  std::vector<std::vector<std::size_t>> parents;
-  for (PlannedTable& table : plan.tables) {
-    for (const std::size_t parent : parents.emplace_back(parents_of(plan, parents.size())))
+  for (std::size_t index = 0; index < plan.tables.size(); ++index) {
+    PlannedTable& table = plan.tables[index];
+    table.follows = parents_of(plan, index);
+    for (const std::size_t parent : table.follows)
       table.spec.parents.push_back(plan.tables[parent].spec.name);
-    std::erase(parents.back(), parents.size() - 1);
+    for (std::size_t other = 0; other < plan.tables.size() && !table.spec.continues.empty();
+         ++other) {
+      const std::optional<std::size_t>& main = stream_of(plan, other).identity;
+      if (main && plan.streams[*main].stream.name == table.spec.continues)
+        table.follows.insert(other);
+    }
   }
   for (bool changed = true; std::exchange(changed, false);) {
-    for (std::size_t index = 0; index < parents.size(); ++index) {
-      if (parents[index].empty()) continue;
-      PlannedTable& table = plan.tables[index];
-      bool outlives_files = true;
-      bool is_replaced = true;
-      for (const std::size_t parent : parents[index]) {
-        outlives_files &= plan.tables[parent].spec.outlives_files;
-        is_replaced &= plan.tables[parent].is_replaced;
+    for (PlannedTable& table : plan.tables) {
+      std::vector<const PlannedTable*> parents;
+      for (const std::size_t index : table.follows) {
+        if (&plan.tables[index] != &table) parents.push_back(&plan.tables[index]);
       }
-      changed |= outlives_files && !std::exchange(table.spec.outlives_files, true);
-      changed |= is_replaced && !std::exchange(table.is_replaced, true);
+      const auto inherit = [&](bool& flag, const auto& has_it) {
+        if (!flag && !parents.empty() && std::ranges::all_of(parents, has_it))
+          changed = flag = true;
+      };
+      inherit(table.is_replaced, std::mem_fn(&PlannedTable::is_replaced));
+      inherit(table.spec.outlives_files,
+              [](const PlannedTable* parent) { return parent->spec.outlives_files; });
     }
   }
 }
@@ -136,61 +155,56 @@ void link_tables(Plan& plan) {
 bool follows_extraction(const Plan& plan, const PlannedTable& table) {
   const PlannedStream& stream = plan.streams[table.stream];
   const auto is_always_read_whole = [&](std::size_t source) {
-    return plan.streams[source].key.empty() && plan.streams[source].parents.empty();
+    return plan.streams[source].stream.key.empty() && plan.streams[source].parents.empty();
   };
   return !table.spec.parents.empty() ||
-         (stream.ancestry && std::ranges::all_of(stream.rows_of, is_always_read_whole));
+         (keeps_links(plan, stream) && std::ranges::all_of(stream.rows_of, is_always_read_whole));
 }
 
-void refuse_repeated_rows(Plan& plan, const PlannedTable& table) {
-  const std::optional<SqlSetting>& pre_sql = plan.settings->pre_sql;
-  const bool is_emptied = pre_sql && pre_sql->removes_rows_from(table.spec.name);
-  if (table.is_upserted || table.has_mode || is_emptied) return;
-  for (const std::size_t reader : plan.producer_of(table.stream).readers) {
-    const PlannedStep& step = plan.steps[reader];
-    if (!step.reader->is_query()) continue;
-    const bool is_extraction = step.reader->has_automatic_layout();
-    if (is_extraction && follows_extraction(plan, table)) continue;
-    if (!step.reader->variables().empty()) {
-      plan.watermarks.push_back({step.at, step.reader->variables()});
-      continue;
-    }
-    throw SettingError(
-        step.at,
-        fmt::format("each run would add this query's rows to the table {} again; write them with "
-                    "a write_table step that has a `key`, `mode: replace` or, if that is meant, "
-                    "`mode: append`{}",
-                    in_quotes(table.spec.name),
-                    is_extraction ? "" : "; or select only what is above a variable"));
-  }
-}
-
-// An upsert mends only the row that a record gives today. It does not take back a row that the
-// record gave earlier, nor know the records that a delta leaves out.
-void refuse_stale_rows(const Plan& plan, const PlannedTable& table) {
+// Each run of a query must leave the table as one run alone would. Appending does so only above a
+// watermark. An upsert mends only the row that a record gives today: it does not take back a row
+// that the record gave earlier, nor know the records that a delta leaves out.
+void check_second_run(Plan& plan, const PlannedTable& table) {
   const PlannedStream& stream = plan.streams[table.stream];
   const PlannedStep& writer = plan.producer_of(table.stream);
-  const bool is_extracted = std::ranges::any_of(writer.readers, [&](std::size_t step) {
-    return plan.steps[step].reader->is_query() && plan.steps[step].reader->has_automatic_layout();
-  });
-  const bool goes_stale = is_extracted && table.is_upserted && !table.has_mode &&
-                          !stream.is_one_for_one && !follows_extraction(plan, table);
-  if (stream.is_delta && (goes_stale || table.is_replaced)) {
-    throw SettingError(
-        writer.at,
-        fmt::format(
-            "the table {} needs all records on every run, and a `delta` brings only those that "
-            "changed; load them as they are, and make this table in a second session with read_sql "
-            "and `mode: replace`. To add each run's rows to it all the same, use `mode: append`",
-            in_quotes(table.spec.name)));
-  }
-  if (goes_stale) {
-    throw SettingError(
-        writer.at,
-        fmt::format(
-            "the table {} would keep rows that a changed record no longer gives; write it with a "
-            "write_table step that has `mode: replace` or, if that is meant, `mode: append`",
-            in_quotes(table.spec.name)));
+  const std::string name = in_quotes(table.spec.name);
+  const std::optional<SqlSetting>& pre_sql = plan.settings->pre_sql;
+  const bool is_emptied = pre_sql && pre_sql->removes_rows_from(table.spec.name);
+  for (const std::size_t index : writer.readers) {
+    const PlannedStep& query = plan.steps[index];
+    if (!query.reader->is_query()) continue;
+    const bool is_extraction = query.reader->has_automatic_layout();
+    const bool is_right = table.has_mode || (is_extraction && follows_extraction(plan, table));
+    const bool goes_stale =
+        !is_right && is_extraction && table.is_upserted && !stream.is_one_for_one;
+    if (stream.is_delta && (goes_stale || table.is_replaced)) {
+      throw SettingError(
+          writer.at,
+          fmt::format(
+              "the table {} needs all records on every run, and a `delta` brings only those that "
+              "changed; load them as they are, and make this table in a second session with "
+              "read_sql and `mode: replace`. To add each run's rows to it all the same, use "
+              "`mode: append`",
+              name));
+    }
+    if (goes_stale) {
+      throw SettingError(
+          writer.at,
+          fmt::format(
+              "the table {} would keep rows that a changed record no longer gives; write it with a "
+              "write_table step that has `mode: replace` or, if that is meant, `mode: append`",
+              name));
+    }
+    if (is_right || table.is_upserted || is_emptied) continue;
+    if (query.reader->variables().empty()) {
+      throw SettingError(
+          query.at,
+          fmt::format("each run would add this query's rows to the table {} again; write them with "
+                      "a write_table step that has a `key`, `mode: replace` or, if that is meant, "
+                      "`mode: append`{}",
+                      name, is_extraction ? "" : "; or select only what is above a variable"));
+    }
+    plan.watermarks.push_back({query.at, query.reader->variables()});
   }
 }
 
@@ -217,12 +231,26 @@ void add_read_tables(Plan& plan) {
 
 }  // namespace
 
+void check_matched_ids(const Plan& plan, const PlannedStep& step) {
+  if (!step.traits.child_input) return;
+  const PlannedStream& children = plan.streams[step.inputs[*step.traits.child_input]];
+  const PlannedStream& parents = plan.streams[step.inputs[1 - *step.traits.child_input]];
+  for (const std::size_t source : children.rows_of) {
+    for (const std::size_t parent : plan.streams[source].parents) {
+      if (parents.rows_of.contains(parent)) return;
+    }
+  }
+  throw SettingError(step.at, fmt::format("the rows of {} are not the children of those of {}, so "
+                                          "`_parent_id` would never match `_id`; match by fields",
+                                          children.stream.name, parents.stream.name));
+}
+
 void add_reader_tables(Plan& plan) {
   for (std::size_t index = 0; index < plan.streams.size(); ++index) {
-    PlannedTable& table = add_table(plan, index, plan.streams[index].key);
+    PlannedTable& table = add_table(plan, index, plan.streams[index].stream.key);
     for (const std::size_t parent : plan.streams[index].parents)
       table.spec.parents.push_back(plan.streams[parent].stream.name);
-    refuse_repeated_rows(plan, table);
+    check_second_run(plan, table);
   }
 }
 
@@ -230,23 +258,18 @@ void add_step_tables(Plan& plan) {
   for (const PlannedStep& step : plan.steps) {
     if (!step.traits.table) continue;
     const TableRequest& request = *step.traits.table;
-    const PlannedStream& output = plan.streams[step.outputs[0]];
-    check_table_name(plan, step, output.stream.name);
-    PlannedTable& table = add_table(
-        plan, step.outputs[0], request.key.empty() && !request.has_mode ? output.key : request.key);
+    check_table_name(plan, step, plan.streams[step.outputs[0]].stream.name);
+    PlannedTable& table = add_table(plan, step.outputs[0], request.key);
     table.has_mode = request.has_mode;
     table.is_replaced = request.replaces;
     // Today's file of changes does not stand in for yesterday's.
-    const bool rereads = std::ranges::any_of(step.readers, [&](std::size_t reader) {
-      return plan.steps[reader].reader->input.file.has_value();
-    });
+    const bool rereads = plan.count_readers(step, is_reread) > 0;
     table.spec.outlives_files =
-        !request.replaces && (request.by_action || (rereads && !request.key.empty()));
+        !request.replaces && (request.by_action || (rereads && request.has_own_key));
   }
   link_tables(plan);
   for (const PlannedTable& table : plan.tables) {
-    refuse_repeated_rows(plan, table);
-    refuse_stale_rows(plan, table);
+    check_second_run(plan, table);
     refuse_replacing_routed(plan, table);
   }
   add_read_tables(plan);

@@ -1,6 +1,5 @@
-
-
 #include "tasks/session/sources/read_documents.h"
+
 #include "tasks/readers/document_sources.h"
 #include "tasks/readers/mapping/mapping.h"
 

@@ -27,7 +27,7 @@ DeliveryWriter::DeliveryWriter(const Plan& plan, SessionState& state, Pipeline& 
       known_(known),
       rows_(sink_.open_writer(plan.table_specs())),
       savepoint_(sink_) {
-  if (plan.rejects) rejecting_.emplace(plan, state, pipeline, *rows_);
+  if (RejectingWriter::is_needed(plan)) rejecting_.emplace(plan, state, pipeline, *rows_);
 }
 
 ReadEnd DeliveryWriter::write(const LoadJob& job, std::size_t index, Savepoints savepoints,
@@ -179,7 +179,8 @@ DeliveryWriter::RunPhase DeliveryWriter::write_run_phase() {
   const std::int64_t last_loaded = last_file_;
   try {
     const Effects effects = pipeline_.end_run(*this);
-    if (!effects.steps.entries().empty()) phase.by_file[last_loaded].effects.add(effects);
+    if (!effects.steps.entries().empty() || !effects.variables.empty())
+      phase.by_file[last_loaded].effects.add(effects);
   } catch (const RowFault& bad) {
     phase.blame = {pipeline_.origin(bad).file_id, bad.fault};
   } catch (const Refused& refused) {

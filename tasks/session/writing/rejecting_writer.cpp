@@ -4,20 +4,39 @@
 
 #include <utility>
 
+#include "tasks/session/pipeline/rejects.h"
+
 namespace millrace {
+namespace {
+
+void add_id(std::vector<bool>& ids, std::int64_t id) {
+  ids.resize(std::max(ids.size(), static_cast<std::size_t>(id) + 1));
+  ids[static_cast<std::size_t>(id)] = true;
+}
+
+bool has_id(const std::vector<bool>& ids, std::int64_t id) {
+  return id < std::ssize(ids) && ids[static_cast<std::size_t>(id)];
+}
+
+}  // namespace
+
+bool RejectingWriter::is_needed(const Plan& plan) {
+  const auto may_lack_rows = [&](std::size_t table) {
+    return !plan.streams[plan.tables[table].stream].is_one_for_one;
+  };
+  return plan.rejects || std::ranges::any_of(plan.tables, [&](const PlannedTable& table) {
+           return std::ranges::any_of(table.follows, may_lack_rows);
+         });
+}
 
 void RejectingWriter::begin_file(std::int64_t file_id) {
   file_id_ = file_id;
-  fates_.clear();
+  written_ids_.clear();
+  rejected_ids_.clear();
   children_.clear();
   tags_.clear();
   set_aside_.clear();
   corrections_ = {};
-}
-
-RejectingWriter::RowFate& RejectingWriter::fate_of(std::int64_t id) {
-  fates_.resize(std::max(fates_.size(), static_cast<std::size_t>(id) + 1));
-  return fates_[static_cast<std::size_t>(id)];
 }
 
 void RejectingWriter::write(std::size_t table, const RowBatch& rows, const std::string& tag) {
@@ -25,8 +44,7 @@ void RejectingWriter::write(std::size_t table, const RowBatch& rows, const std::
     count_rejects(rows);
     return rows_.write(table, rows, tag);
   }
-  const TableSpec& spec = plan_.tables[table].spec;
-  if (spec.parents.empty() && spec.continues.empty()) return write_now(table, rows, tag);
+  if (plan_.tables[table].follows.empty()) return write_now(table, rows, tag);
   if (tags_.empty() || tags_.back() != tag) tags_.push_back(tag);
   children_.try_emplace(table, state_.context->disk).first->second.hold(tags_.size() - 1, rows);
 }
@@ -34,10 +52,11 @@ void RejectingWriter::write(std::size_t table, const RowBatch& rows, const std::
 void RejectingWriter::write_now(std::size_t table, const RowBatch& rows, const std::string& tag) {
   const std::optional<Fault> fault = write_or_undo(table, rows, tag);
   if (fault && rows.size() == 1) return reject(table, rows, 0, *fault, tag);
+  Ids& written = written_ids_[table];
   RowBatch one;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     if (!fault) {
-      fate_of(rows.links(row).id) = RowFate::written;
+      add_id(written, rows.links(row).id);
       continue;
     }
     one.clear();
@@ -48,6 +67,10 @@ void RejectingWriter::write_now(std::size_t table, const RowBatch& rows, const s
 
 std::optional<Fault> RejectingWriter::write_or_undo(std::size_t table, const RowBatch& rows,
                                                     const std::string& tag) {
+  if (!plan_.rejects) {
+    rows_.write(table, rows, tag);
+    return std::nullopt;
+  }
   state_.sink->savepoint(Guard::refusals);
   try {
     rows_.write(table, rows, tag);
@@ -59,60 +82,69 @@ std::optional<Fault> RejectingWriter::write_or_undo(std::size_t table, const Row
   return std::nullopt;
 }
 
-void RejectingWriter::write_children() {
-  while (!children_.empty()) {
-    const auto waits_for_another = [&](const auto& child) {
-      const TableSpec& spec = plan_.tables[child.first].spec;
-      return std::ranges::any_of(children_, [&](const auto& other) {
-        const std::string& name = plan_.tables[other.first].spec.name;
-        return other.first != child.first &&
-               (spec.continues == name || std::ranges::count(spec.parents, name) > 0);
-      });
-    };
-    const auto ready = std::ranges::find_if_not(children_, waits_for_another);
-    auto held = children_.extract(ready != children_.end() ? ready : children_.begin());
-    held.mapped().drain([&](std::size_t tag, const RowBatch& rows) {
-      write_unless_orphans(held.key(), rows, tags_[tag]);
-    });
-  }
+bool RejectingWriter::parent_has(RowFate fate, std::size_t table, const RowLinks& links) const {
+  const PlannedTable& planned = plan_.tables[table];
+  // A row that continues another has that row's id.
+  const std::int64_t parent = planned.spec.continues.empty() ? links.parent_id : links.id;
+  if (fate == RowFate::rejected) return has_id(rejected_ids_, parent);
+  const auto has_parent = [&](std::size_t other) {
+    const auto ids = written_ids_.find(other);
+    return ids != written_ids_.end() && has_id(ids->second, parent);
+  };
+  return fate == RowFate::filtered || parent == 0 ||
+         std::ranges::any_of(planned.follows, has_parent);
 }
 
-// Left in, they would be there twice once the mended parent has brought them again.
-void RejectingWriter::write_unless_orphans(std::size_t table, const RowBatch& rows,
-                                           const std::string& tag) {
-  RowBatch kept;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const RowLinks& links = rows.links(row);
-    // A row that continues another has that row's id.
-    const std::int64_t parent =
-        plan_.tables[table].spec.continues.empty() ? links.parent_id : links.id;
-    if (parent != 0 && fate_of(parent) == RowFate::rejected) {
-      reject(table, rows, row, {"its parent row was rejected"}, tag);
-    } else {
-      kept.add_row(rows, row);
-    }
+// Gives that fate to each waiting row whose parent has it. Returns true if there was one, since its
+// own children may then follow.
+bool RejectingWriter::settle_children(RowFate fate) {
+  bool has_settled = false;
+  RowBatch settled;
+  RowBatch waiting;
+  for (auto& entry : std::exchange(children_, {})) {
+    const std::size_t table = entry.first;
+    entry.second.drain([&](std::size_t tag, const RowBatch& rows) {
+      settled.clear();
+      waiting.clear();
+      for (std::size_t row = 0; row < rows.size(); ++row)
+        (parent_has(fate, table, rows.links(row)) ? settled : waiting).add_row(rows, row);
+      if (waiting.size() > 0)
+        children_.try_emplace(table, state_.context->disk).first->second.hold(tag, waiting);
+      if (settled.size() == 0) return;
+      has_settled = true;
+      if (fate == RowFate::written) return write_now(table, settled, tags_[tag]);
+      const auto count = static_cast<std::int64_t>(settled.size());
+      if (fate == RowFate::filtered) {
+        return corrections_.add({.step = plan_.producer_of(plan_.tables[table].stream).step().name,
+                                 .role = StepCount::Role::target,
+                                 .out = -count,
+                                 .filtered = count});
+      }
+      // Left in, they would be there twice once the mended parent has brought them again.
+      for (std::size_t row = 0; row < settled.size(); ++row)
+        reject(table, settled, row, {"its parent row was rejected"}, tags_[tag]);
+    });
   }
-  if (kept.size() > 0) write_now(table, kept, tag);
+  return has_settled;
 }
 
 void RejectingWriter::reject(std::size_t table, const RowBatch& rows, std::size_t row,
                              const Fault& fault, const std::string& tag) {
   const PlannedStream& planned = plan_.streams[plan_.tables[table].stream];
-  const std::string& step = plan_.steps[*planned.producer].step().name;
+  const PlannedStep& step = plan_.steps[*planned.producer];
   const std::vector<std::string> names = planned.stream.field_names();
   const RowBatch reject =
-      reject_row(step, rows.links(row), fault, RowValues(names, rows, row).all(),
-                 state_.context->log.secrets());
+      reject_row(plan_, step, state_, rows.links(row), fault, RowValues(names, rows, row).all());
+  if (planned.identity) withdraw_offers(plan_, step, state_, rows.links(row));
   count_rejects(reject);
   set_aside_[tag].append(reject);
-  corrections_.add({.step = step, .role = StepCount::Role::target, .out = -1, .rejected = 1});
+  corrections_.add(
+      {.step = step.step().name, .role = StepCount::Role::target, .out = -1, .rejected = 1});
 }
 
 void RejectingWriter::count_rejects(const RowBatch& rows) {
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    RowFate& fate = fate_of(rows.links(row).parent_id);
-    fate = std::max(fate, RowFate::rejected);
-  }
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    add_id(rejected_ids_, rows.links(row).parent_id);
   Rejected& rejected = rejected_[file_id_];
   if (rejected.count == 0) {
     rejected.first = {
@@ -129,7 +161,9 @@ void RejectingWriter::count_rejects(const RowBatch& rows) {
 }
 
 StepCounts RejectingWriter::end_file() {
-  write_children();
+  for (const RowFate fate : {RowFate::written, RowFate::rejected, RowFate::filtered}) {
+    for (bool goes_on = true; goes_on;) goes_on = settle_children(fate);
+  }
   for (auto& [tag, rows] : set_aside_) {
     pipeline_.give_new_ids(rows);
     rows_.write(*plan_.streams[*plan_.rejects].table, rows, tag);

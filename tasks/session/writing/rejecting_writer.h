@@ -8,10 +8,12 @@
 
 namespace millrace {
 
-// Writes the rows of a session that has `on_error: reject`. To the rejects that steps have made, it
-// adds the rows that the database refuses and those whose parent was rejected. Calls throw Refused.
+// Writes the rows of a session in which some may not reach their table. A child goes the way of its
+// parent: it is written, rejected or filtered with it. With `on_error: reject`, the rows that the
+// database refuses join the rejects that steps have made. Calls throw Refused.
 class RejectingWriter {
  public:
+  static bool is_needed(const Plan& plan);
   // Borrows its arguments.
   RejectingWriter(const Plan& plan, SessionState& state, Pipeline& pipeline, RowWriter& rows)
       : plan_(plan), state_(state), pipeline_(pipeline), rows_(rows) {}
@@ -29,17 +31,17 @@ class RejectingWriter {
     std::int64_t count = 0;
     Fault first;
   };
-  enum class RowFate : std::uint8_t { unknown, rejected, written };
+  enum class RowFate { written, rejected, filtered };
+  using Ids = std::vector<bool>;
 
   void write_now(std::size_t table, const RowBatch& rows, const std::string& tag);
   std::optional<Fault> write_or_undo(std::size_t table, const RowBatch& rows,
                                      const std::string& tag);
-  void write_children();
-  void write_unless_orphans(std::size_t table, const RowBatch& rows, const std::string& tag);
+  bool settle_children(RowFate fate);
+  bool parent_has(RowFate fate, std::size_t table, const RowLinks& links) const;
   void reject(std::size_t table, const RowBatch& rows, std::size_t row, const Fault& fault,
               const std::string& tag);
   void count_rejects(const RowBatch& rows);
-  RowFate& fate_of(std::int64_t id);
 
   const Plan& plan_;
   SessionState& state_;
@@ -49,7 +51,8 @@ class RejectingWriter {
 
   // Of the file in hand:
   std::int64_t file_id_ = 0;
-  std::vector<RowFate> fates_;                 // by id
+  std::map<std::size_t, Ids> written_ids_;  // by table
+  Ids rejected_ids_;
   std::map<std::size_t, HeldRows> children_;   // by table, until their parents' fates are known
   std::vector<std::string> tags_;              // of those
   std::map<std::string, RowBatch> set_aside_;  // rejects of ours, by tag

@@ -61,9 +61,31 @@ expression::Expression Formulas::condition(const Verbatim& source) {
   return compiled;
 }
 
-std::optional<ColumnType> Formulas::plain_field(const Verbatim& source) const {
+const Field* Formulas::plain_field(const Verbatim& source) const {
   const auto field = rows_.find(trim(source.text));
-  return field ? std::optional(rows_.fields[*field].read_type()) : std::nullopt;
+  return field ? &rows_.fields[*field] : nullptr;
+}
+
+Origins Formulas::origins_shown_by(const Expression& formula) const {
+  const std::vector<std::size_t> slots = formula.shown_slots();
+  std::vector<std::size_t> fields;
+  for (const Use& use : uses_) {
+    if (std::ranges::count(slots, use.symbol.slot) > 0) fields.push_back(use.field);
+  }
+  return rows_.origins_of(fields);
+}
+
+std::vector<std::size_t> Formulas::used_fields() const {
+  std::vector<std::size_t> fields;
+  fields.reserve(uses_.size());
+  for (const Use& use : uses_) fields.push_back(use.field);
+  return fields;
+}
+
+bool Formulas::may_widen() const {
+  return std::ranges::any_of(rows_.fields, &Field::may_widen) ||
+         std::ranges::any_of(site_.session().callables,
+                             [](const auto& lookup) { return lookup.second.may_widen; });
 }
 
 std::optional<Symbol> Formulas::find(std::string_view name) {
@@ -124,7 +146,7 @@ std::optional<expression::Node> Formulas::call(std::string_view name,
     variable = parameters_[std::size_t{arguments[0].slot}];
   traits_.sets_variables = traits_.is_serial = traits_.mixes_files = true;
   traits_.state = "sets a variable";
-  return call_set_variable(name, variable, std::move(arguments), offset, site_.session());
+  return call_set_variable(name, variable, std::move(arguments), offset, site_.session(), row_);
 }
 
 [[gnu::flatten]] void Formulas::load(const RowBatch& rows, std::size_t row) {
@@ -134,6 +156,7 @@ std::optional<expression::Node> Formulas::call(std::string_view name,
     });
   }
   const RowLinks& links = rows.links(row);
+  if (traits_.sets_variables) row_ = links;
   if (file_slot_) slots_[*file_slot_] = Value::text(site_.file_of(links));
   if (line_slot_) slots_[*line_slot_] = links.line > 0 ? Value::integer(links.line) : Value();
   if (position_slot_)
@@ -147,10 +170,20 @@ void Formulas::load_side(const RowBatch& rows, std::size_t row) {
 }
 
 ComputedField::ComputedField(const Named<FieldSettings>& settings, Formulas& formulas)
-    : name_(settings.name), value_(formulas.compile(settings.value.value)) {
+    : value_(formulas.compile(settings.value.value)) {
   const FieldSettings& field = settings.value;
-  type_ = field.type.value_or(
-      formulas.plain_field(field.value).value_or(expression::column_for(value_.type())));
+  const Field* plain = formulas.plain_field(field.value);
+  type_ = field.type.value_or(plain != nullptr ? plain->read_type()
+                                               : expression::column_for(value_.type()));
+  field_.name = settings.name;
+  field_.type = type_;
+  field_.origins = formulas.origins_shown_by(value_);
+  // Today's integer may have a fraction tomorrow, so the table's column must follow its values.
+  const bool may_widen = plain != nullptr ? plain->may_widen() : formulas.may_widen();
+  if (may_widen && !field.type && value_.type() != Type::date) {
+    field_.type = {Kind::any};
+    field_.read_as = type_.kind;
+  }
   const auto check = [&](const expression::Expression& formula, Position at) {
     if (expression::can_assign(formula.type(), expression::type_of(type_.kind))) return;
     throw SettingError(
@@ -165,14 +198,17 @@ ComputedField::ComputedField(const Named<FieldSettings>& settings, Formulas& for
 void ComputedField::add_to(RowBatch& rows, const Formulas& formulas) {
   for (expression::Expression* formula = &value_;; formula = &*fallback_) {
     try {
-      return expression::store(formulas.evaluate(*formula), type_, rows);
+      expression::store(formulas.evaluate(*formula), type_, rows);
+      if (field_.read_as == Kind::boolean || field_.read_as == Kind::decimal)
+        rows.mean(field_.read_as);
+      return;
     } catch (const expression::AbortCalled&) {
       throw;
     } catch (const sqlite::Failure&) {
       throw;
     } catch (const Error& error) {
       if (!fallback_ || formula != &value_)
-        throw Error(fmt::format("field {}: {}", name_, error.what()));
+        throw Error(fmt::format("field {}: {}", field_.name, error.what()));
     }
   }
 }

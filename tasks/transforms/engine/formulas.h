@@ -42,8 +42,14 @@ class Formulas {
   // Both throw SettingError, with a caret under the fault.
   Expression compile(const Verbatim& source);
   Expression condition(const Verbatim& source);
-  // The type of the field that `source` consists of, if that is all it is.
-  std::optional<ColumnType> plain_field(const Verbatim& source) const;
+  // The field that `source` consists of, if that is all it is. Otherwise null.
+  const Field* plain_field(const Verbatim& source) const;
+  // Those of the fields whose values `formula` shows.
+  Origins origins_shown_by(const Expression& formula) const;
+  // The fields that the expressions so far use.
+  std::vector<std::size_t> used_fields() const;
+  // True if a later run may find wider types for the values that expressions can use.
+  bool may_widen() const;
 
   // Each takes the values that the expressions use from one row. Throws Error for a row error.
   void load(const RowBatch& rows, std::size_t row);
@@ -80,6 +86,7 @@ class Formulas {
   std::optional<std::size_t> file_slot_;
   std::optional<std::size_t> line_slot_;
   std::optional<std::size_t> position_slot_;
+  RowLinks row_;                                   // in hand, if an expression sets a variable
   std::map<std::size_t, std::string> parameters_;  // by slot
   std::deque<std::string> texts_;                  // that slots borrow
 };
@@ -91,11 +98,13 @@ class ComputedField {
   ComputedField(const Named<FieldSettings>& settings, Formulas& formulas);
 
   const ColumnType& type() const { return type_; }
+  // What a stream has of it.
+  const Field& field() const { return field_; }
   // Adds one cell. Throws Error, with the field's name, for a row error.
   void add_to(RowBatch& rows, const Formulas& formulas);
 
  private:
-  std::string name_;
+  Field field_;
   expression::Expression value_;
   std::optional<expression::Expression> fallback_;
   ColumnType type_;

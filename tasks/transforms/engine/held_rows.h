@@ -12,6 +12,7 @@ class HeldRows {
  public:
   explicit HeldRows(Disk& disk) : spool_(disk) {}
 
+  bool empty() const { return spool_.empty(); }
   void hold(std::size_t number, const RowBatch& rows) {
     record_.clear();
     pack(record_, number);
@@ -27,7 +28,6 @@ class HeldRows {
       take(number, rows_);
     });
   }
-  void take_over(HeldRows& other) { spool_.take_over(other.spool_); }
   void clear() { spool_.clear(); }
 
  private:

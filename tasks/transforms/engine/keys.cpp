@@ -93,6 +93,10 @@ void KeyFields::add(std::size_t field, const ColumnType& type, const KeyOrder& o
 const std::string& KeyFields::of(const RowBatch& rows, std::size_t row) {
   key_.clear();
   had_null_ = false;
+  if (id_ != nullptr) {
+    append_big_endian(key_, rows.links(row).origin, 3);
+    append_big_endian(key_, static_cast<std::uint64_t>(rows.links(row).*id_), 8);
+  }
   for (const Part& part : parts_) {
     const Value value = expression::value_of(rows.cell(row, part.field), part.type, room_);
     had_null_ |= value.is_null();

@@ -23,6 +23,8 @@ void append_key(std::string& key, const expression::Value& value, const KeyOrder
 class KeyFields {
  public:
   void add(std::size_t field, const ColumnType& type, const KeyOrder& order = {});
+  // For an id of the row's, which counts only within its file.
+  void add_id(std::int64_t RowLinks::*id) { id_ = id; }
 
   // Valid until the next call. Throws Error for a row error.
   const std::string& of(const RowBatch& rows, std::size_t row);
@@ -37,6 +39,7 @@ class KeyFields {
   };
 
   std::vector<Part> parts_;
+  std::int64_t RowLinks::*id_ = nullptr;
   std::string key_;
   std::string room_;
   bool had_null_ = false;

@@ -30,6 +30,7 @@ MatchingOperator::MatchingOperator(StepSite& site, const FieldPairs& match,
   const Stream& ours = site.input(0);
   const Stream& theirs = site.input(1);
   for (const Named<PlacedText>& entry : match.pairs) {
+    if (match_ids(entry)) continue;
     const Pair pair{ours.index_of({entry.name, entry.at}), theirs.index_of(entry.value)};
     const ColumnType our_type = ours.fields[pair.ours].read_type();
     const ColumnType their_type = theirs.fields[pair.theirs].read_type();
@@ -51,6 +52,18 @@ MatchingOperator::MatchingOperator(StepSite& site, const FieldPairs& match,
   traits.holds_rows = traits.mixes_files = true;
 }
 
+bool MatchingOperator::match_ids(const Named<PlacedText>& entry) {
+  const auto is = [&](std::string_view ours, std::string_view theirs) {
+    return equal_ignoring_case(entry.name, ours) && equal_ignoring_case(entry.value.text, theirs);
+  };
+  const bool are_children = is("_parent_id", "_id");
+  if (!are_children && !is("_id", "_parent_id")) return false;
+  key.add_id(are_children ? &RowLinks::parent_id : &RowLinks::id);
+  side_key_.add_id(are_children ? &RowLinks::id : &RowLinks::parent_id);
+  traits.child_input = are_children ? 0 : 1;
+  return true;
+}
+
 void MatchingOperator::take_fields(const std::optional<FieldPairs>& fields) {
   const Stream& theirs = site_.input(1);
   Stream& output = pass_fields_on();
@@ -59,15 +72,25 @@ void MatchingOperator::take_fields(const std::optional<FieldPairs>& fields) {
       taken_.push_back(theirs.index_of(entry.value));
       output.add(entry.name, theirs.fields[taken_.back()].type, entry.at);
       output.fields.back().read_as = theirs.fields[taken_.back()].read_as;
+      output.fields.back().origins = theirs.fields[taken_.back()].origins;
     }
     return;
   }
   for (std::size_t field = 0; field < theirs.fields.size(); ++field) {
     if (std::ranges::count(matched_, field, &Pair::theirs) > 0) continue;
-    std::string name = theirs.fields[field].name;
-    while (output.find(name)) name.insert(0, theirs.name + "_");
+    Field added = theirs.fields[field];
+    // A layout of files is held against the one before it. A service's is not, and a new field of
+    // its records would take over the column that has had the matched values.
+    if (const auto clash = output.find(added.name);
+        clash && output.fields[*clash].is_undeclared && output.fields[*clash].may_widen()) {
+      throw SettingError(site_.step().side_input()->at,
+                         fmt::format("{} and {} both have a field {}; list those to add under "
+                                     "`fields`, with names of their own",
+                                     site_.input(0).name, theirs.name, in_quotes(added.name)));
+    }
+    while (output.find(added.name)) added.name.insert(0, theirs.name + "_");
     taken_.push_back(field);
-    output.fields.push_back({name, theirs.fields[field].type, theirs.fields[field].read_as});
+    output.fields.push_back(std::move(added));
   }
   if (output.open_reader.empty()) output.open_reader = theirs.open_reader;
 }

@@ -54,6 +54,8 @@ class MatchingOperator : public Operator {
     std::size_t theirs;
   };
 
+  // False unless the entry pairs `_parent_id` with `_id`.
+  bool match_ids(const Named<PlacedText>& entry);
   void take_fields(const std::optional<FieldPairs>& fields);
 
   std::vector<Pair> matched_;

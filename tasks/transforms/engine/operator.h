@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tasks/rows/row_batch.h"
@@ -34,13 +35,19 @@ class StepSite {
   // For a row that stands for no single row of the input.
   virtual RowLinks new_links() const = 0;
 
+  // The tables that get values of this origin, each with the column that has them.
+  virtual std::vector<std::pair<std::string, std::string>> columns_of(
+      const std::string& origin) const = 0;
+  virtual bool has_step(const std::string& name) const = 0;
+
   StepCount count;  // `in`, `out` and `rejected` are counted for the operator
 };
 
 // A table that a step's output is written to.
 struct TableRequest {
   std::vector<std::string> key;
-  bool has_mode = false;  // if not, a table without `key` has its reader's
+  bool has_own_key = false;  // and not its reader's
+  bool has_mode = false;
   bool replaces = false;
   bool by_action = false;
   std::optional<PlacedText> parent;
@@ -66,6 +73,9 @@ struct OperatorTraits {
   bool uses_network = false;
   Identity identity = Identity::kept;
   std::optional<TableRequest> table;
+  Origins written;  // of the fields that it writes to a table or a file
+  // If it matches rows with their parents: the input that has the children.
+  std::optional<std::size_t> child_input;
 };
 
 class Operator {

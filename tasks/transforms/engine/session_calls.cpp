@@ -10,6 +10,7 @@
 #include "tasks/expression/numbers.h"
 #include "tasks/transforms/engine/keyed_rows.h"
 #include "tasks/transforms/engine/keys.h"
+#include "tasks/transforms/engine/variable_offers.h"
 
 namespace millrace {
 namespace {
@@ -19,15 +20,9 @@ using expression::Node;
 using expression::Type;
 using expression::Value;
 
-enum class Setter { plain, greatest, least, count };
+// In the order of Setter.
 constexpr auto kSetters = std::to_array<std::string_view>(
     {"setvariable", "setmaxvariable", "setminvariable", "setcountvariable"});
-
-bool replaces(Setter setter, const Value& present, const Value& offered) {
-  if (offered.is_null()) return false;
-  if (present.is_null() || setter == Setter::plain || setter == Setter::count) return true;
-  return compare(offered, present) == (setter == Setter::greatest ? 1 : -1);
-}
 
 // A saved watermark without an offset may be on the machine's clock, as format 1 of the history
 // had it. Taken for UTC, it would then not move on, and the next run would read these rows again.
@@ -102,7 +97,8 @@ bool sets_variable(std::string_view function) {
 }
 
 Node call_set_variable(std::string_view function, const std::string& variable,
-                       std::vector<Node> arguments, std::size_t offset, SessionState& session) {
+                       std::vector<Node> arguments, std::size_t offset, SessionState& session,
+                       const RowLinks& row) {
   const auto setter =
       static_cast<Setter>(std::ranges::find(kSetters, lower(function)) - kSetters.begin());
   if (variable.empty() || !session.find_name(variable)->is_variable ||
@@ -117,7 +113,7 @@ Node call_set_variable(std::string_view function, const std::string& variable,
     arguments.push_back(Node::constant(Value::integer(1), Type::integer, offset));
   expression::common_type(type, arguments[1]);
 
-  auto run = [&session, name = lower(variable), setter, type,
+  auto run = [&session, &row, name = lower(variable), setter, type,
               result = std::string()](std::span<const Value> values) mutable {
     const auto known = session.variables.find(name);
     if (known != session.variables.end()) result = known->second.value_or("");
@@ -125,6 +121,7 @@ Node call_set_variable(std::string_view function, const std::string& variable,
     const Value offered = setter == Setter::count && !present.is_null()
                               ? expression::add(present, values[1])
                               : values[1];
+    if (session.offers) session.offers->note(row, name, type, setter, present, offered);
     if (!replaces(setter, present, offered)) {
       refuse_unclear_watermark(name, setter, present, offered);
       return present;

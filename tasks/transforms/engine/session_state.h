@@ -13,6 +13,7 @@ namespace millrace {
 
 class KeyedRows;
 class Sink;
+class VariableOffers;
 
 // What the operators of one session share. Those that run in parallel only read it.
 struct SessionState {
@@ -22,6 +23,7 @@ struct SessionState {
     ColumnType result;
     bool takes_last = false;
     bool refuses_several = false;
+    bool may_widen = false;  // its result, as a Field does
   };
   using Variables = std::map<std::string, std::optional<std::string>>;
 
@@ -36,6 +38,7 @@ struct SessionState {
   std::string database;                                          // its location
   std::map<std::string, std::shared_ptr<KeyedRows>> references;  // by step, in lower case
   Variables variables;                                           // those that have been set
+  std::shared_ptr<VariableOffers> offers;                        // only where rows can be rejected
   bool rereads = false;          // the next run reads the same input again
   std::size_t memory = 0;        // for each operator that holds rows
   std::size_t preview_rows = 0;  // in a preview: how many are wanted

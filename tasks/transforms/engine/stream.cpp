@@ -40,19 +40,39 @@ std::vector<std::size_t> Stream::indexes_of(const std::vector<PlacedText>& named
 std::vector<std::string> Stream::field_names() const {
   std::vector<std::string> names;
   names.reserve(fields.size());
-  for (const ColumnSpec& field : fields) names.push_back(field.name);
+  for (const Field& field : fields) names.push_back(field.name);
   return names;
 }
 
-std::size_t Stream::put(const std::string& field, const ColumnType& type, Position at) {
+Origins Stream::origins_of(const std::vector<std::size_t>& indexes) const {
+  Origins all;
+  for (const std::size_t index : indexes)
+    all.insert(fields[index].origins.begin(), fields[index].origins.end());
+  return all;
+}
+
+std::size_t Stream::put(Field field, Position at) {
   try {
-    check_name(field);
+    check_name(field.name);
   } catch (const Error& error) {
     throw SettingError(at, error.what());
   }
-  const std::size_t index = find(field).value_or(fields.size());
-  (index < fields.size() ? fields[index] : fields.emplace_back()) = {field, type};
+  field.origins.insert(name + ":" + field.name);
+  const std::size_t index = find(field.name).value_or(fields.size());
+  (index < fields.size() ? fields[index] : fields.emplace_back()) = std::move(field);
   return index;
+}
+
+void Stream::refuse_hiding(const std::string& field, Position at) const {
+  const auto clash = find(field);
+  if (!clash || !fields[*clash].is_undeclared) return;
+  throw SettingError(
+      at, fmt::format("the data has a column {} too, whose values this field would hide; give the "
+                      "field another name or, if that is meant, {}",
+                      in_quotes(field),
+                      open_reader.empty()
+                          ? "`drop` the column in an expression step before this one"
+                          : "declare the column under `columns` of step " + open_reader));
 }
 
 void Stream::add(const std::string& field, const ColumnType& type, Position at) {
@@ -65,7 +85,8 @@ void Stream::add(const std::string& field, const ColumnType& type, Position at) 
     while (find(other)) other.insert(0, "other_");
     fields[*clash].name = other;
   }
-  put(field, type, at);
+  const ColumnSpec column{field, type};
+  put({column}, at);
 }
 
 std::optional<ColumnType> covering(const ColumnType& a, const ColumnType& b) {

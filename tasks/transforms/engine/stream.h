@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,18 @@
 #include "tasks/settings/setting_types.h"
 
 namespace millrace {
+
+// Names the places where values arise, each a reader's column or a step's field. A name does not
+// change when a layout grows.
+using Origins = std::set<std::string>;
+
+struct Field : ColumnSpec {
+  // True if its type is the one that holds the values seen so far, as for a REST column.
+  bool may_widen() const { return read_as != Kind::any; }
+
+  Origins origins;             // whose values can be read in it
+  bool is_undeclared = false;  // the data has brought it, and not the workflow
+};
 
 // Rows on their way from one step to others.
 struct Stream {
@@ -18,15 +31,22 @@ struct Stream {
   // Those named, or else all.
   std::vector<std::size_t> indexes_of(const std::vector<PlacedText>& named) const;
   std::vector<std::string> field_names() const;
-  // Takes the place of the field of that name, if there is one. Returns its index.
-  std::size_t put(const std::string& field, const ColumnType& type, Position at);
-  // Adds a field at the end. A column that a file has brought along gives up its name for it.
+  Origins origins_of(const std::vector<std::size_t>& indexes) const;
+  // Adds a field that the stream's step makes, or puts it in the place of the one of that name.
+  // Returns its index.
+  std::size_t put(Field field, Position at);
+  // Adds such a field at the end. A column that a file has brought along gives up its name for it.
   void add(const std::string& field, const ColumnType& type, Position at);
+  // For a field that is made without a look at the one whose place it would take. Throws
+  // SettingError if the data has brought that one, since it may be newer than the workflow.
+  void refuse_hiding(const std::string& field, Position at) const;
 
   std::string name;
-  std::vector<ColumnSpec> fields;
+  std::vector<Field> fields;
   // The reader that passes on columns which it does not declare. Steps cannot use those.
   std::string open_reader;
+  // The reader's key, if it still tells the rows apart. The planner sets it.
+  std::vector<std::string> key;
 };
 
 // The type that holds the values of both unchanged, if there is one.
