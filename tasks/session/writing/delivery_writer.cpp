@@ -30,7 +30,7 @@ DeliveryWriter::DeliveryWriter(const Plan& plan, SessionState& state, Pipeline& 
   for (const PlannedTable& table : plan.tables) {
     if (!table.spec.key.empty()) keyed_tables_.push_back(table.spec);
   }
-  if (plan.rejects) rejecting_.emplace(plan, state, pipeline, *rows_);
+  if (RejectingWriter::is_needed(plan)) rejecting_.emplace(plan, state, pipeline, *rows_);
 }
 
 ReadEnd DeliveryWriter::write(const LoadJob& job, std::size_t index, Savepoints savepoints,
@@ -226,7 +226,8 @@ DeliveryWriter::RunPhase DeliveryWriter::write_run_phase() {
   const std::int64_t last_loaded = last_file_;
   try {
     const Effects effects = pipeline_.end_run(*this);
-    if (!effects.steps.entries().empty()) phase.by_file[last_loaded].effects.add(effects);
+    if (!effects.steps.entries().empty() || !effects.variables.empty())
+      phase.by_file[last_loaded].effects.add(effects);
   } catch (const RowFault& bad) {
     phase.blame = {pipeline_.origin(bad).file_id, bad.fault};
   } catch (const Refused& refused) {

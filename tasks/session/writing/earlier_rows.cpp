@@ -34,6 +34,11 @@ bool is_passed_on(const Plan& plan, const TaskContext& context, const std::strin
                              [&](const SqlSetting* sql) { return sql->may_copy_from(table); });
 }
 
+bool has_keyed_top(const Plan& plan, std::size_t stream) {
+  const PlannedStream& planned = plan.streams[stream];
+  return planned.parents.empty() ? !planned.key.empty() : has_keyed_top(plan, planned.parents[0]);
+}
+
 }  // namespace
 
 // It comes with the first file that loads, so an empty poll or a bad file never empties a table.
@@ -140,8 +145,13 @@ void save_delta(const Plan& plan, const LoadJob& job, Ledger& ledger, RowWriter&
     job.delta->note_targets(ledger, output, targets);
   }
   job.delta->save(ledger);
+  // A stored row that was not written again may be that of a rejected record, and not a deleted
+  // one.
+  const bool has_rejects = plan.rejects && written.rows.of(plan.settings->rejects_table) > 0;
   const auto was_read_whole = [&](std::size_t stream) {
-    return plan.streams[stream].producer == job.reader && job.delta->is_whole(stream - outputs[0]);
+    return plan.streams[stream].producer == job.reader &&
+           job.delta->is_whole(stream - outputs[0]) &&
+           !(has_rejects && has_keyed_top(plan, stream));
   };
   for (std::size_t index = 0; index < plan.tables.size(); ++index) {
     const PlannedTable& table = plan.tables[index];
