@@ -36,7 +36,7 @@ bool is_passed_on(const Plan& plan, const TaskContext& context, const std::strin
 
 bool has_keyed_top(const Plan& plan, std::size_t stream) {
   const PlannedStream& planned = plan.streams[stream];
-  return planned.parents.empty() ? !planned.key.empty() : has_keyed_top(plan, planned.parents[0]);
+  return planned.parents.empty() ? !planned.stream.key.empty() : has_keyed_top(plan, planned.parents[0]);
 }
 
 }  // namespace
