@@ -9,6 +9,7 @@
 
 #include "orchestrator/deliveries/archive_search.h"
 #include "orchestrator/state/history.h"
+#include "tasks/system/paths.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -37,9 +38,11 @@ class Chooser {
     for (const std::string& name : choice_.names) {
       feed_.log().spare(name);
       if (add_named(as_utf8(name))) continue;
-      throw Error(fmt::format("{} has no {}file {}; see `millrace files`", feed_.workflow().name(),
-                              is_narrowed() ? "such " : "archived or quarantined ",
-                              in_quotes(name)));
+      throw Error(fmt::format("{} has no {}file {}; {}", feed_.workflow().name(),
+                              is_narrowed() ? "such " : "archived or quarantined ", in_quotes(name),
+                              unnumbered_name(name) != name || has_duplicate(name)
+                                  ? "give the name that its bytes were first delivered under"
+                                  : "see `millrace files`"));
     }
     result_.deliveries.assign(chosen_.begin(), chosen_.end());
     if (!unloads_) locate(feed_, result_.record, result_.deliveries);
@@ -49,6 +52,12 @@ class Chooser {
  private:
   bool is_narrowed() const {
     return choice_.run != 0 || !choice_.date.empty() || choice_.quarantined;
+  }
+
+  bool has_duplicate(const std::string& name) const {
+    return std::ranges::any_of(result_.record.deliveries, [&](const PastDelivery& delivery) {
+      return delivery.name == name && delivery.has_line(ManifestLine::Fate::duplicate);
+    });
   }
 
   bool is_on_a_day(const std::string& day) const {

@@ -11,10 +11,20 @@ namespace {
 
 using LineFate = ManifestLine::Fate;
 
+// `id` and every identity that successions link to it.
+std::set<std::string> lineage_of(const std::string& id, const Successions& successions) {
+  std::set<std::string> lineage{id};
+  for (std::size_t before = 0; std::exchange(before, lineage.size()) != lineage.size();) {
+    for (const auto& [later, earlier] : successions) {
+      if (lineage.contains(later) || lineage.contains(earlier)) lineage.insert({later, earlier});
+    }
+  }
+  return lineage;
+}
+
 class RecordReader {
  public:
   RecordReader(const Feed& feed, const RecordWishes& wishes) : feed_(feed), wishes_(wishes) {
-    record_.successions = wishes.successions;
     record_.databases.resize(feed.databases().size());
   }
 
@@ -40,9 +50,11 @@ class RecordReader {
   }
 
   void add_block(ManifestBlock& block) {
-    std::ranges::move(block.successions, std::back_inserter(record_.successions));
+    std::ranges::move(block.successions, std::back_inserter(successions_));
     const bool is_its_folder = feed_.is_its_folder(block);
     record_.has_manifest |= is_its_folder && block.workflow == feed_.workflow().name();
+    if (is_its_folder && block.kind != ManifestBlock::Kind::pass)
+      record_.is_mending = block.kind == ManifestBlock::Kind::begun;
     ++blocks_;
     for (ManifestLine& line : block.lines) {
       if (!wishes_.is_wanted(as_utf8(line.name))) continue;
@@ -99,8 +111,7 @@ class RecordReader {
     DeliveryRecord::Database& known = record_.databases[database];
     known.id = id;
     // One that has no ledger yet goes by its name, so that it can be given a predecessor.
-    known.lineage =
-        lineage_of(id.empty() ? feed_.databases()[database].name : id, record_.successions);
+    known.lineage = lineage_of(id.empty() ? feed_.databases()[database].name : id, successions_);
     for (PastDelivery& delivery : record_.deliveries) {
       std::erase_if(delivery.other_lines, [&](ManifestLine& line) {
         if (line.fate == LineFate::quarantined || !known.lineage.contains(line.database))
@@ -226,8 +237,7 @@ class RecordReader {
         if (load.database == 0) ids.push_back(load.file_id());
       }
       for (const ManifestLine& line : delivery.other_lines) {
-        if (ids.empty() && line.file_id != 0 &&
-            record_.databases[0].lineage.contains(line.database))
+        if (line.file_id != 0 && record_.databases[0].lineage.contains(line.database))
           ids.push_back(line.file_id);
       }
       if (!ids.empty()) key = std::ranges::min(ids);
@@ -274,6 +284,7 @@ class RecordReader {
   const Feed& feed_;
   const RecordWishes& wishes_;
   DeliveryRecord record_;
+  Successions successions_ = wishes_.successions;
   std::unordered_map<std::string, std::size_t> by_id_;  // with the name
   std::unordered_map<std::string, std::size_t> by_place_;
   std::size_t blocks_ = 0;
@@ -325,16 +336,6 @@ DeliveryRecord read_record_as_successor(const Feed& feed, RecordWishes wishes) {
   return record;
 }
 
-std::set<std::string> lineage_of(const std::string& id, const Successions& successions) {
-  std::set<std::string> lineage{id};
-  for (std::size_t before = 0; std::exchange(before, lineage.size()) != lineage.size();) {
-    for (const auto& [later, earlier] : successions) {
-      if (lineage.contains(later) || lineage.contains(earlier)) lineage.insert({later, earlier});
-    }
-  }
-  return lineage;
-}
-
 ManifestLine line_of(const Feed& feed, const DeliveryRecord& record, const PastDelivery& delivery,
                      const PastLoad& load) {
   ManifestLine line{.fate = load.fate(),
@@ -352,6 +353,13 @@ ManifestLine line_of(const Feed& feed, const DeliveryRecord& record, const PastD
   if (load.listed && line.provenance.parameters.empty())
     line.provenance.parameters = load.listed->provenance.parameters;
   return line;
+}
+
+ManifestLine& revise_line(const Feed& feed, const DeliveryRecord& record,
+                          const PastDelivery& delivery, PastLoad& load) {
+  load.listed = line_of(feed, record, delivery, load);
+  ++load.listed->provenance.revision;
+  return *load.listed;
 }
 
 }  // namespace millrace

@@ -39,8 +39,8 @@ struct DeliveryRecord {
 
   std::vector<PastDelivery> deliveries;  // in the order in which they take effect
   std::vector<Database> databases;       // as in Feed::databases()
-  Successions successions;
-  bool has_manifest = false;  // for this feed
+  bool has_manifest = false;             // for this feed
+  bool is_mending = false;               // the manifest has a mend that has begun and not ended
   // Every place that the manifest names for a wanted name, whichever feed's it is.
   std::set<std::string> listed_places;
 };
@@ -51,11 +51,12 @@ DeliveryRecord read_record(const Feed& feed, const RecordWishes& wishes = {});
 // last one that had.
 DeliveryRecord read_record_as_successor(const Feed& feed, RecordWishes wishes = {});
 
-// `id` and every identity that successions link to it.
-std::set<std::string> lineage_of(const std::string& id, const Successions& successions);
-
 // A line that says where the load stands now, and where its file has been found.
 ManifestLine line_of(const Feed& feed, const DeliveryRecord& record, const PastDelivery& delivery,
                      const PastLoad& load);
+
+// Makes such a line the load's own, with a revision that is newer than the ledger's.
+ManifestLine& revise_line(const Feed& feed, const DeliveryRecord& record,
+                          const PastDelivery& delivery, PastLoad& load);
 
 }  // namespace millrace

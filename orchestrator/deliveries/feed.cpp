@@ -6,6 +6,7 @@
 #include "tasks/readers/input/content.h"
 #include "tasks/system/hash.h"
 #include "tasks/system/paths.h"
+#include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
@@ -136,6 +137,20 @@ std::string Feed::place_of(const std::string& spelled) const {
   if (spelled.starts_with(kInQuarantine))
     return settings().quarantine.path + spelled.substr(kInQuarantine.size() - 1);
   return log_.secrets().reveal(spelled);
+}
+
+const TaskEntry* session_of(const Workflow& workflow, const Load& load) {
+  const TaskEntry* heir = nullptr;
+  for (const TaskEntry& entry : workflow.tasks) {
+    if (entry.name == load.session) return entry.loads_pass() ? &entry : nullptr;
+    const std::set<std::string> tables = entry.task->references().tables;
+    const auto is_its = [&](const RowCounts::Entry& written) {
+      return tables.contains(lower(written.table));
+    };
+    if (heir == nullptr && entry.loads_pass() && std::ranges::any_of(load.rows.entries(), is_its))
+      heir = &entry;
+  }
+  return heir;
 }
 
 }  // namespace millrace

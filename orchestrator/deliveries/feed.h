@@ -76,4 +76,7 @@ class Feed {
   std::string staging_identity_;
 };
 
+// The session that has made a load, or that has taken its place. Null if there is none.
+const TaskEntry* session_of(const Workflow& workflow, const Load& load);
+
 }  // namespace millrace

@@ -58,18 +58,20 @@ bool LedgerWatch::has_latest_changes(const DatabaseSetting& database) {
     Ledger& ledger = sink.ledger();
     bool has_ended = false;
     bool has_blocks = false;
-    Successions successions;
+    const std::string& id = ledger.header().id;
     feed_.staging().manifest().read_backwards([&](ManifestBlock& block) {
-      std::ranges::move(block.successions, std::back_inserter(successions));
-      if (!feed_.is_its_folder(block)) return true;
+      // The blocks that were passed over may have been those of a database that carries on from it.
+      has_them = std::ranges::none_of(block.successions, [&](const auto& succession) {
+        return succession.first == id || succession.second == id;
+      });
+      if (!has_them || !feed_.is_its_folder(block)) return has_them;
       const bool is_own = block.workflow == feed_.workflow().name();
       has_blocks |= is_own;
       has_ended |= is_own && block.kind == BlockKind::ended;
       has_them = has_ended || block.kind != BlockKind::begun;
-      const std::set<std::string> lineage = lineage_of(ledger.header().id, successions);
       std::vector<const ManifestLine*> lines;
       for (const ManifestLine& line : block.lines) {
-        if (lineage.contains(line.database) && line.fate != ManifestLine::Fate::quarantined &&
+        if (line.database == id && line.fate != ManifestLine::Fate::quarantined &&
             feed_.is_its_file(block.workflow, line.name))
           lines.push_back(&line);
       }
@@ -140,7 +142,7 @@ void update_manifest(const Feed& feed, DeliveryRecord& record) {
       if (load.is_unlisted()) ended.lines.push_back(line_of(feed, record, *delivery, load));
     }
   }
-  feed.staging().manifest().append(ended);
+  if (record.is_mending || !ended.lines.empty()) feed.staging().manifest().append(ended);
 }
 
 }  // namespace millrace

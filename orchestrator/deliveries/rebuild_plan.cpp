@@ -28,14 +28,6 @@ std::int64_t highest_id(const DeliveryRecord& record, std::size_t database) {
   return highest;
 }
 
-// The line is newer than the ledger from now on.
-ManifestLine& revise(const Feed& feed, const DeliveryRecord& record, const PastDelivery& delivery,
-                     PastLoad& load) {
-  load.listed = line_of(feed, record, delivery, load);
-  ++load.listed->provenance.revision;
-  return *load.listed;
-}
-
 class RebuildPlanner {
  public:
   RebuildPlanner(const Feed& feed, const FileChoice& choice, DeliveryRecord& record)
@@ -189,7 +181,7 @@ class RebuildPlanner {
       for (PastLoad& load : delivery.loads) {
         if (load.database != database || !(is_renumbered || (is_given_up && load.is_lacking())))
           continue;
-        ManifestLine& line = revise(feed_, record_, delivery, load);
+        ManifestLine& line = revise_line(feed_, record_, delivery, load);
         if (is_renumbered) line.file_id = next_id++;
         if (is_given_up) line.fate = ManifestLine::Fate::unloaded;
         block.lines.push_back(line);
@@ -239,7 +231,7 @@ std::vector<std::string> accept_gap(const Feed& feed, DeliveryRecord& record,
           }
           if (load.stands() && (given_up.empty() || &load == delivery.loads.data()))
             given_up.push_back(as_utf8(delivery.name));
-          ManifestLine& line = revise(feed, record, delivery, load);
+          ManifestLine& line = revise_line(feed, record, delivery, load);
           if (has_rows(line.fate)) line.fate = ManifestLine::Fate::unloaded;
           line.provenance.replaces.clear();
           block.lines.push_back(line);

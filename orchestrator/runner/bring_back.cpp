@@ -142,18 +142,4 @@ bool bring_back_rows(const BringBack& request, std::span<const Disturbance> dist
   return true;
 }
 
-const TaskEntry* session_of(const Workflow& workflow, const Load& load) {
-  const TaskEntry* heir = nullptr;
-  for (const TaskEntry& entry : workflow.tasks) {
-    if (entry.name == load.session) return entry.loads_pass() ? &entry : nullptr;
-    const std::set<std::string> tables = entry.task->references().tables;
-    const auto is_its = [&](const RowCounts::Entry& written) {
-      return tables.contains(lower(written.table));
-    };
-    if (heir == nullptr && entry.loads_pass() && std::ranges::any_of(load.rows.entries(), is_its))
-      heir = &entry;
-  }
-  return heir;
-}
-
 }  // namespace millrace

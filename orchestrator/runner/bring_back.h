@@ -20,7 +20,4 @@ struct BringBack {
 // As Flow::bring_back().
 bool bring_back_rows(const BringBack& request, std::span<const Disturbance> disturbances);
 
-// The session that has made a load, or that has taken its place. Null if there is none.
-const TaskEntry* session_of(const Workflow& workflow, const Load& load);
-
 }  // namespace millrace

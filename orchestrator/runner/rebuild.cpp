@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "orchestrator/deliveries/rebuild_plan.h"
-#include "orchestrator/runner/replay.h"
+#include "orchestrator/runner/reloading.h"
 #include "orchestrator/runner/spared_names.h"
 #include "orchestrator/runner/unload.h"
 #include "tasks/system/paths.h"

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "orchestrator/runner/bring_back.h"
-#include "orchestrator/runner/replay.h"
+#include "orchestrator/runner/reloading.h"
 #include "tasks/system/text.h"
 
 namespace millrace {

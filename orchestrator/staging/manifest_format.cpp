@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::array<std::string_view, 7> kFateWords{
     "loaded", "incomplete", "replaced", "unloaded", "duplicate", "quarantined", "processed"};
-constexpr std::array<std::string_view, 4> kKindWords{"pass", "begun", "mend", "ended"};
+constexpr std::array<std::string_view, 3> kKindWords{"pass", "begun", "ended"};
 constexpr std::string_view kBlockStart = "#\t";
 constexpr std::string_view kSuccession = "continues";
 

@@ -19,7 +19,7 @@ struct ManifestLine {
     replaced,
     unloaded,
     duplicate,    // another copy of a load's file; or with no `file_id`, of some other name's
-    quarantined,  // `file_id` is the place that it keeps
+    quarantined,  // or kept from the session otherwise; `file_id` is the place that it keeps there
     processed,    // by commands alone
   };
 
@@ -40,7 +40,6 @@ struct ManifestBlock {
   enum class Kind {
     pass,
     begun,  // A command is about to change what stands. Until `ended`, the ledger may know more.
-    mend,
     ended,
   };
 

@@ -18,10 +18,6 @@ void OverwriteLog::record(std::int64_t file_id, const Overwrites& overwrites) {
   for (const auto& [other, rows] : overwrites.yielded_to) add(other, file_id, rows);
 }
 
-void OverwriteLog::link(std::int64_t file_id, std::int64_t replaced_id) {
-  dialect_.insert_overwrite(file_id, replaced_id, "", 0);
-}
-
 void OverwriteLog::note_moved_rows(const std::string& table) {
   dialect_.connection().run(
       fmt::format("INSERT INTO _millrace_overwrites SELECT _file_id, _file_id, ?, -count(*) FROM "
@@ -112,10 +108,18 @@ std::set<std::int64_t> OverwriteLog::loads_with_missing_keys(std::span<const Tab
     std::vector<std::string> same;
     for (const std::string& column : keys.columns)
       same.push_back(fmt::format("t.{0} = k.{0}", column));
-    const std::string sql =
-        fmt::format("SELECT DISTINCT k._file_id FROM {} k LEFT JOIN {} t ON {} WHERE t.{} IS NULL",
-                    keys.scratch, keys.table, join(same, " AND "), keys.columns[0]);
-    for (const std::string& id : dialect_.connection().texts(sql, {})) loads.insert(std::stoll(id));
+    const std::string sql = fmt::format(
+        "SELECT DISTINCT k._file_id, t._file_id, t.{} IS NULL FROM {} k LEFT JOIN {} t ON {}",
+        keys.columns[0], keys.scratch, keys.table, join(same, " AND "));
+    dialect_.connection().read(sql, {}, [&](const SqlRow& row) {
+      const std::int64_t removed = row.integer(0);
+      if (row.truth(2)) {
+        loads.insert(removed);
+      } else if (row.integer(1) != removed) {
+        dialect_.insert_overwrite(row.integer(1), removed, "", 0);
+      }
+      return SqlConnection::Reading::go_on;
+    });
     dialect_.connection().run("DELETE FROM " + keys.scratch, {});
   }
   return loads;

@@ -23,8 +23,6 @@ class OverwriteLog {
   explicit OverwriteLog(SqlDialect& dialect) : dialect_(dialect) {}
 
   void record(std::int64_t file_id, const Overwrites& overwrites);
-  // Whoever takes a load out must also find those that the one it replaced had overwritten.
-  void link(std::int64_t file_id, std::int64_t replaced_id);
   // Drift has just filled a new table with values of earlier loads, which so have gained rows.
   void note_moved_rows(const std::string& table);
   // The load's rows have been removed. Whom it had met stays on record, since a later load may be
@@ -41,7 +39,8 @@ class OverwriteLog {
 
   // Call it before the load's rows are removed.
   void note_keys(std::int64_t file_id, std::span<const TableSpec> tables);
-  // The loads of which some noted key is no longer in its table. Forgets the keys.
+  // The loads of which some noted key is no longer in its table. Another load that has written such
+  // a key since is recorded as having overwritten it. Forgets the keys.
   std::set<std::int64_t> loads_with_missing_keys(std::span<const TableSpec> tables);
 
  private:

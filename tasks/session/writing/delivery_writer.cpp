@@ -141,8 +141,6 @@ RowCounts DeliveryWriter::remove_earlier() {
   earlier.status = Load::Status::replaced;
   ++earlier.provenance.revision;
   ledger.revise(earlier);
-  if (!disturbs_) return removed;
-  ledger.overwrites().link(load_.id, earlier.id);
   return removed;
 }
 

@@ -1,0 +1,21 @@
+// What replay and rebuild share: loading past deliveries again, from the archive or the quarantine.
+#pragma once
+
+#include <span>
+
+#include "orchestrator/runner/owned_feed.h"
+
+namespace millrace {
+
+void warn_of_refusal(Log& log, const Outcome& outcome);
+
+// Gives located deliveries to the run's tasks, in as few passes as their parameters and the
+// workflow allow, and counts them. Returns those that were loaded.
+std::vector<PastDelivery*> load_again(OwnedFeed& owned, std::span<PastDelivery* const> deliveries,
+                                      Recall::Purpose purpose);
+
+// Tells the manifest what the ledgers now have of these deliveries, which ends a mend.
+void end_mend(OwnedFeed& owned, std::span<PastDelivery* const> deliveries,
+              std::vector<ManifestLine> more_lines = {});
+
+}  // namespace millrace
