@@ -42,11 +42,42 @@ std::string compare(const std::string& what, const Lines& found, const Lines& ex
          join(expected, " ; ") + "\n";
 }
 
+std::string item(const std::string& id, const std::string& value) {
+  return "<o id='" + id + "' v='" + value + "' w='new " + value + "'><p>" + value + "</p></o>";
+}
+
+std::string document(const std::string& items) {
+  return "<r>" + items + "</r>";
+}
+
+Feed::Rows items(Lines expected) {
+  return {"SELECT id, v, p FROM items FULL JOIN parts ON items._id = _parent_id ORDER BY id",
+          std::move(expected)};
+}
+
+// The parameter `column` names the attribute that `v` is read from.
+Feed overwritten(const std::string& name, Lines command, const std::string& staging = "") {
+  const std::string tables =
+      "items: {rows: /r/o, key: id, columns: {id: {path: '@id', type: integer}, v: '@$$column'}}, "
+      "parts: {rows: /r/o/p, columns: {p: .}}";
+  const std::string a = document(item("1", "a") + item("2", "a"));
+  const std::string b = document(item("1", "b"));
+  return {.name = name,
+          .command = std::move(command),
+          .before = {{"flow.yaml", "parameters: {column: v}\n" +
+                                       workflow(nearby(staging), session("warehouse", tables))},
+                     {"staging/a.xml", a},
+                     {"staging/b.xml", b}},
+          .deliveries = {at("archive/a.xml", a), at("archive/b.xml", b)},
+          .is_rebuilt = true};
+}
+
 }  // namespace
 
 void Feed::prepare(Machine& machine) const {
   for (const auto& [path, content] : before) machine.deliver(path, content);
-  if (!before.empty()) machine.run(command);
+  if (!before.empty()) machine.run(Feed().command);
+  if (past) past(machine);
   for (const auto& [path, content] : files) machine.deliver(path, content);
 }
 
@@ -209,6 +240,60 @@ Feed second_session_mended() {
   Feed feed = second_session_refuses();
   feed.name = "second_session_mended";
   feed.before = std::exchange(feed.files, std::exchange(feed.after, {}));
+  return feed;
+}
+
+Feed overwriter_replaced() {
+  Feed feed = overwritten("overwriter_replaced", Feed().command, "redelivery: replace, batch: 1");
+  const std::string b = document(item("3", "b"));
+  const std::string c = document(item("2", "c"));
+  feed.files = {{"staging/b.xml", b}, {"staging/c.xml", c}};
+  feed.deliveries.insert(feed.deliveries.end(), {at("archive/b.xml", b), at("archive/c.xml", c)});
+  feed.rows = {items({"1|a|a", "2|c|c", "3|b|b"})};
+  return feed;
+}
+
+Feed overwriter_unloaded() {
+  Feed feed = overwritten("overwriter_unloaded", {"unload", "./flow.yaml", "b.xml"});
+  feed.rows = {items({"1|a|a", "2|a|a"})};
+  feed.nothing_to_do = "none of these files has rows";
+  return feed;
+}
+
+Feed replayed() {
+  Feed feed = overwritten("replayed", {"replay", "./flow.yaml", "*", "-p", "column=w"});
+  feed.rows = {items({"1|new b|b", "2|new a|a"})};
+  return feed;
+}
+
+Feed replayed_from_quarantine() {
+  Feed feed = overwritten("replayed_from_quarantine", {"replay", "./flow.yaml", "--quarantined"});
+  const std::string mended = document(item("1", "m") + item("2", "m"));
+  feed.before["staging/a2.xml"] = document(item("1", "m") + item("two", "m"));
+  const std::string b = feed.before.extract("staging/b.xml").mapped();
+  feed.past = [=](Machine& machine) {
+    machine.deliver("staging/b.xml", b);
+    machine.run(Feed().command);
+    machine.rewrite("quarantine/a2.xml", mended);
+  };
+  feed.deliveries.push_back(at("archive/a2.xml", mended));
+  feed.rows = {items({"1|b|b", "2|m|m"})};
+  feed.nothing_to_do = "no archived or quarantined file";
+  return feed;
+}
+
+Feed rebuilt_after_restore() {
+  Feed feed = overwritten("rebuilt_after_restore", {"rebuild", "./flow.yaml"});
+  const std::string c = document(item("2", "c"));
+  feed.past = [=](Machine& machine) {
+    const std::string backup = machine.read("warehouse.db");
+    machine.deliver("staging/c.xml", c);
+    machine.run({"run", "./flow.yaml", "-p", "column=w"});
+    machine.run({"unload", "./flow.yaml", "b.xml"});
+    machine.lose_database(backup);
+  };
+  feed.deliveries.push_back(at("archive/c.xml", c));
+  feed.rows = {items({"1|a|a", "2|new c|c"})};
   return feed;
 }
 

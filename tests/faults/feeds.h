@@ -14,13 +14,18 @@ struct Feed {
 
   std::string name;
   Lines command = {"run", "./flow.yaml"};
-  Files before;  // delivered and drained without a fault, if there are any
-  Files files;   // the run that meets the fault starts with these
-  Files after;   // delivered and drained without a fault, if there are any
+  Files before;                        // delivered and drained without a fault, if there are any
+  std::function<void(Machine&)> past;  // whatever else has happened, after `before`
+  Files files;                         // the run that meets the fault starts with these
+  Files after;                         // delivered and drained without a fault, if there are any
   Lines deliveries;
   std::vector<Rows> rows;
   // Whether even a quick sweep strikes the routine calls. One feed is enough for that.
   bool strikes_routine = false;
+  // Whether `verify` must agree at the end, and the archive alone must give the same rows.
+  bool is_rebuilt = false;
+  // What the command says, as it fails, if it is run again after it had done its work.
+  std::string nothing_to_do;
 
   // Brings a new machine to the moment before the run that meets the fault.
   void prepare(Machine& machine) const;
@@ -48,5 +53,16 @@ Feed run_totals();
 // fault in the run that refuses, the second in the run that mends.
 Feed second_session_refuses();
 Feed second_session_mended();
+
+// In these, b.xml has overwritten a keyed row of a.xml. Each ends by being rebuilt.
+// A new b.xml replaces it and brings that row back, in the first of two passes.
+Feed overwriter_replaced();
+Feed overwriter_unloaded();
+// Both are loaded again with another parameter.
+Feed replayed();
+// A quarantined file that came between the two has been mended.
+Feed replayed_from_quarantine();
+// A backup lacks a delivery and an unload.
+Feed rebuilt_after_restore();
 
 }  // namespace millrace::testing

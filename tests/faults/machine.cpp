@@ -27,7 +27,8 @@ std::string without_date_and_number(std::string name) {
 
 bool is_bookkeeping(const std::string& name) {
   return name.ends_with(".millrace/lock") || name.ends_with(".millrace/moves") ||
-         name.ends_with(".millrace/hold") || name.find(".millrace/outlet") != std::string::npos;
+         name.ends_with(".millrace/hold") || name.find(".millrace/outlet") != std::string::npos ||
+         name.find("/.manifest/") != std::string::npos;
 }
 
 }  // namespace
@@ -68,6 +69,15 @@ void Machine::rewrite(const std::string& name, const std::string& content) {
   durability.truncated(file, 0);
   durability.wrote(file, 0, content);
   durability.synced(file);
+}
+
+void Machine::lose_database(const std::optional<std::string>& backup) {
+  for (const char* name : {"warehouse.db", "warehouse.db-wal", "warehouse.db-shm"}) {
+    fs::remove(site_.path(name));
+    hardware_.durability.removed(site_.path(name));
+  }
+  hardware_.durability.synced_folder(site_.root());
+  if (backup) deliver("warehouse.db", *backup);
 }
 
 Attempt Machine::run(Lines arguments, std::vector<Trap> traps, const StopFlag& stop) {

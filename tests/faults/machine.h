@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "tests/faults/faulty_vfs.h"
 #include "tests/support/site.h"
@@ -21,11 +22,13 @@ class Machine {
  public:
   explicit Machine(CallFilter forgets_sync = {});
 
-  // These two are another program at work: durable at once, and allowed in a trap's action.
+  // These three are another program at work: durable at once, and allowed in a trap's action.
   // A new file takes the name. Every such file has the same modification time.
   void deliver(const std::string& name, const std::string& content);
   // Writes into the file that has the name, if there is one.
   void rewrite(const std::string& name, const std::string& content);
+  // Removes the database, or with `backup`, puts a file of that content in its place.
+  void lose_database(const std::optional<std::string>& backup = {});
 
   // An argument that starts with "./" is a path in the site.
   Attempt run(Lines arguments, std::vector<Trap> traps = {}, const StopFlag& stop = StopFlag());
@@ -33,8 +36,10 @@ class Machine {
   void cut_power(unsigned seed = 0) { hardware_.durability.cut_power(seed); }
 
   // "PATH: CONTENT" for every file in staging, the archive and the quarantine, sorted, hidden ones
-  // included. Archived files are shown without date and clash number, and a whole note as "note".
+  // included, but for our bookkeeping. Archived files are shown without date and clash number, and
+  // a whole note as "note".
   Lines deliveries() const;
+  std::string read(const std::string& name) const { return site_.read(name); }
   Lines query(const std::string& sql, const std::string& database = "warehouse.db") const {
     return site_.query(sql, database);
   }

@@ -50,16 +50,39 @@ bool is_done(const Attempt& attempt) {
   return attempt.exit_code == 0 || attempt.exit_code == 3;
 }
 
+std::string failure(const Attempt& attempt) {
+  return fmt::format("exit code {}: {}{}", attempt.exit_code, attempt.out, attempt.err);
+}
+
+Attempt run_again(Machine& machine, const Feed& feed) {
+  Attempt attempt = machine.run(feed.command);
+  if (!feed.nothing_to_do.empty() && attempt.err.find(feed.nothing_to_do) != std::string::npos)
+    attempt.exit_code = 0;
+  return attempt;
+}
+
+// Shows whether the manifest has come through whole.
+std::string verify_and_rebuild(Machine& machine, const Feed& feed) {
+  const Attempt verified = machine.run({"verify", "./flow.yaml"});
+  if (verified.exit_code != 0) return "verify: " + failure(verified);
+  machine.lose_database();
+  const Attempt rebuilt = machine.run({"rebuild", "./flow.yaml"});
+  if (rebuilt.exit_code != 0) return "rebuild: " + failure(rebuilt);
+  const std::string differences = feed.differences(machine);
+  return differences.empty() ? "" : "once rebuilt: " + differences;
+}
+
 std::string carry_on(Machine& machine, const Feed& feed, Attempt attempt) {
-  if (attempt.exit_code == 1) attempt = machine.run(feed.command);
+  if (attempt.exit_code == 1) attempt = run_again(machine, feed);
   if (is_done(attempt) && !feed.after.empty()) {
     machine.cut_power();
     for (const auto& [path, content] : feed.after) machine.deliver(path, content);
     attempt = machine.run(feed.command);
   }
-  if (!is_done(attempt)) return fmt::format("exit code {}: {}", attempt.exit_code, attempt.err);
+  if (!is_done(attempt)) return failure(attempt);
   machine.cut_power();
-  return feed.differences(machine);
+  const std::string differences = feed.differences(machine);
+  return differences.empty() && feed.is_rebuilt ? verify_and_rebuild(machine, feed) : differences;
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ INSTANTIATE_TEST_SUITE_P(
     ::testing::Combine(Values(several_passes(), keyed_redelivery(), growing_layout(),
                               other_file_system(), markers(), strict_order(),
                               sequence_and_replace(), run_totals(), second_session_refuses(),
-                              second_session_mended()),
+                              second_session_mended(), overwriter_replaced(), overwriter_unloaded(),
+                              replayed(), replayed_from_quarantine(), rebuilt_after_restore()),
                        Values(one_failure(), lasting_failure(), full_disk(), stop_request(),
                               power_cut(), ragged_power_cut(), kill_then_power_cut())),
     [](const auto& test) {
