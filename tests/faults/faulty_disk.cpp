@@ -27,7 +27,8 @@ class FaultyFile final : public File {
   FaultyFile(Hardware& hardware, std::string path, Open mode)
       : hardware_(hardware), path_(std::move(path)), real_(system_disk().open(path_, mode)) {
     const bool empties = mode == Open::replace || mode == Open::confidential;
-    if (empties || mode == Open::lock) id_ = hardware.durability.opened(path_);
+    if (empties || mode == Open::lock || mode == Open::append)
+      id_ = hardware.durability.opened(path_);
     if (id_ && empties) hardware.durability.truncated(*id_, 0);
   }
 
@@ -65,6 +66,11 @@ class FaultyFile final : public File {
   bool has_writer() override {
     const auto lock = enter(hardware_, "has_writer", path_);
     return real_->has_writer();
+  }
+
+  bool is_known_closed() override {
+    const auto lock = enter(hardware_, "has_writer", path_);
+    return real_->is_known_closed();
   }
 
   void copy_access(const std::string& model) override {
