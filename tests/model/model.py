@@ -12,7 +12,7 @@ class Delivery:
     name: str
     items: list
     region: str  # the parameter that its rows have
-    run: int = 0
+    run: tuple = ()  # which home, and the number there; empty if a kill has left that open
     fate: str = "standing"  # or unloaded, or replaced
 
     def document(self):

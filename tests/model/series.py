@@ -26,7 +26,8 @@ class Series:
 
         self.deliveries = []
         self.backup = None  # the deliveries as they were then
-        self.vague_runs = set()  # a kill leaves open which of two runs has loaded a file
+        self.homes = [0]  # for each that there has been, a bound on the numbers of its runs
+        self.has_started_over = False
         self.values = 0
 
         self.redelivery = chance.choice(["append", "replace"])
@@ -75,8 +76,9 @@ class Series:
             *(f"  surplus: {row}" for row in (found - wanted).elements())])
         assert not list((self.folder / "staging").glob("*.xml")), "files are left in staging"
 
-    def standing(self):
-        return [delivery for delivery in self.deliveries if delivery.fate == "standing"]
+    def standing(self, pattern="*"):
+        return [delivery for delivery in self.deliveries
+                if delivery.fate == "standing" and fnmatch.fnmatch(delivery.name, pattern)]
 
     def latest(self):
         """The latest delivery of each name."""
@@ -91,6 +93,7 @@ class Series:
     def start(self, command, arguments):
         line = [command, "wf.yaml", *arguments, "--json", "--home", "home"]
         self.log.append(f"millrace {shlex.join(line)}")
+        self.homes[-1] += command != "verify"
         return subprocess.Popen([self.binary, *line], cwd=self.folder, text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
@@ -148,16 +151,17 @@ class Series:
             self.write(f"staging/{arrival.name}", arrival.document())
         killed = self.may_kill("run", *options)
         run = json.loads(self.call("run", *options).stdout)["run"]
-        if killed:
-            self.vague_runs |= {run - 1, run}
         for arrival in arrivals:
-            arrival.run = run
-            earlier = [delivery for delivery in self.standing() if delivery.name == arrival.name]
-            if earlier and earlier[-1].items == arrival.items:
-                continue  # a duplicate
-            if earlier and self.redelivery == "replace":
-                earlier[-1].fate = "replaced"
-            self.deliveries.append(arrival)
+            arrival.run = () if killed else (len(self.homes) - 1, run)
+            earlier = self.standing(arrival.name)
+            is_duplicate = earlier and earlier[-1].items == arrival.items
+            if not is_duplicate:
+                self.make_way_for(arrival)
+                self.deliveries.append(arrival)
+
+    def make_way_for(self, successor):
+        for delivery in self.standing(successor.name) if self.redelivery == "replace" else ():
+            delivery.fate = "replaced"
 
     def deliver(self):
         names = self.chance.sample(NAMES, self.chance.choice([1, 1, 2, 3]))
@@ -170,24 +174,27 @@ class Series:
 
     # Mending
 
+    def is_known_by_its_number(self, home, run):
+        others = self.homes[:home] + self.homes[home + 1:]
+        return home == len(self.homes) - 1 or run > max(others)
+
     def choose(self):
         """Some standing deliveries, and the arguments that select them."""
         name, pattern = self.chance.choice(NAMES), self.chance.choice(PATTERNS)
         run = self.chance.choice(self.deliveries).run
-        of_run = [delivery for delivery in self.standing()
-                  if delivery.run == run and run not in self.vague_runs]
+        by_run = ["--run", str(run[1])] if run and self.is_known_by_its_number(*run) else []
         named = [delivery for delivery in self.latest()
                  if delivery.name == name and delivery.fate == "standing"]
 
-        def matching(deliveries):
-            return [delivery for delivery in deliveries if fnmatch.fnmatch(delivery.name, pattern)]
+        def of_run(deliveries):
+            return [delivery for delivery in deliveries if by_run and delivery.run == run]
 
         return self.chance.choice([
             (named, [name]), (named, [name]), (named, [name]),
-            (of_run, ["--run", str(run)]), (of_run, ["--run", str(run)]),
-            (matching(self.standing()), [pattern]),
-            (matching(of_run), [pattern, "--run", str(run)]),
-            (matching(self.standing()), [pattern, "--date", "2000-01-01..2999-12-31"])])
+            (of_run(self.standing()), by_run), (of_run(self.standing()), by_run),
+            (of_run(self.standing(pattern)), [pattern, *by_run]),
+            (self.standing(pattern), [pattern]),
+            (self.standing(pattern), [pattern, "--date", "2000-01-01..2999-12-31"])])
 
     def unload(self):
         chosen, arguments = self.choose()
@@ -214,6 +221,7 @@ class Series:
         if not unloaded:
             return False
         delivery = self.chance.choice(unloaded)
+        self.make_way_for(delivery)
         self.load_again([delivery], [delivery.name])
 
     # Losses
@@ -229,6 +237,7 @@ class Series:
     def lose_home(self):
         self.log.append("rm -rf home")
         shutil.rmtree(self.folder / "home", ignore_errors=True)
+        self.homes.append(0)
 
     def back_up(self):
         self.do_to(self.databases, "back_up")
@@ -254,7 +263,11 @@ class Series:
             return False
         self.put_backup_back(self.databases)
         self.finish("rebuild", "--accept-gap")
-        self.deliveries = copy.deepcopy(self.backup)
+        # What the backup lacks counts as unloaded, so its name can still bring it back.
+        lost = self.deliveries[len(self.backup):]
+        for delivery in lost:
+            delivery.fate = "unloaded" if delivery.fate == "standing" else delivery.fate
+        self.deliveries = copy.deepcopy(self.backup) + lost
 
     def lose_database(self):
         self.do_to(self.some_databases(), "lose")
@@ -263,9 +276,9 @@ class Series:
         self.rebuild()
 
     def rebuild(self):
-        self.finish("rebuild")
+        self.finish("rebuild", *["--no-earlier"] * self.has_started_over)
 
     def start_over(self):
         self.do_to(self.databases, "lose")
-        self.deliveries, self.backup = [], None
+        self.deliveries, self.backup, self.has_started_over = [], None, True
         self.deliver()
