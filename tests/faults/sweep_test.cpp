@@ -16,6 +16,7 @@ static void PrintTo(const Mishap& mishap, std::ostream* out) {
 namespace {
 
 using ::testing::Values;
+using ::testing::ValuesIn;
 
 class FaultSweep : public ::testing::TestWithParam<std::tuple<Feed, Mishap>> {};
 
@@ -26,18 +27,40 @@ TEST_P(FaultSweep, EndsWithEveryFileLoadedOnceAndMovedOnce) {
   RecordProperty("calls", result.calls);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Faults, FaultSweep,
-    ::testing::Combine(Values(several_passes(), keyed_redelivery(), growing_layout(),
-                              other_file_system(), markers(), strict_order(),
-                              sequence_and_replace(), run_totals(), second_session_refuses(),
-                              second_session_mended(), overwriter_replaced(), overwriter_unloaded(),
-                              replayed(), replayed_from_quarantine(), rebuilt_after_restore()),
-                       Values(one_failure(), lasting_failure(), full_disk(), stop_request(),
-                              power_cut(), ragged_power_cut(), kill_then_power_cut())),
-    [](const auto& test) {
-      return std::get<Feed>(test.param).name + "_" + std::get<Mishap>(test.param).name;
-    });
+std::vector<Mishap> all_mishaps() {
+  return {one_failure(), lasting_failure(),  full_disk(),          stop_request(),
+          power_cut(),   ragged_power_cut(), kill_then_power_cut()};
+}
+
+// Each trial of these feeds takes five to seven commands. Under a sanitizer all mishaps would take
+// ten minutes, so there they meet the two that lead through the handling of errors and to recovery.
+std::vector<Mishap> mishaps_of_mending() {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  return {full_disk(), power_cut()};
+#else
+  return all_mishaps();
+#endif
+}
+
+std::string sweep_name(const ::testing::TestParamInfo<FaultSweep::ParamType>& test) {
+  return std::get<Feed>(test.param).name + "_" + std::get<Mishap>(test.param).name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Faults, FaultSweep,
+                         ::testing::Combine(Values(several_passes(), keyed_redelivery(),
+                                                   growing_layout(), other_file_system(), markers(),
+                                                   strict_order(), sequence_and_replace(),
+                                                   run_totals(), second_session_refuses(),
+                                                   second_session_mended()),
+                                            ValuesIn(all_mishaps())),
+                         sweep_name);
+
+INSTANTIATE_TEST_SUITE_P(MendingFaults, FaultSweep,
+                         ::testing::Combine(Values(overwriter_replaced(), overwriter_unloaded(),
+                                                   replayed(), replayed_from_quarantine(),
+                                                   rebuilt_after_restore()),
+                                            ValuesIn(mishaps_of_mending())),
+                         sweep_name);
 
 // A sweep that passes means something only if it fails without each kind of sync.
 TEST(FaultHarness, NoticesAMissingSync) {
