@@ -278,7 +278,6 @@ Feed replayed_from_quarantine() {
   };
   feed.deliveries.push_back(at("archive/a2.xml", mended));
   feed.rows = {items({"1|b|b", "2|m|m"})};
-  feed.nothing_to_do = "no archived or quarantined file";
   return feed;
 }
 
