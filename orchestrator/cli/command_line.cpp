@@ -161,10 +161,16 @@ class CommandLine {
         .add_flag("--skip-missing", choice_.skips_missing,
                   "Go without the files that the archive lacks")
         ->excludes(accepts);
+    CLI::Option* earlier =
+        rebuild
+            .add_flag_callback(
+                "--earlier", [this] { choice_.takes_earlier = true; },
+                "Also load what went into a database that was deleted before this one")
+            ->excludes(accepts);
     rebuild
-        .add_flag("--earlier,!--no-earlier", choice_.takes_earlier,
-                  "Whether to load what went into a database that was deleted before this one")
-        ->excludes(accepts);
+        .add_flag_callback(
+            "--no-earlier", [this] { choice_.takes_earlier = false; }, "Leave that out")
+        ->excludes(earlier);
   }
 
   // Returns --into.

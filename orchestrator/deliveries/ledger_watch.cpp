@@ -95,10 +95,14 @@ void LedgerWatch::check() {
       !feed_.staging().has_folder(settings.quarantine.path))
     return;
   bool is_sure = false;
+  bool follows_mend = false;
   feed_.staging().manifest().read_backwards([&](const ManifestBlock& block) {
     is_sure = feed_.is_its_folder(block);
+    follows_mend = block.kind != BlockKind::pass;
     return !is_sure;
   });
+  // A pass that was cut short writes its block again, but a mend does not.
+  if (follows_mend) feed_.staging().manifest().secure();
   for (const FeedDatabase& database : feed_.databases())
     is_sure &= has_latest_changes(database.setting);
   if (is_sure) return;
@@ -126,15 +130,20 @@ std::string LedgerWatch::confirm(const DatabaseSetting& database, const Manifest
 }
 
 void update_manifest(const Feed& feed, DeliveryRecord& record) {
+  std::vector<PastDelivery*> unlisted;
+  for (PastDelivery& delivery : record.deliveries) {
+    if (std::ranges::any_of(delivery.loads, &PastLoad::is_unlisted)) unlisted.push_back(&delivery);
+  }
+  // A run that was killed inside its commit can leave loads that are visible but not durable.
+  for (std::size_t index = 0; !unlisted.empty() && index < record.databases.size(); ++index) {
+    if (record.databases[index].has_loads)
+      feed.change(feed.databases()[index].setting, [](Sink& /*sink*/) {});
+  }
   ManifestBlock ended = feed.new_block(BlockKind::ended);
   if (!record.has_manifest) {
     std::vector<ManifestBlock> blocks = first_manifest(feed, record);
     blocks.push_back(std::move(ended));
     return feed.staging().manifest().append_together(blocks);
-  }
-  std::vector<PastDelivery*> unlisted;
-  for (PastDelivery& delivery : record.deliveries) {
-    if (std::ranges::any_of(delivery.loads, &PastLoad::is_unlisted)) unlisted.push_back(&delivery);
   }
   locate(feed, record, unlisted);
   for (const PastDelivery* delivery : unlisted) {

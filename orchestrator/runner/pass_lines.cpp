@@ -3,12 +3,22 @@
 #include <algorithm>
 #include <map>
 
+#include "tasks/readers/input/content.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
 
 using Receipt = PassState::Receipt;
+
+// Each session has its own copy of the setting.
+struct ByName {
+  bool operator()(const DatabaseSetting* a, const DatabaseSetting* b) const {
+    return a->name < b->name;
+  }
+};
+template <typename Item>
+using ByDatabase = std::map<const DatabaseSetting*, std::vector<Item>, ByName>;
 
 ManifestLine line_for(const Outcome& outcome, ManifestLine::Fate fate, const Receipt& receipt) {
   return {.fate = fate,
@@ -49,28 +59,35 @@ std::vector<std::pair<ManifestLine, const DatabaseSetting*>> lines_of_file(
 
 }  // namespace
 
-void find_receipts(const Feed& feed, PassState& pass) {
+std::optional<std::vector<Receipt>> find_receipts(const Feed& feed, const Delivery& file,
+                                                  const std::string& pass) {
+  std::vector<Receipt> receipts;
+  if (feed.databases().empty()) return receipts;
+  Outcome read;
+  std::vector<char> buffer;
+  note_failure(read, [&] { read.hash = Content(file, buffer, feed.stop()).hash(file.size()); });
   for (const FeedDatabase& database : feed.databases()) {
-    const auto setting = std::make_shared<const DatabaseSetting>(database.setting);
-    feed.read(database.setting, [&](Sink& sink) {
-      const std::int64_t source = sink.ledger().find_source(feed.staging().source());
-      for (PassState::File& file : pass.files()) {
-        const Delivery& delivery = *file.outcome.delivery;
-        for (const TaskEntry* session : database.sessions) {
-          const auto load = sink.ledger().latest_named(
-              source, as_utf8(delivery.name()),
-              [&](const Load& each) { return each.session == session->name; });
-          if (load && load->size == delivery.size())
-            file.receipts.push_back({load->session, setting, load->id, load->provenance, load->hash,
-                                     load->pass == pass.token()});
-        }
+    for (const TaskEntry* session : database.sessions) {
+      std::optional<Load> load;
+      feed.read(database.setting, [&](Sink& sink) {
+        load = sink.ledger().latest_named(
+            sink.ledger().find_source(file.source()), as_utf8(file.name()),
+            [&](const Load& each) { return each.session == session->name; });
+      });
+      if (load && load->hash == read.hash) {
+        receipts.push_back({load->session,
+                            std::make_shared<const DatabaseSetting>(database.setting), load->id,
+                            load->provenance, load->hash, load->pass == pass});
+      } else if (!session->task->rules.when) {
+        return std::nullopt;
       }
-    });
+    }
   }
+  return receipts.empty() ? std::nullopt : std::optional(receipts);
 }
 
 void settle_receipts(const Feed& feed, PassState& pass) {
-  std::map<const DatabaseSetting*, std::vector<Load>> changes;
+  ByDatabase<Load> changes;
   for (PassState::File& file : pass.files()) {
     const bool is_bad = file.outcome.fate == Fate::bad;
     // Sessions that took the file in different passes have each made an id for it.
@@ -94,15 +111,16 @@ void settle_receipts(const Feed& feed, PassState& pass) {
 std::vector<std::vector<ManifestLine>> lines_of_pass(const Feed& feed, LedgerWatch& watch,
                                                      PassState& pass) {
   std::vector<std::vector<ManifestLine>> lines(pass.files().size());
-  std::map<const DatabaseSetting*, std::vector<ManifestLine*>> by_database;
+  ByDatabase<ManifestLine*> by_database;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (!is_final(pass.files()[i].outcome.fate)) continue;
     auto own = lines_of_file(pass.files()[i], pass.token());
     lines[i].reserve(own.size());
-    for (auto& [line, database] : own)
-      by_database[database].push_back(&lines[i].emplace_back(std::move(line)));
+    for (auto& [line, database] : own) {
+      ManifestLine& kept = lines[i].emplace_back(std::move(line));
+      if (database != nullptr) by_database[database].push_back(&kept);
+    }
   }
-  by_database.erase(nullptr);
   for (const auto& [database, own] : by_database) {
     const std::string id =
         watch.confirm(*database, **std::ranges::max_element(own, {}, recency_of));

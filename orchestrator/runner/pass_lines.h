@@ -8,8 +8,10 @@
 
 namespace millrace {
 
-// For files whose sessions ran in an earlier run: takes their receipts from the ledgers.
-void find_receipts(const Feed& feed, PassState& pass);
+// For a file whose tasks ran in an earlier run of the pass: each session's receipt, from the
+// ledgers. Nothing if one lacks it, as a database does that has been restored since.
+std::optional<std::vector<PassState::Receipt>> find_receipts(const Feed& feed, const Delivery& file,
+                                                             const std::string& pass);
 
 // Makes the ledgers agree with what has become of the files as a whole. This must be durable before
 // a file leaves staging, or a mended one would add to the rows that some session has of it.

@@ -165,16 +165,21 @@ bool StagingLoop::resume(const std::vector<std::string>& ready) {
 // Running the tasks again for these files would repeat commands, and count twice in variables.
 void StagingLoop::archive_finished(OpenPass& open) {
   Pass pass{.token = open.token, .files = staging_.take(open.names)};
-  std::erase_if(pass.files,
-                [&](const auto& file) { return !file || !open.finished.contains(file->stamp()); });
+  std::map<const Delivery*, std::vector<PassState::Receipt>> receipts;
+  std::erase_if(pass.files, [&](const auto& file) {
+    if (!file || !open.finished.contains(file->stamp())) return true;
+    auto found = find_receipts(owned_.feed, *file, open.token);
+    if (found) receipts[file.get()] = std::move(*found);
+    return !found;
+  });
   if (pass.files.empty()) return;
   PassState state(pass, {});
   for (PassState::File& file : state.files()) {
     file.outcome.fate = Fate::loaded;
     file.outcome.resumed = true;
+    file.receipts = std::move(receipts[file.outcome.delivery.get()]);
     std::erase(open.names, file.outcome.delivery->name());
   }
-  find_receipts(owned_.feed, state);
   closing_ = std::make_unique<PassClosing>(owned_, std::move(state));
   finish_closing();
   open.token = new_token();

@@ -109,6 +109,13 @@ std::string Manifest::new_path() {
   return fmt::format("{}{:09}", stem.substr(0, digits), std::stoll(stem.substr(digits)) + 1);
 }
 
+void Manifest::secure() {
+  if (!newest_) open_newest_file();
+  if (newest_->empty() || is_url(folder_)) return;
+  disk_.open(*newest_, Open::read)->sync();
+  disk_.sync_folder(parent_of(*newest_));
+}
+
 void Manifest::append_together(std::span<const ManifestBlock> blocks) {
   if (!newest_) open_newest_file();
   ScratchFolder scratch(disk_);

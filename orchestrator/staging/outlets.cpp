@@ -96,13 +96,14 @@ std::string FolderStaging::reserve_in_archive(const std::string& name) {
 
 void FolderStaging::release(const std::string& from, const std::string& to) {
   Store& quarantine = stores_.at(from);
+  // The note goes first, since a later replay finishes the move but would not look for a note.
+  quarantine.remove(from + std::string(kNoteSuffix));
   if (&stores_.at(to) != &quarantine || quarantine.rename(from, to) != Renamed::done) {
     const auto copy = LocalCopy::fetch(quarantine, from, disk_, scratch(), StopFlag());
     if (!copy || !stores_.at(to).create(to, *copy->path))
       throw DiskError("move", from + " to " + to, EEXIST);
     quarantine.remove(from);
   }
-  quarantine.remove(from + std::string(kNoteSuffix));
 }
 
 // Looking at each of many files would hold up whoever loads them.

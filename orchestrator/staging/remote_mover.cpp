@@ -125,7 +125,9 @@ bool RemoteMover::rename_and_check(Move& move, const std::string& held, bool aga
     const auto present = store_.stat(source);
     if (!present || !present->same_content(move.version)) return false;
     check();
-    if (store_.rename(source, held) == Renamed::other_file_system) {
+    // The run that wrote the journal may yet be playing it too.
+    if ((again ? store_.rename(source, held) : store_.take_away(source, held)) ==
+        Renamed::other_file_system) {
       throw Error(fmt::format(
           "cannot move {} to {}; both must be on one file system, where the account may rename",
           source, held));

@@ -51,6 +51,7 @@ class RemoteDelivery final : public Delivery {
         local, LocalDelivery(disk_, {folder, file, file, local.info}).open());
   }
   bool has_writer() const override { return store_.has_writer(place()); }
+  bool is_known_closed() const override { return store_.is_known_closed(place()); }
 
   // A time ahead of the store's clock was set by the sender, which it does after the last byte.
   bool settled() const override {

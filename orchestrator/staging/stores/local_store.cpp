@@ -37,6 +37,11 @@ class LocalStore final : public Store {
     return file && file->has_writer();
   }
 
+  bool is_known_closed(const std::string& place) override {
+    const std::unique_ptr<File> file = open_if_there(place);
+    return file && file->is_known_closed();
+  }
+
   void write(const std::string& place, std::string_view bytes) override {
     make_folder_of(place);
     disk_.write_durably(place, bytes);

@@ -78,6 +78,9 @@ class S3Store final : public Store {
 
   void remove(const std::string& place) override { client_.send("DELETE", place, {}); }
 
+  // An object appears whole.
+  bool is_known_closed(const std::string& /*place*/) override { return true; }
+
   bool can_rename() const override { return false; }
   void remove_version(const std::string& place, const std::string& tag) override {
     client_.send("DELETE", place, {.headers = {"If-Match: " + tag}});

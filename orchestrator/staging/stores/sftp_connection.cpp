@@ -201,6 +201,13 @@ SftpStatus SftpConnection::rename(const std::string& from, const std::string& to
   return status_from(pipeline.receive(pipeline.rename(from, to)));
 }
 
+SftpStatus SftpConnection::rename_at_once(const std::string& from, const std::string& to) {
+  if (sftp_extension_supported(begin_call(), "posix-rename@openssh.com", "1") == 0)
+    return rename(from, to);
+  SftpPipeline pipeline(ssh_, *sftp_);
+  return status_from(pipeline.receive(pipeline.posix_rename(from, to)));
+}
+
 SftpStatus SftpConnection::remove(const std::string& path) {
   return status_after(sftp_unlink(begin_call(), path.c_str()) == SSH_OK);
 }

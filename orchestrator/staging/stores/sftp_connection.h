@@ -59,6 +59,8 @@ class SftpConnection {
   SftpStatus write(const std::string& path, mode_t mode, const Content& content);
   // The protocol forbids replacing `to`, but not every server keeps to that.
   SftpStatus rename(const std::string& from, const std::string& to);
+  // In one step where the server offers that, and then it does replace `to`.
+  SftpStatus rename_at_once(const std::string& from, const std::string& to);
   SftpStatus remove(const std::string& path);
   SftpStatus make_folder(const std::string& path);
 

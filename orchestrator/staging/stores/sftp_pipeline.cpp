@@ -43,6 +43,11 @@ std::uint32_t SftpPipeline::rename(std::string_view from, std::string_view to) {
   return send(SSH_FXP_RENAME, wire_string(from) + wire_string(to));
 }
 
+std::uint32_t SftpPipeline::posix_rename(std::string_view from, std::string_view to) {
+  return send(SSH_FXP_EXTENDED,
+              wire_string("posix-rename@openssh.com") + wire_string(from) + wire_string(to));
+}
+
 SftpPipeline::Reply SftpPipeline::receive(std::uint32_t id) {
   while (!awaited_.at(id)) receive_next();
   return std::move(awaited_.extract(id).mapped()).value_or(Reply());

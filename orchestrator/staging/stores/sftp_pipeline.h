@@ -33,6 +33,8 @@ class SftpPipeline {
   std::uint32_t read(std::string_view handle, std::uint64_t offset, std::uint64_t length);
   std::uint32_t write(std::string_view handle, std::uint64_t offset, std::string_view bytes);
   std::uint32_t rename(std::string_view from, std::string_view to);
+  // OpenSSH's extension, which replaces `to`.
+  std::uint32_t posix_rename(std::string_view from, std::string_view to);
 
   // Waits for the reply to that request, and keeps others that come first.
   Reply receive(std::uint32_t id);

@@ -111,6 +111,17 @@ class SftpStore final : public Store {
     return Renamed::other_file_system;
   }
 
+  // OpenSSH's plain rename is a link and an unlink, and a file that arrives between them is lost.
+  // The request is not sent again, since a second one could replace what the first has moved.
+  Renamed take_away(const std::string& from, const std::string& to) override {
+    bool was_sent = false;
+    const Request request = [&](SftpConnection& sftp) {
+      return std::exchange(was_sent, true) ? sftp.rename(path_of(from), path_of(to))
+                                           : sftp.rename_at_once(path_of(from), path_of(to));
+    };
+    return send(request).ok() ? Renamed::done : rename(from, to);
+  }
+
   Duration probe(const std::string& scratch) override {
     write(scratch + "-a", "a");
     write(scratch + "-b", "b");

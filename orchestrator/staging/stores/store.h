@@ -41,7 +41,9 @@ class Store {
   // FileUnreadable.
   virtual std::optional<Fetched> fetch(const std::string& place, const Sink& sink,
                                        const StopFlag& stop) = 0;
+  // As Delivery's.
   virtual bool has_writer(const std::string& /*place*/) { return false; }
+  virtual bool is_known_closed(const std::string& /*place*/) { return false; }
 
   // These make the folders that they need.
   // Replaces what is there.
@@ -63,6 +65,10 @@ class Store {
   virtual bool can_rename() const { return true; }
   virtual Renamed rename(const std::string& /*from*/, const std::string& /*to*/) {
     return Renamed::other_file_system;
+  }
+  // A rename to a name that nobody else uses, of a file that its sender may be replacing.
+  virtual Renamed take_away(const std::string& from, const std::string& to) {
+    return rename(from, to);
   }
   virtual void remove_version(const std::string& /*place*/, const std::string& /*tag*/) {}
   // Tries that way out on `scratch`, and throws Error if the server does not keep to it. Returns
