@@ -59,8 +59,8 @@ class Search {
     std::ranges::copy(feed.staging().files_in(feed.settings().quarantine.path),
                       std::back_inserter(places));
     std::ranges::copy(hints, std::back_inserter(places));
-    for (std::string& place : places) {
-      if (taken.insert(place).second) free_[search_key(place)].push_back({std::move(place)});
+    for (const std::string& place : places) {
+      if (taken.insert(place).second) free_[search_key(place)].push_back({place});
     }
   }
 

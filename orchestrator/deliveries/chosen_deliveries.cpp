@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <unordered_set>
 
 #include "orchestrator/deliveries/archive_search.h"
@@ -139,7 +138,8 @@ class Chooser {
     const bool has_exact = std::ranges::any_of(candidates_, is_exact);
     const bool is_plain = has_exact || !is_pattern(given);
     std::set<std::string> names;
-    for (PastDelivery* delivery : candidates_ | std::views::reverse) {
+    for (std::size_t index = candidates_.size(); index-- > 0;) {
+      PastDelivery* delivery = candidates_[index];
       const std::string name = as_utf8(delivery->name);
       if (has_exact ? name != given : !answers_to(name, given)) continue;
       if (given.starts_with(name + "/"))

@@ -253,8 +253,8 @@ class RecordReader {
   // No line says that a load was replaced, since a kill could lose it. Its successor's line does.
   void mark_replaced() {
     std::unordered_map<std::string, const PastDelivery*> successors;  // by the first of the series
-    for (auto delivery = record_.deliveries.rbegin(); delivery != record_.deliveries.rend();
-         ++delivery) {
+    for (std::size_t index = record_.deliveries.size(); index-- > 0;) {
+      PastDelivery* delivery = &record_.deliveries[index];
       std::vector<ManifestLine*> lines;
       for (PastLoad& load : delivery->loads) {
         if (load.listed) lines.push_back(&*load.listed);
@@ -265,11 +265,11 @@ class RecordReader {
         const std::string first = (replaces.empty() ? delivery->id : replaces) + delivery->name;
         const auto successor = successors.find(first);
         if (has_rows(line->fate) && successor != successors.end() &&
-            successor->second != &*delivery && !is_added_by(*successor->second, line->session)) {
+            successor->second != delivery && !is_added_by(*successor->second, line->session)) {
           line->fate = LineFate::replaced;
           ++line->provenance.revision;
         }
-        if (!replaces.empty()) successors.emplace(first, &*delivery);
+        if (!replaces.empty()) successors.emplace(first, delivery);
       }
     }
   }

@@ -17,7 +17,7 @@ class RepeatFinder {
 
   void consider(const Disturbance& disturbance) {
     const std::int64_t id = disturbance.removed_id;
-    if (session_.has_row_actions) return refuse_if_built_on(id);
+    if (session_.has_row_actions) return refuse_if_built_on(disturbance);
     if (disturbance.inserted_id != 0) first_ = std::min(first_, disturbance.inserted_id);
     if (id == 0) return;
     // It may have taken a child from an earlier parent, and then lost it to a later load.
@@ -64,12 +64,15 @@ class RepeatFinder {
     return !log_.covers(id) || (!ids.empty() && ids[0] == id);
   }
 
-  void refuse_if_built_on(std::int64_t id) {
-    if (id == 0) return;
-    add_overwritten_by(id);
-    if (found_.empty() && !has_been_overwritten(id)) return;
+  void refuse_if_built_on(const Disturbance& disturbance) {
+    if (disturbance.removed_id != 0) add_overwritten_by(disturbance.removed_id);
+    // A replay that adds rows may have added those that a later file had deleted.
+    const std::int64_t id =
+        disturbance.removed_id != 0 ? disturbance.removed_id : disturbance.inserted_id;
+    if (found_.empty() && (id == 0 || !has_been_overwritten(id))) return;
     throw BadData("its row actions and those of other files build on each other",
-                  "Deliver a file of actions that put the rows right.");
+                  "Deliver a file of actions that put the rows right; or `unload` the wrong one "
+                  "with --accept-gap, and `rebuild` into an empty database.");
   }
 
   // A load that no longer stands leads on to those that it had overwritten.

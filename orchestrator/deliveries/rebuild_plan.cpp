@@ -28,6 +28,27 @@ std::int64_t highest_id(const DeliveryRecord& record, std::size_t database) {
   return highest;
 }
 
+// Makes the ledger's word on the delivery the newer one. Returns true if that gives it up.
+bool accept_loads(const Feed& feed, const DeliveryRecord& record, PastDelivery& delivery,
+                  std::size_t database, Ledger& ledger, ManifestBlock& block) {
+  bool is_given_up = false;
+  for (PastLoad& load : delivery.loads) {
+    if (load.database != database || load.is_from_ledger()) continue;
+    if (load.stored) {
+      load.stored->provenance.revision = load.listed->provenance.revision + 1;
+      ledger.revise(*load.stored);
+      block.lines.push_back(line_of(feed, record, delivery, load));
+      continue;
+    }
+    is_given_up |= load.stands();
+    ManifestLine& line = revise_line(feed, record, delivery, load);
+    if (has_rows(line.fate)) line.fate = ManifestLine::Fate::unloaded;
+    line.provenance.replaces.clear();
+    block.lines.push_back(line);
+  }
+  return is_given_up;
+}
+
 class RebuildPlanner {
  public:
   RebuildPlanner(const Feed& feed, const FileChoice& choice, DeliveryRecord& record)
@@ -67,10 +88,12 @@ class RebuildPlanner {
       const auto lowest = lowest_lacking.find(load.database);
       return !load.listed && lowest != lowest_lacking.end() && load.file_id() >= lowest->second;
     };
-    const auto late = std::ranges::stable_partition(deliveries_, [&](const PastDelivery& delivery) {
+    const auto is_in_order = [&](const PastDelivery& delivery) {
       return delivery.loads.empty() || !std::ranges::all_of(delivery.loads, is_unrecorded);
-    });
-    first_renumbered_ = deliveries_.size() - late.size();
+    };
+    first_renumbered_ = static_cast<std::size_t>(
+        std::stable_partition(deliveries_.begin(), deliveries_.end(), is_in_order) -
+        deliveries_.begin());
   }
 
   void add_earlier_deliveries() {
@@ -221,21 +244,8 @@ std::vector<std::string> accept_gap(const Feed& feed, DeliveryRecord& record,
     feed.change(feed.databases()[database].setting, [&](Sink& sink) {
       sink.ledger().skip_ids_to(highest_id(record, database));
       for (PastDelivery& delivery : record.deliveries) {
-        for (PastLoad& load : delivery.loads) {
-          if (load.database != database || load.is_from_ledger()) continue;
-          if (load.stored) {
-            load.stored->provenance.revision = load.listed->provenance.revision + 1;
-            sink.ledger().revise(*load.stored);
-            block.lines.push_back(line_of(feed, record, delivery, load));
-            continue;
-          }
-          if (load.stands() && (given_up.empty() || &load == delivery.loads.data()))
-            given_up.push_back(as_utf8(delivery.name));
-          ManifestLine& line = revise_line(feed, record, delivery, load);
-          if (has_rows(line.fate)) line.fate = ManifestLine::Fate::unloaded;
-          line.provenance.replaces.clear();
-          block.lines.push_back(line);
-        }
+        if (accept_loads(feed, record, delivery, database, sink.ledger(), block))
+          given_up.push_back(as_utf8(delivery.name));
       }
     });
   }

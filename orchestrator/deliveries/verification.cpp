@@ -20,6 +20,8 @@ struct Holdings {
   std::map<std::int64_t, RowCounts> losses;
   // In these, a load of format 1 may have lost rows that no record shows.
   std::set<std::string> overwritable;
+  // A load that was replayed or extended here has written over its own rows.
+  std::set<std::string> by_action;
   LedgerHeader header;
 };
 
@@ -65,6 +67,8 @@ class Verifier {
     for (const TaskEntry* session : feed_.databases()[database].sessions) {
       const TaskReferences references = session->task->references();
       tables.insert(references.tables.begin(), references.tables.end());
+      if (references.has_row_actions)
+        holdings.by_action.insert(references.tables.begin(), references.tables.end());
       if (!references.keyed_tables.empty())
         holdings.overwritable.insert(references.tables.begin(), references.tables.end());
     }
@@ -121,7 +125,8 @@ class Verifier {
       // Format 1 recorded neither what was overwritten, nor what drift moved to another table.
       const bool is_excused = is_format_1 && load.has_rows() &&
                               (rows < wanted ? holdings.overwritable.contains(table) : wanted == 0);
-      if (rows != wanted && !is_excused)
+      const bool is_unknown = load.provenance.revision > 1 && holdings.by_action.contains(table);
+      if (rows != wanted && !is_excused && !is_unknown)
         differences.push_back(fmt::format("table {} has {} of it, and should have {}", table,
                                           counted(rows, "row"), grouped(wanted)));
     }

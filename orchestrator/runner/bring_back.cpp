@@ -126,13 +126,16 @@ bool bring_back_rows(const BringBack& request, std::span<const Disturbance> dist
     }
   };
   std::vector<Disturbance> own(disturbances.begin(), disturbances.end());
-  // Whatever follows from a repeat's new rows is among the repeats already.
-  for (Disturbance& each : own) {
-    if (request.pass != nullptr && request.pass->depth > 0) each.inserted_id = 0;
+  // Whatever follows from a repeat's new rows is among the repeats already. A rebuild applies row
+  // actions in their order.
+  const TaskReferences references = request.session.task->references();
+  if (request.pass != nullptr &&
+      (request.pass->depth > 0 || (references.has_row_actions && !request.pass->replays))) {
+    for (Disturbance& each : own) each.inserted_id = 0;
   }
   std::vector<Load> loads;
   unless_accepted([&] {
-    loads = loads_to_repeat(request.sink.ledger(), request.session.task->references(), own,
+    loads = loads_to_repeat(request.sink.ledger(), references, own,
                             request.pass != nullptr ? request.pass->token : "");
   });
   if (loads.empty()) return false;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <ranges>
 
 #include "orchestrator/staging/scratch_folder.h"
 #include "tasks/interface/delivery.h"
@@ -54,17 +53,16 @@ void Manifest::read(const std::function<void(ManifestBlock& block)>& visit) {
         std::vector<ManifestBlock> blocks;
         for (BlockReader reader(texts[i], paths[first + i]); reader.has_more();)
           blocks.push_back(reader.previous());
-        std::ranges::for_each(blocks | std::views::reverse, visit);
+        std::for_each(blocks.rbegin(), blocks.rend(), visit);
       }
     }
   }
 }
 
 void Manifest::read_backwards(const std::function<bool(ManifestBlock& block)>& visit) {
-  const std::vector<std::string> days = paths_in(folder_);
-  for (const std::string& day : days | std::views::reverse) {
-    const std::vector<std::string> paths = paths_in(day);
-    for (const std::string& path : paths | std::views::reverse) {
+  for (std::vector<std::string> days = paths_in(folder_); !days.empty(); days.pop_back()) {
+    for (std::vector<std::string> paths = paths_in(days.back()); !paths.empty(); paths.pop_back()) {
+      const std::string& path = paths.back();
       const std::string text = text_of(path);
       for (BlockReader reader(text, path); reader.has_more();) {
         ManifestBlock block = reader.previous();
@@ -100,9 +98,8 @@ void Manifest::open_newest_file() {
 // It sorts behind the newest, even if the clock has been set back.
 std::string Manifest::new_path() {
   const std::string time = utc_timestamp(now());
-  const std::string path =
-      fmt::format("{}/{}/{}{}{}{}", folder_, time.substr(0, 10), time.substr(11, 2),
-                  time.substr(14, 2), time.substr(17, 2), time.substr(20, 3));
+  std::string path = fmt::format("{}/{}/{}{}{}{}", folder_, time.substr(0, 10), time.substr(11, 2),
+                                 time.substr(14, 2), time.substr(17, 2), time.substr(20, 3));
   std::string stem = newest_->substr(0, newest_->rfind('/') + 10);
   if (path > stem) return path;
   const std::size_t digits = stem.size() - 9;
