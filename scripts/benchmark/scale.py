@@ -58,11 +58,14 @@ def long_ledger(site: Path, size: int, options: Options) -> Usage:
     make_feed(site / "staging", 1, 4, seed=2)
     timed([options.binary, *MAPPED], site)
     with closing(sqlite3.connect(site / "warehouse.db")) as database, database:
+        own = {"id": "i", "name": "printf('orders_1_%07d_%d.xml', i % 20000, i)",
+               "delivery": "delivery || i"}
+        columns = database.execute("SELECT name FROM pragma_table_info('_millrace_files')")
+        values = ", ".join(own.get(name, name) for (name,) in columns)
         database.execute(
             "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ?) "
-            "INSERT INTO _millrace_files SELECT i, printf('orders_1_%07d_%d.xml', i % 20000, i), "
-            "source_id, workflow, session, step, pass, size, hash, row_counts, status, loaded_at, "
-            "effects FROM n, _millrace_files WHERE id = 1", [size])
+            f"INSERT INTO _millrace_files SELECT {values} FROM n, _millrace_files WHERE id = 1",
+            [size])
     totals = make_feed(site / "staging", options.scaled(20_000), 4)
     usage = timed([options.binary, *MAPPED], site)
     expect("orders", count(site, "SELECT count(*) FROM orders"), totals.orders + 4)
