@@ -54,7 +54,7 @@ std::vector<PathEntry> Catalogue::paths() {
                        .same_as = index_at(row, 11)});
     return SqlConnection::Reading::go_on;
   };
-  dialect_.connection().read(
+  dialect_.read(
       "SELECT id, parent_id, name, namespace, is_attribute, path, rows_table, table_name, "
       "column_name, type, is_mixed, same_as_id FROM _millrace_paths ORDER BY id",
       {}, add);
@@ -64,14 +64,14 @@ std::vector<PathEntry> Catalogue::paths() {
 void Catalogue::store(int index, const PathEntry& entry) {
   if (!can_store(dialect_, entry.path)) throw unstorable_path(entry.path, "it has a NUL character");
   dialect_.begin_change();
-  SqlConnection& connection = dialect_.connection();
   try {
-    connection.run("DELETE FROM _millrace_paths WHERE id = ?", {stored_id(index)});
-    connection.run("INSERT INTO _millrace_paths VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   {stored_id(index), entry.path, SqlValue::null_if_empty(entry.rows_table),
-                    SqlValue::null_if_empty(entry.table), SqlValue::null_if_empty(entry.column),
-                    entry.type.name(), stored_id(entry.parent), entry.name, entry.space,
-                    entry.attribute, entry.mixed, stored_id(entry.same_as)});
+    dialect_.run("DELETE FROM _millrace_paths WHERE id = $1", {stored_id(index)});
+    dialect_.run(
+        "INSERT INTO _millrace_paths VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+        {stored_id(index), entry.path, SqlValue::null_if_empty(entry.rows_table),
+         SqlValue::null_if_empty(entry.table), SqlValue::null_if_empty(entry.column),
+         entry.type.name(), stored_id(entry.parent), entry.name, entry.space, entry.attribute,
+         entry.mixed, stored_id(entry.same_as)});
   } catch (const SqlFailure& failure) {
     if (!failure.blames_values()) throw;
     throw unstorable_path(entry.path, failure.reason);
@@ -81,8 +81,8 @@ void Catalogue::store(int index, const PathEntry& entry) {
 void Catalogue::record_change(const std::string& file, const std::string& path,
                               const std::string& change) {
   dialect_.begin_change();
-  dialect_.connection().run(
-      "INSERT INTO _millrace_changes (changed_at, file, path, change) VALUES (?, ?, ?, ?)",
+  dialect_.run(
+      "INSERT INTO _millrace_changes (changed_at, file, path, change) VALUES ($1, $2, $3, $4)",
       {utc_timestamp(now()), file, can_store(dialect_, path) ? path : printable(path), change});
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "tasks/system/hash.h"
 #include "tasks/system/text.h"
@@ -53,7 +54,7 @@ void read_loads(SqlDialect& dialect, std::string_view condition, SqlValues value
                 const std::function<Reading(Load load)>& visit) {
   const std::string sql = fmt::format("{} WHERE {} ORDER BY {}", select_loads(dialect), condition,
                                       dialect.traits.newest_first);
-  dialect.connection().read(sql, values, [&](const SqlRow& row) { return visit(load_from(row)); });
+  dialect.read(sql, values, [&](const SqlRow& row) { return visit(load_from(row)); });
 }
 
 // PostgreSQL could not index a long name, or spell every one.
@@ -82,8 +83,6 @@ Load::Status load_status_from(std::string_view word) {
   return static_cast<Load::Status>(found != kStatusWords.end() ? found - kStatusWords.begin() : 0);
 }
 
-Ledger::Ledger(SqlDialect& dialect) : dialect_(dialect), connection_(dialect.connection()) {}
-
 const LedgerHeader& Ledger::header() const {
   return dialect_.header();
 }
@@ -103,6 +102,7 @@ std::vector<std::string> Ledger::source_paths(std::int64_t source_id) {
 
 void Ledger::expect(std::span<const std::shared_ptr<const Delivery>> deliveries) {
   new_names_.clear();
+  has_hash_index_ = false;
   std::vector<std::string> names;
   for (const auto& delivery : deliveries) names.push_back(as_utf8(delivery->name()));
   const auto loaded = dialect_.loaded_names(names);
@@ -123,7 +123,7 @@ std::optional<Load> Ledger::latest_named(std::int64_t source_id, const std::stri
     return latest && !dialect_.traits.has_parallel_writers ? Reading::stop : Reading::go_on;
   };
   try {
-    read_loads(dialect_, "source_id = ? AND name = ?", {source_id, name}, visit);
+    read_loads(dialect_, "source_id = $1 AND name = $2", {source_id, name}, visit);
   } catch (const SqlFailure& failure) {
     if (!failure.blames_values()) throw;
     throw Refused("the database cannot store the file's name: " + failure.reason, "Rename it.");
@@ -135,7 +135,7 @@ std::vector<Load> Ledger::all_named(const std::string& name) {
   namesakes_.clear();
   if (new_names_.contains(name)) return {};
   dialect_.be_alone();
-  read_loads(dialect_, "name = ?", {name}, [&](Load load) {
+  read_loads(dialect_, "name = $1", {name}, [&](Load load) {
     namesakes_.push_back(std::move(load));
     return Reading::go_on;
   });
@@ -144,7 +144,7 @@ std::vector<Load> Ledger::all_named(const std::string& name) {
 
 std::optional<Load> Ledger::find(std::int64_t id) {
   std::optional<Load> found;
-  read_loads(dialect_, "id = ?", {id}, [&](Load load) {
+  read_loads(dialect_, "id = $1", {id}, [&](Load load) {
     found = std::move(load);
     return Reading::stop;
   });
@@ -152,20 +152,17 @@ std::optional<Load> Ledger::find(std::int64_t id) {
 }
 
 std::set<std::int64_t> Ledger::ids_from(std::int64_t id) {
-  std::set<std::int64_t> ids;
-  for (const std::string& each :
-       connection_.texts("SELECT id FROM _millrace_files WHERE id >= ?", {id}))
-    ids.insert(std::stoll(each));
-  return ids;
+  const auto ids = dialect_.integers("SELECT id FROM _millrace_files WHERE id >= $1", {id});
+  return {ids.begin(), ids.end()};
 }
 
 // A page at a time, since a server sends the whole of a result at once.
 void Ledger::each_load(const std::function<bool(const std::string& name)>& is_wanted,
                        const std::function<void(Load load)>& visit) {
-  const std::string sql = select_loads(dialect_) + " WHERE id > ? ORDER BY id LIMIT 10000";
+  const std::string sql = select_loads(dialect_) + " WHERE id > $1 ORDER BY id LIMIT 10000";
   for (std::int64_t last = 0, before = -1; last != before;) {
     before = last;
-    connection_.read(sql, {before}, [&](const SqlRow& row) {
+    dialect_.read(sql, {before}, [&](const SqlRow& row) {
       last = row.integer(0);
       if (is_wanted(row.text(2))) visit(load_from(row));
       return Reading::go_on;
@@ -176,8 +173,12 @@ void Ledger::each_load(const std::function<bool(const std::string& name)>& is_wa
 std::optional<Load> Ledger::latest_hashed(std::int64_t source_id, const std::string& hash,
                                           const Filter& accept) {
   dialect_.be_alone();  // no key would stop two workers with a copy each
-  dialect_.ensure_hash_index();
-  return latest_load(dialect_, "source_id = ? AND hash = ?", {source_id, hash}, accept);
+  // It is made no earlier, since an index of random keys would slow every feed that does not need
+  // it.
+  if (!std::exchange(has_hash_index_, true))
+    dialect_.run("CREATE INDEX IF NOT EXISTS _millrace_files_by_hash ON _millrace_files (hash)",
+                 {});
+  return latest_load(dialect_, "source_id = $1 AND hash = $2", {source_id, hash}, accept);
 }
 
 std::optional<Load> Ledger::latest_stranded(
@@ -185,7 +186,7 @@ std::optional<Load> Ledger::latest_stranded(
     const std::function<bool(const std::string& path)>& is_gone, const Filter& accept) {
   if (new_names_.contains(name)) return std::nullopt;
   // The hash is left out of the query, which would else go by its index. Many files can share one.
-  return latest_load(dialect_, "name = ?", {name}, [&](const Load& load) {
+  return latest_load(dialect_, "name = $1", {name}, [&](const Load& load) {
     if (load.hash != hash || !accept(load)) return false;
     // Only this host can tell that one of its folders is gone.
     const std::vector<std::string> paths = dialect_.source_paths(load.source_id);
@@ -194,7 +195,7 @@ std::optional<Load> Ledger::latest_stranded(
 }
 
 std::int64_t Ledger::source_count() {
-  return connection_.integer("SELECT count(DISTINCT id) FROM _millrace_sources", {});
+  return dialect_.integer("SELECT count(DISTINCT id) FROM _millrace_sources", {});
 }
 
 std::int64_t Ledger::next_id() {
@@ -213,7 +214,7 @@ void Ledger::record(const Load& load) {
   std::int64_t after_id = previous != namesakes_.end() ? previous->id : 0;
   // A replay keeps its old id, and comes after nothing.
   if (!namesakes_.empty() && namesakes_[0].id >= load.id) {
-    connection_.run("DELETE FROM _millrace_files WHERE id = ? AND name = ?", {load.id, load.name});
+    dialect_.run("DELETE FROM _millrace_files WHERE id = $1 AND name = $2", {load.id, load.name});
     after_id = -load.id;
   }
   new_names_.erase(load.name);
@@ -221,24 +222,24 @@ void Ledger::record(const Load& load) {
 }
 
 void Ledger::amend(std::int64_t id, const RowCounts& rows, const Effects& effects) {
-  connection_.run("UPDATE _millrace_files SET row_counts = ?, effects = ? WHERE id = ?",
-                  {rows.to_json(), SqlValue::null_if_empty(effects.to_json()), id});
+  dialect_.run("UPDATE _millrace_files SET row_counts = $1, effects = $2 WHERE id = $3",
+               {rows.to_json(), SqlValue::null_if_empty(effects.to_json()), id});
 }
 
 void Ledger::set_status(std::int64_t id, Load::Status status) {
-  connection_.run("UPDATE _millrace_files SET status = ? WHERE id = ?", {word_for(status), id});
+  dialect_.run("UPDATE _millrace_files SET status = $1 WHERE id = $2", {word_for(status), id});
 }
 
 void Ledger::revise(const Load& load) {
-  connection_.run(
-      "UPDATE _millrace_files SET status = ?, delivery = ?, revision = ? WHERE id = ?",
+  dialect_.run(
+      "UPDATE _millrace_files SET status = $1, delivery = $2, revision = $3 WHERE id = $4",
       {word_for(load.status), load.provenance.delivery, load.provenance.revision, load.id});
 }
 
 std::map<std::int64_t, std::int64_t> Ledger::count_rows(const std::string& table) {
   std::map<std::int64_t, std::int64_t> counts;
   if (const auto stored = dialect_.tables().find(table))
-    dialect_.with_scans([&] { counts = rows_by_file(connection_, *stored, ""); });
+    dialect_.with_scans([&] { counts = rows_by_file(dialect_, *stored, ""); });
   return counts;
 }
 
@@ -266,8 +267,8 @@ std::optional<std::pair<std::int64_t, std::string>> Ledger::kept_place(std::int6
 
 std::optional<std::string> Ledger::stored_value(std::string_view kind, const std::string& name) {
   dialect_.be_alone();
-  std::vector<std::string> values = connection_.texts(
-      "SELECT value FROM _millrace_marks WHERE kind = ? AND name = ?", {kind, name});
+  std::vector<std::string> values = dialect_.texts(
+      "SELECT value FROM _millrace_marks WHERE kind = $1 AND name = $2", {kind, name});
   if (values.empty()) return std::nullopt;
   return std::move(values[0]);
 }
@@ -275,19 +276,19 @@ std::optional<std::string> Ledger::stored_value(std::string_view kind, const std
 std::map<std::string, std::string> Ledger::stored_values(std::string_view kind) {
   dialect_.be_alone();
   std::map<std::string, std::string> values;
-  connection_.read("SELECT name, value FROM _millrace_marks WHERE kind = ?", {kind},
-                   [&](const SqlRow& row) {
-                     values[row.text(0)] = row.text(1);
-                     return Reading::go_on;
-                   });
+  dialect_.read("SELECT name, value FROM _millrace_marks WHERE kind = $1", {kind},
+                [&](const SqlRow& row) {
+                  values[row.text(0)] = row.text(1);
+                  return Reading::go_on;
+                });
   return values;
 }
 
 void Ledger::store_value(std::string_view kind, const std::string& name,
                          const std::optional<std::string>& value) {
   dialect_.begin_change();
-  connection_.run("DELETE FROM _millrace_marks WHERE kind = ? AND name = ?", {kind, name});
-  if (value) connection_.run("INSERT INTO _millrace_marks VALUES (?, ?, ?)", {kind, name, *value});
+  dialect_.run("DELETE FROM _millrace_marks WHERE kind = $1 AND name = $2", {kind, name});
+  if (value) dialect_.run("INSERT INTO _millrace_marks VALUES ($1, $2, $3)", {kind, name, *value});
 }
 
 }  // namespace millrace

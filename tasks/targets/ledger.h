@@ -18,7 +18,6 @@
 namespace millrace {
 
 class SqlDialect;
-class SqlConnection;
 
 // One delivery as one session loaded it: a row of `_millrace_files`.
 struct Load {
@@ -66,7 +65,7 @@ class Ledger {
   using Filter = std::function<bool(const Load&)>;
 
   // Borrows the dialect.
-  explicit Ledger(SqlDialect& dialect);
+  explicit Ledger(SqlDialect& dialect) : dialect_(dialect) {}
 
   const LedgerHeader& header() const;
   OverwriteLog overwrites() { return OverwriteLog(dialect_); }
@@ -129,9 +128,9 @@ class Ledger {
 
  private:
   SqlDialect& dialect_;
-  SqlConnection& connection_;
   std::unordered_set<std::string> new_names_;  // those that expect() found no load of
   std::vector<Load> namesakes_;                // from the latest look-up by name, newest first
+  bool has_hash_index_ = false;                // as far as is known since expect()
 };
 
 }  // namespace millrace

@@ -12,27 +12,27 @@ namespace millrace {
 void OverwriteLog::record(std::int64_t file_id, const Overwrites& overwrites) {
   const auto add = [&](std::int64_t later, std::int64_t earlier, const RowCounts& lost) {
     for (const auto& [table, rows] : lost.entries())
-      dialect_.insert_overwrite(later, earlier, lower(table), rows);
+      dialect_.append("_millrace_overwrites", {later, earlier, lower(table), rows});
   };
   for (const auto& [other, rows] : overwrites.lost_by) add(file_id, other, rows);
   for (const auto& [other, rows] : overwrites.yielded_to) add(other, file_id, rows);
 }
 
 void OverwriteLog::link(std::int64_t file_id, std::int64_t replaced_id) {
-  dialect_.insert_overwrite(file_id, replaced_id, "", 0);
+  dialect_.append("_millrace_overwrites", {file_id, replaced_id, std::string_view(""), 0});
 }
 
 void OverwriteLog::note_moved_rows(const std::string& table) {
-  dialect_.connection().run(
-      fmt::format("INSERT INTO _millrace_overwrites SELECT _file_id, _file_id, ?, -count(*) FROM "
+  dialect_.run(
+      fmt::format("INSERT INTO _millrace_overwrites SELECT _file_id, _file_id, $1, -count(*) FROM "
                   "{} WHERE _file_id IS NOT NULL GROUP BY _file_id",
                   required_table(dialect_, table).sql_name),
       {lower(table)});
 }
 
 void OverwriteLog::forget_losses(std::int64_t file_id) {
-  dialect_.connection().run(
-      "UPDATE _millrace_overwrites SET row_count = 0 WHERE earlier_id = ? AND row_count <> 0",
+  dialect_.run(
+      "UPDATE _millrace_overwrites SET row_count = 0 WHERE earlier_id = $1 AND row_count <> 0",
       {file_id});
 }
 
@@ -40,31 +40,24 @@ bool OverwriteLog::covers(std::int64_t file_id) const {
   return !dialect_.header().is_format_1 && file_id > dialect_.header().last_format_1_id;
 }
 
-std::vector<std::int64_t> OverwriteLog::ids(std::string_view sql, std::int64_t file_id) {
-  std::vector<std::int64_t> found;
-  for (const std::string& id : dialect_.connection().texts(sql, {file_id}))
-    found.push_back(std::stoll(id));
-  return found;
-}
-
 std::vector<std::int64_t> OverwriteLog::overwritten_by(std::int64_t file_id) {
-  return ids(
-      "SELECT DISTINCT earlier_id + 0 FROM _millrace_overwrites WHERE later_id = ? AND "
+  return dialect_.integers(
+      "SELECT DISTINCT earlier_id + 0 FROM _millrace_overwrites WHERE later_id = $1 AND "
       "earlier_id <> later_id",
-      file_id);
+      {file_id});
 }
 
 std::vector<std::int64_t> OverwriteLog::overwritten_from(std::int64_t file_id) {
-  return ids(
-      "SELECT DISTINCT earlier_id FROM _millrace_overwrites WHERE earlier_id >= ? AND "
+  return dialect_.integers(
+      "SELECT DISTINCT earlier_id FROM _millrace_overwrites WHERE earlier_id >= $1 AND "
       "earlier_id <> later_id AND table_name <> '' ORDER BY 1",
-      file_id);
+      {file_id});
 }
 
 std::map<std::int64_t, RowCounts> OverwriteLog::losses() {
   std::map<std::int64_t, RowCounts> lost;
   if (dialect_.header().is_format_1) return lost;
-  dialect_.connection().read(
+  dialect_.read(
       "SELECT earlier_id, table_name, sum(row_count) FROM _millrace_overwrites GROUP BY 1, 2", {},
       [&](const SqlRow& row) {
         lost[row.integer(0)].add(row.text(1), row.integer(2));
@@ -86,7 +79,7 @@ std::vector<OverwriteLog::NotedKeys> OverwriteLog::noted_keys(std::span<const Ta
     const std::string columns = join(keys.columns, ", ");
     keys.scratch = fmt::format("{}._millrace_keys_{}", dialect_.traits.scratch_schema,
                                content_hash(keys.table + columns));
-    dialect_.connection().run(
+    dialect_.run(
         fmt::format("CREATE TABLE IF NOT EXISTS {} AS SELECT _file_id, {} FROM {} WHERE 1 = 0",
                     keys.scratch, columns, keys.table),
         {});
@@ -97,9 +90,9 @@ std::vector<OverwriteLog::NotedKeys> OverwriteLog::noted_keys(std::span<const Ta
 void OverwriteLog::note_keys(std::int64_t file_id, std::span<const TableSpec> tables) {
   dialect_.be_alone();
   for (const NotedKeys& keys : noted_keys(tables)) {
-    dialect_.connection().run(
+    dialect_.run(
         fmt::format(
-            "INSERT INTO {} SELECT _file_id, {} FROM {} WHERE _file_id = ? AND {} IS NOT NULL",
+            "INSERT INTO {} SELECT _file_id, {} FROM {} WHERE _file_id = $1 AND {} IS NOT NULL",
             keys.scratch, join(keys.columns, ", "), keys.table,
             join(keys.columns, " IS NOT NULL AND ")),
         {file_id});
@@ -115,8 +108,8 @@ std::set<std::int64_t> OverwriteLog::loads_with_missing_keys(std::span<const Tab
     const std::string sql =
         fmt::format("SELECT DISTINCT k._file_id FROM {} k LEFT JOIN {} t ON {} WHERE t.{} IS NULL",
                     keys.scratch, keys.table, join(same, " AND "), keys.columns[0]);
-    for (const std::string& id : dialect_.connection().texts(sql, {})) loads.insert(std::stoll(id));
-    dialect_.connection().run("DELETE FROM " + keys.scratch, {});
+    for (const std::int64_t id : dialect_.integers(sql, {})) loads.insert(id);
+    dialect_.run("DELETE FROM " + keys.scratch, {});
   }
   return loads;
 }

@@ -52,7 +52,6 @@ class OverwriteLog {
   };
 
   std::vector<NotedKeys> noted_keys(std::span<const TableSpec> tables);
-  std::vector<std::int64_t> ids(std::string_view sql, std::int64_t file_id);
 
   SqlDialect& dialect_;
 };

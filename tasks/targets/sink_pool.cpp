@@ -1,9 +1,21 @@
 #include "tasks/targets/sink_pool.h"
 
+#include <fmt/core.h>
+
+#include "tasks/system/disk.h"
 #include "tasks/targets/postgres/postgres_sink.h"
 #include "tasks/targets/sqlite/sqlite_sink.h"
 
 namespace millrace {
+namespace {
+
+std::unique_ptr<Sink> connect_sink(const DatabaseSetting& database, const StopFlag& stop,
+                                   SinkPool::Mode mode) {
+  return database.is_postgres() ? open_postgres_sink(database, mode == SinkPool::Mode::rehearsal)
+                                : open_sqlite_sink(database.name, stop, mode);
+}
+
+}  // namespace
 
 std::shared_ptr<Sink> SinkPool::open(const DatabaseSetting& database,
                                      const ExistingTables& existing_tables) {
@@ -16,14 +28,7 @@ std::shared_ptr<Sink> SinkPool::open(const DatabaseSetting& database,
     const std::lock_guard lock(mutex_);
     if (auto idle = idle_.extract(database.name)) sink = std::move(idle.mapped());
   }
-  if (!sink && database.is_postgres()) {
-    sink = open_postgres_sink(database, mode_ == Mode::rehearsal);
-  } else if (!sink) {
-    const auto open_file = mode_ == Mode::real      ? open_sqlite_sink
-                           : mode_ == Mode::reading ? inspect_sqlite_sink
-                                                    : rehearse_sqlite_sink;
-    sink = open_file(database.name, stop_);
-  }
+  if (!sink) sink = connect_sink(database, stop_, mode_);
   sink->fence = fence_;
   sink->existing_tables = existing_tables;
   return {sink.release(), [this, name = database.name](Sink* used) {
@@ -33,10 +38,12 @@ std::shared_ptr<Sink> SinkPool::open(const DatabaseSetting& database,
           }};
 }
 
-std::unique_ptr<Queryable> SinkPool::open_for_reading(const DatabaseSetting& database,
+std::shared_ptr<Queryable> SinkPool::open_for_reading(const DatabaseSetting& database,
                                                       const StopFlag& stop) {
-  return database.is_postgres() ? open_postgres_for_reading(database)
-                                : open_sqlite_for_reading(database.name, stop);
+  if (!database.is_postgres() && !system_disk().stat(database.name))
+    throw Error(fmt::format("there is no database {}; correct its path", database.name));
+  const std::shared_ptr<Sink> sink = connect_sink(database, stop, Mode::reading);
+  return {sink, &sink->sql()};
 }
 
 }  // namespace millrace

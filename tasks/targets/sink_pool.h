@@ -31,7 +31,7 @@ class SinkPool {
   void set_fence(const Fence* fence) { fence_ = fence; }
 
   // Changes nothing in the database. Throws Error if it is not there.
-  static std::unique_ptr<Queryable> open_for_reading(const DatabaseSetting& database,
+  static std::shared_ptr<Queryable> open_for_reading(const DatabaseSetting& database,
                                                      const StopFlag& stop);
 
  private:

@@ -8,7 +8,6 @@
 
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
-#include "tasks/targets/postgres/user_sql.h"
 #include "tasks/targets/postgres/values.h"
 
 namespace millrace::postgres {
@@ -18,39 +17,7 @@ namespace {
 constexpr std::size_t kAutomaticColumns = 300;
 // PostgreSQL's limit of 1,600 columns, less room for ours.
 constexpr std::size_t kMappedColumns = 1590;
-
-class ResultRow final : public SqlRow {
- public:
-  ResultRow(const Result& result, int row) : result_(result), row_(row) {}
-
-  std::string text(int column) const override { return result_.text(row_, column); }
-  std::int64_t integer(int column) const override { return result_.integer(row_, column); }
-  bool truth(int column) const override { return result_.truth(row_, column); }
-
- private:
-  const Result& result_;
-  int row_;
-};
-
-// Spells each ? as $1, $2 and so on. One inside quotes is part of a name or a text.
-std::string with_numbered_parameters(std::string_view sql) {
-  std::string numbered;
-  char open_quote = 0;
-  int count = 0;
-  for (const char c : sql) {
-    if (c == open_quote) {
-      open_quote = 0;
-    } else if (open_quote == 0 && (c == '"' || c == '\'')) {
-      open_quote = c;
-    }
-    if (c == '?' && open_quote == 0) {
-      numbered += fmt::format("${}", ++count);
-    } else {
-      numbered += c;
-    }
-  }
-  return numbered;
-}
+constexpr std::size_t kAfterUsersTables = std::numeric_limits<std::size_t>::max();
 
 Parameters as_parameters(SqlValues values) {
   Parameters parameters;
@@ -83,14 +50,25 @@ PostgresDialect::PostgresDialect(Transaction& transaction, RowIds& row_ids)
       tables_(transaction) {}
 
 std::int64_t PostgresDialect::run(std::string_view sql, SqlValues values) {
-  return transaction_.query(with_numbered_parameters(sql), as_parameters(values)).changes();
+  return transaction_.query(std::string(sql), as_parameters(values)).changes();
 }
 
 void PostgresDialect::read(std::string_view sql, SqlValues values, const RowVisitor& visit) {
-  const Result result = transaction_.query(with_numbered_parameters(sql), as_parameters(values));
+  const Result result = transaction_.query(std::string(sql), as_parameters(values));
   for (int row = 0; row < result.size(); ++row) {
-    if (visit(ResultRow(result, row)) == Reading::stop) return;
+    if (visit({[&](int column) { return result.view(row, column); }}) == Reading::stop) return;
   }
+}
+
+void PostgresDialect::append(std::string_view into, SqlValues values) {
+  const std::string table(into.substr(0, into.find(' ')));
+  std::string& rows =
+      transaction_.copy(fmt::format("COPY {} FROM STDIN", into), table, kAfterUsersTables).rows;
+  for (const Parameter& field : as_parameters(values)) {
+    append_field(rows, field.text);
+    rows += '\t';
+  }
+  rows.back() = '\n';
 }
 
 std::int64_t PostgresDialect::next_file_id(std::int64_t above, std::int64_t expected) {
@@ -122,35 +100,33 @@ const LedgerHeader& PostgresDialect::header() {
 
 void PostgresDialect::skip_file_ids_to(std::int64_t id) {
   file_ids_.clear();
-  run("SELECT setval('_millrace_file_ids', ?) FROM _millrace_file_ids WHERE last_value <= ?",
-      {id, id});
+  run("SELECT setval('_millrace_file_ids', $1) FROM _millrace_file_ids WHERE last_value <= $1",
+      {id});
 }
 
 // A folder has a row for each path that a host has known it by. The column `birthmark` holds
 // Source::identity.
 std::int64_t PostgresDialect::find_source(const Source& source) {
-  return transaction_
-      .query(
-          "SELECT id FROM _millrace_sources WHERE path = $1 OR birthmark = nullif($2, '') "
-          "ORDER BY birthmark = $2 DESC, path = $1 DESC, id DESC LIMIT 1",
-          {as_utf8(source.path), source.identity})
-      .integer();
+  return integer(
+      "SELECT id FROM _millrace_sources WHERE path = $1 OR birthmark = nullif($2, '') "
+      "ORDER BY birthmark = $2 DESC, path = $1 DESC, id DESC LIMIT 1",
+      {as_utf8(source.path), source.identity});
 }
 
 std::int64_t PostgresDialect::store_source(std::int64_t id, const Source& source) {
   const std::string path = as_utf8(source.path);
-  if (has_rows("_millrace_sources WHERE id = ? AND path = ? AND birthmark = ?",
+  if (has_rows("_millrace_sources WHERE id = $1 AND path = $2 AND birthmark = $3",
                {id, path, source.identity}))
     return id;
   transaction_.be_alone();
   return integer(
-      "INSERT INTO _millrace_sources SELECT coalesce(nullif(?::bigint, 0), max(id) + 1, 1), "
-      "?, ?, ? FROM _millrace_sources RETURNING id",
+      "INSERT INTO _millrace_sources SELECT coalesce(nullif($1::bigint, 0), max(id) + 1, 1), "
+      "$2, $3, $4 FROM _millrace_sources RETURNING id",
       {id, path, source.identity, host_name()});
 }
 
 std::vector<std::string> PostgresDialect::source_paths(std::int64_t source_id) {
-  return texts("SELECT path FROM _millrace_sources WHERE id = ? AND host = ?",
+  return texts("SELECT path FROM _millrace_sources WHERE id = $1 AND host = $2",
                {source_id, host_name()});
 }
 
@@ -160,51 +136,25 @@ std::optional<std::vector<std::string>> PostgresDialect::loaded_names(
   if (transaction_.query("SHOW server_encoding").text() != "UTF8") return std::nullopt;
   Array all;
   for (const std::string& name : names) all.add(name);
-  return texts("SELECT DISTINCT name FROM _millrace_files WHERE name = ANY (?)", {all.literal()});
+  return texts("SELECT DISTINCT name FROM _millrace_files WHERE name = ANY ($1)", {all.literal()});
 }
 
 void PostgresDialect::insert_load(const Load& load, std::int64_t after_id) {
-  static const std::string kSql =
-      "COPY _millrace_files (id, source_id, size, after_id, revision, name, workflow, session, "
-      "step, pass, hash, row_counts, status, delivery, replaces, parameters, effects) FROM STDIN";
-  std::string& row =
-      transaction_.copy(kSql, "_millrace_files", std::numeric_limits<std::size_t>::max()).rows;
-  for (const std::int64_t number : {load.id, load.source_id, static_cast<std::int64_t>(load.size),
-                                    after_id, load.provenance.revision}) {
-    append_field(row, number);
-    row += '\t';
-  }
-  for (const std::string& text :
-       {load.name, load.workflow, load.session, load.step, load.pass, load.hash,
-        load.rows.to_json(), std::string(word_for(load.status)), load.provenance.delivery,
-        load.provenance.replaces, load.provenance.parameters}) {
-    append_field(row, text);
-    row += '\t';
-  }
-  append_field(row, unless_empty(load.effects.to_json()));
-  row += '\n';
+  append(
+      "_millrace_files (id, source_id, size, after_id, revision, name, workflow, session, "
+      "step, pass, hash, row_counts, status, delivery, replaces, parameters, effects)",
+      {load.id, load.source_id, load.size, after_id, load.provenance.revision, load.name,
+       load.workflow, load.session, load.step, load.pass, load.hash, load.rows.to_json(),
+       word_for(load.status), load.provenance.delivery, load.provenance.replaces,
+       load.provenance.parameters, SqlValue::null_if_empty(load.effects.to_json())});
   transaction_.set_witness(load.id, load.pass);
   transaction_.added();
 }
 
-void PostgresDialect::insert_overwrite(std::int64_t later_id, std::int64_t earlier_id,
-                                       const std::string& table, std::int64_t rows) {
-  static const std::string kSql = "COPY _millrace_overwrites FROM STDIN";
-  std::string& row =
-      transaction_.copy(kSql, "_millrace_overwrites", std::numeric_limits<std::size_t>::max()).rows;
-  row += fmt::format("{}\t{}\t", later_id, earlier_id);
-  append_field(row, table);
-  row += fmt::format("\t{}\n", rows);
-}
-
-void PostgresDialect::ensure_hash_index() {
-  if (std::exchange(hashes_indexed_in_, transaction_.number()) == transaction_.number()) return;
-  transaction_.execute(
-      "CREATE INDEX IF NOT EXISTS _millrace_files_by_hash ON _millrace_files (hash)");
-}
-
 void PostgresDialect::with_scans(const std::function<void()>& action) {
-  with_usual_plans(transaction_, action);
+  transaction_.execute(kUsualPlans);
+  action();
+  transaction_.execute(kPlansByKey);
 }
 
 }  // namespace millrace::postgres

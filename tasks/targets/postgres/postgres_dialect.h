@@ -11,12 +11,19 @@ namespace millrace::postgres {
 
 // A file with a new name costs no round trip of its own: names are looked up together, ids are
 // drawn ahead, and the ledger's rows travel in one COPY beside the files' rows.
-class PostgresDialect final : public SqlDialect, private SqlConnection {
+class PostgresDialect final : public SqlDialect {
  public:
   // Borrows both.
   PostgresDialect(Transaction& transaction, RowIds& row_ids);
 
-  SqlConnection& connection() override { return *this; }
+  std::int64_t run(std::string_view sql, SqlValues values) override;
+  void read(std::string_view sql, SqlValues values, const RowVisitor& visit) override;
+  void append(std::string_view into, SqlValues values) override;
+  // These two are in user_sql.cpp.
+  std::optional<std::string> execute(const std::string& sql, const StopFlag& stop) override;
+  std::set<std::string> query(const std::string& sql, const StopFlag& stop,
+                              const Receiver& receiver) override;
+
   PostgresTables& tables() override { return tables_; }
   void be_alone() override { transaction_.be_alone(); }
   void begin_change() override { transaction_.begin_change(); }
@@ -26,27 +33,19 @@ class PostgresDialect final : public SqlDialect, private SqlConnection {
   void skip_file_ids_to(std::int64_t id) override;
   std::int64_t find_source(const Source& source) override;
   std::int64_t store_source(std::int64_t id, const Source& source) override;
-  void insert_overwrite(std::int64_t later_id, std::int64_t earlier_id, const std::string& table,
-                        std::int64_t rows) override;
   std::vector<std::string> source_paths(std::int64_t source_id) override;
   std::optional<std::vector<std::string>> loaded_names(
       const std::vector<std::string>& names) override;
   void insert_load(const Load& load, std::int64_t after_id) override;
-  void ensure_hash_index() override;
   void with_scans(const std::function<void()>& action) override;
 
  private:
-  std::int64_t run(std::string_view sql, SqlValues values) override;
-  void read(std::string_view sql, SqlValues values, const RowVisitor& visit) override;
-
   Transaction& transaction_;
   RowIds& row_ids_;
   PostgresTables tables_;
   std::deque<std::int64_t> file_ids_;  // drawn, and not yet used
   std::int64_t file_ids_drawn_ = 0;
-  // Numbers of transactions.
-  std::int64_t file_ids_drawn_in_ = 0;
-  std::int64_t hashes_indexed_in_ = 0;
+  std::int64_t file_ids_drawn_in_ = 0;  // the number of a transaction
 };
 
 }  // namespace millrace::postgres

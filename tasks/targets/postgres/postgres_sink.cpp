@@ -2,14 +2,12 @@
 
 #include "tasks/targets/postgres/postgres_dialect.h"
 #include "tasks/targets/postgres/postgres_row_writer.h"
-#include "tasks/targets/postgres/table_schema.h"
-#include "tasks/targets/postgres/user_sql.h"
 #include "tasks/targets/sql/table_changes.h"
 
 namespace millrace {
 namespace {
 
-class PostgresSink final : public Sink, private UserSql {
+class PostgresSink final : public Sink {
  public:
   PostgresSink(const DatabaseSetting& database, bool rehearses)
       : transaction_(database, rehearses) {}
@@ -33,20 +31,7 @@ class PostgresSink final : public Sink, private UserSql {
                                                          std::move(tables), existing_tables);
   }
 
-  std::optional<std::string> execute(const std::string& sql, const StopFlag& /*stop*/) override {
-    return postgres::run_user_sql(transaction_, sql);
-  }
-
-  std::set<std::string> query(const std::string& sql, const StopFlag& stop,
-                              const Receiver& receiver) override {
-    return postgres::run_user_query(transaction_.connection(), sql, stop, receiver);
-  }
-
-  std::string spell_table(const std::string& name) override {
-    return postgres::identifier(postgres::stored_name(name));
-  }
-
-  UserSql& sql() override { return *this; }
+  UserSql& sql() override { return dialect_; }
   Ledger& ledger() override { return ledger_; }
   Catalogue& catalogue() override { return catalogue_; }
 
@@ -58,31 +43,10 @@ class PostgresSink final : public Sink, private UserSql {
   Catalogue catalogue_{dialect_};
 };
 
-class PostgresReading final : public Queryable {
- public:
-  explicit PostgresReading(const DatabaseSetting& database) : connection_(database) {}
-
-  std::set<std::string> query(const std::string& sql, const StopFlag& stop,
-                              const Receiver& receiver) override {
-    return postgres::run_user_query(connection_, sql, stop, receiver);
-  }
-
-  std::string spell_table(const std::string& name) override {
-    return postgres::identifier(postgres::stored_name(name));
-  }
-
- private:
-  postgres::Connection connection_;
-};
-
 }  // namespace
 
 std::unique_ptr<Sink> open_postgres_sink(const DatabaseSetting& database, bool rehearses) {
   return std::make_unique<PostgresSink>(database, rehearses);
-}
-
-std::unique_ptr<Queryable> open_postgres_for_reading(const DatabaseSetting& database) {
-  return std::make_unique<PostgresReading>(database);
 }
 
 }  // namespace millrace

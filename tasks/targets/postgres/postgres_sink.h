@@ -11,6 +11,4 @@ namespace millrace {
 // none of the rows.
 std::unique_ptr<Sink> open_postgres_sink(const DatabaseSetting& database, bool rehearses);
 
-std::unique_ptr<Queryable> open_postgres_for_reading(const DatabaseSetting& database);
-
 }  // namespace millrace

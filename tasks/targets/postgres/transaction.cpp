@@ -31,15 +31,18 @@ std::size_t number_of_refused_row(const Failure& failure) {
 }  // namespace
 
 Transaction::Transaction(const DatabaseSetting& database, bool rehearses)
-    : connection_(database),
-      rehearses_(rehearses),
-      real_schema_(own_schema(connection_)),
-      schema_(rehearses ? copy_for_rehearsal(connection_) : real_schema_) {}
+    : connection_(database), rehearses_(rehearses) {
+  if (!rehearses) return;
+  real_schema_ = own_schema(connection_);
+  schema_ = copy_for_rehearsal(connection_);
+}
 
 bool Transaction::begin(const StopFlag& stop, Access access, const Fence* fence) {
   stop.check();
   // A new session would not have the scratch tables, and would find the real ones.
   if (!rehearses_ && !connection_.is_alive()) connection_.reconnect();
+  // An account that is only queried need not have a schema.
+  if (schema_.empty()) schema_ = real_schema_ = own_schema(connection_);
   ++number_;
   ++tables_version_;
   fence_ = fence;
@@ -77,12 +80,9 @@ bool Transaction::begin(const StopFlag& stop, Access access, const Fence* fence)
   return std::exchange(edition_, edition) != edition || !edition;
 }
 
-// Our own statements find rows by key, often in tables that have no statistics yet.
 void Transaction::lock(bool alone) {
   state_ = {.alone = alone};
-  std::string sql =
-      "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SET LOCAL enable_seqscan = off; "
-      "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;";
+  std::string sql = fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; {}", kPlansByKey);
   if (fence_ != nullptr && fence_->database.shares_server_with(connection_.database()))
     sql +=
         fmt::format("SELECT pg_advisory_xact_lock_shared({}, {});", kWorkingLock, fence_->worker);

@@ -12,6 +12,15 @@
 
 namespace millrace::postgres {
 
+// Our own statements find rows by key, often in tables that have no statistics yet. So a
+// transaction begins with the first of these settings, and any other statement needs the second.
+inline constexpr const char* kPlansByKey =
+    "SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = "
+    "off;";
+inline constexpr const char* kUsualPlans =
+    "SET LOCAL enable_seqscan = DEFAULT; SET LOCAL enable_hashjoin = DEFAULT; SET LOCAL "
+    "enable_mergejoin = DEFAULT;";
+
 // One connection's transactions, one after another, in one schema.
 //
 // A transaction that begins shared runs beside other workers' for as long as it only appends, and

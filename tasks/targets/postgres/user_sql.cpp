@@ -1,5 +1,4 @@
-#include "tasks/targets/postgres/user_sql.h"
-
+// How a user's statements and queries run in PostgreSQL.
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
@@ -10,6 +9,7 @@
 #include "tasks/settings/sql_setting.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
+#include "tasks/targets/postgres/postgres_dialect.h"
 
 namespace millrace::postgres {
 namespace {
@@ -28,13 +28,6 @@ enum TypeId : Oid {
   kTimestampTz = 1184,
   kNumeric = 1700,
 };
-
-std::string planner_settings(std::string_view value) {
-  return fmt::format(
-      "SET LOCAL enable_seqscan TO {0}; SET LOCAL enable_hashjoin TO {0}; "
-      "SET LOCAL enable_mergejoin TO {0}",
-      value);
-}
 
 bool ends_transaction(std::string_view statement) {
   std::vector<std::string> words(3);
@@ -141,17 +134,12 @@ void fetch_all(Connection& connection, const StopFlag& stop, const Queryable::Re
 
 }  // namespace
 
-void with_usual_plans(Transaction& transaction, const std::function<void()>& action) {
-  transaction.execute(planner_settings("DEFAULT"));
-  action();
-  transaction.execute(planner_settings("off"));
-}
-
-std::optional<std::string> run_user_sql(Transaction& transaction, const std::string& sql) {
-  transaction.begin_change();
-  Connection& connection = transaction.connection();
-  const std::string path = transaction.query("SHOW search_path").text();
-  transaction.execute(planner_settings("DEFAULT"));
+std::optional<std::string> PostgresDialect::execute(const std::string& sql,
+                                                    const StopFlag& /*stop*/) {
+  transaction_.begin_change();
+  Connection& connection = transaction_.connection();
+  const std::string path = transaction_.query("SHOW search_path").text();
+  transaction_.execute(kUsualPlans);
   std::optional<std::string> value;
   int number = 0;
   for (const std::string_view statement : postgres_statements(sql)) {
@@ -176,12 +164,14 @@ std::optional<std::string> run_user_sql(Transaction& transaction, const std::str
   }
   connection.restore_settings();
   connection.query("SELECT set_config('search_path', $1, false)", {path});
-  connection.execute(planner_settings("off"));
+  connection.execute(kPlansByKey);
   return value;
 }
 
-std::set<std::string> run_user_query(Connection& connection, const std::string& sql,
-                                     const StopFlag& stop, const Queryable::Receiver& receiver) {
+// It runs inside the transaction, if one is open.
+std::set<std::string> PostgresDialect::query(const std::string& sql, const StopFlag& stop,
+                                             const Receiver& receiver) {
+  Connection& connection = transaction_.connection();
   constexpr std::string_view kOneSelect =
       "it must be one SELECT; change data with pre_sql or an sql task";
   const auto failed = [&](std::string_view reason) {
@@ -199,8 +189,7 @@ std::set<std::string> run_user_query(Connection& connection, const std::string& 
   std::set<std::string> tables;
   try {
     connection.execute(fmt::format("{}; SET LOCAL transaction_read_only = on; {}",
-                                   nested ? "SAVEPOINT query" : "BEGIN",
-                                   planner_settings("DEFAULT")));
+                                   nested ? "SAVEPOINT query" : "BEGIN", kUsualPlans));
     connection.query("DECLARE _millrace_query NO SCROLL CURSOR FOR " + query);
     tables = tables_read_by(connection, query);
     fetch_all(connection, stop, receiver);

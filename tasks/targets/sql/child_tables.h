@@ -32,7 +32,6 @@ class ChildTables {
   bool remove_children(int depth, Overwrites& overwrites);
 
   SqlDialect& dialect_;
-  SqlConnection& connection_;
   std::string upserted_;
   std::string old_parents_;
   std::vector<StoredTable> children_;

@@ -2,7 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 namespace millrace {
+
+std::int64_t SqlRow::integer(int column) const {
+  const std::string_view digits = spelling(column);
+  std::int64_t number = 0;
+  std::from_chars(digits.begin(), digits.end(), number);
+  return number;
+}
 
 std::int64_t SqlConnection::integer(std::string_view sql, SqlValues values) {
   std::int64_t first = 0;
@@ -11,6 +20,12 @@ std::int64_t SqlConnection::integer(std::string_view sql, SqlValues values) {
     return Reading::stop;
   });
   return first;
+}
+
+std::vector<std::int64_t> SqlConnection::integers(std::string_view sql, SqlValues values) {
+  std::vector<std::int64_t> all;
+  for (const std::string& digits : texts(sql, values)) all.push_back(std::stoll(digits));
+  return all;
 }
 
 std::vector<std::string> SqlConnection::texts(std::string_view sql, SqlValues values) {

@@ -11,10 +11,11 @@
 #include <vector>
 
 #include "tasks/databases/sql_failure.h"
+#include "tasks/targets/queryable.h"
 
 namespace millrace {
 
-// The value of one `?` in a statement. It borrows its text.
+// The value of one parameter of a statement. It borrows its text.
 struct SqlValue {
   // NOLINTBEGIN(google-explicit-constructor): a list of parameters is written as its values
   SqlValue(std::nullptr_t /*null*/) {}
@@ -32,33 +33,36 @@ struct SqlValue {
 using SqlValues = std::initializer_list<SqlValue>;
 
 // One row of a result. NULL reads as "", 0 and false.
-class SqlRow {
- public:
-  virtual ~SqlRow() = default;
-  virtual std::string text(int column) const = 0;
-  virtual std::int64_t integer(int column) const = 0;
-  virtual bool truth(int column) const = 0;
+struct SqlRow {
+  std::string text(int column) const { return std::string(spelling(column)); }
+  std::int64_t integer(int column) const;
+  bool truth(int column) const { return spelling(column) == "t" || integer(column) != 0; }
+
+  std::function<std::string_view(int column)> spelling;  // the database's own
 };
 
 // Statements run inside the sink's transaction, and see every row that it has been given. Each call
-// takes exactly one, and throws SqlFailure if it fails.
+// takes exactly one, and throws SqlFailure if it fails. Its parameters are $1, $2 and so on, and
+// must first appear in that order, since SQLite numbers them as it meets them.
 //
 // A connection may keep what it has prepared, so whatever varies belongs in `values`.
-class SqlConnection {
+class SqlConnection : public UserSql {
  public:
   enum class Reading { go_on, stop };
   using RowVisitor = std::function<Reading(const SqlRow& row)>;
-
-  virtual ~SqlConnection() = default;
 
   // Returns how many rows an INSERT, UPDATE or DELETE has changed.
   virtual std::int64_t run(std::string_view sql, SqlValues values) = 0;
   // `visit` may run other statements.
   virtual void read(std::string_view sql, SqlValues values, const RowVisitor& visit) = 0;
+  // Adds a row to one of our own tables. `into` is its name, and perhaps a list of columns. This is
+  // the quickest way, since the row may wait for the next statement and travel with others.
+  virtual void append(std::string_view into, SqlValues values) = 0;
 
   // The first column of the first row, or 0 if there is none.
   std::int64_t integer(std::string_view sql, SqlValues values);
   // The first column of every row.
+  std::vector<std::int64_t> integers(std::string_view sql, SqlValues values);
   std::vector<std::string> texts(std::string_view sql, SqlValues values);
   // `rows` is what follows FROM.
   bool has_rows(std::string_view rows, SqlValues values);

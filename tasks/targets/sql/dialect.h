@@ -1,7 +1,7 @@
 // What really differs between databases, apart from how they take rows in bulk.
 //
 // The ledger, the catalogue, table changes and the row writer are written once over this. To add a
-// database, implement SqlConnection, SqlDialect and TableDialect, and derive from SqlRowWriter.
+// database, implement SqlDialect and TableDialect, and derive from SqlRowWriter.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ namespace millrace {
 
 // Every call needs the sink's transaction to be open. Where a method has a default, that suits a
 // database with one writer at a time.
-class SqlDialect {
+class SqlDialect : public SqlConnection {
  public:
   struct Traits {
     std::string database;             // as messages name it
@@ -33,11 +33,12 @@ class SqlDialect {
   };
 
   explicit SqlDialect(Traits of_database) : traits(std::move(of_database)) {}
-  virtual ~SqlDialect() = default;
 
-  virtual SqlConnection& connection() = 0;
   virtual TableDialect& tables() = 0;
   virtual const LedgerHeader& header() = 0;
+  std::string spell_table(const std::string& name) final {
+    return tables().quote(tables().stored_name(name));
+  }
 
   // Locks. Both last until the transaction ends, and throw MustRetry if another writer is under
   // way. The second also has the other writers read tables, catalogue and stored values again.
@@ -64,11 +65,6 @@ class SqlDialect {
   // Adds a row to `_millrace_files`. With parallel writers, only one load of a name by a step may
   // commit with the same `after_id`.
   virtual void insert_load(const Load& load, std::int64_t after_id) = 0;
-  virtual void insert_overwrite(std::int64_t later_id, std::int64_t earlier_id,
-                                const std::string& table, std::int64_t rows) = 0;
-  // Indexes `_millrace_files` by hash. It is called before every such look-up, and not earlier,
-  // since an index of random keys would slow every feed that does not need it.
-  virtual void ensure_hash_index() = 0;
 
   // Runs `action`, whose statements read whole tables where ours otherwise find rows by key.
   virtual void with_scans(const std::function<void()>& action) { action(); }

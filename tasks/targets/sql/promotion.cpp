@@ -16,7 +16,6 @@ class Promoter {
  public:
   Promoter(SqlDialect& dialect, const Promotion& promotion)
       : dialect_(dialect),
-        connection_(dialect.connection()),
         promotion_(promotion),
         owners_(fmt::format("{}._millrace_owners", dialect.traits.scratch_schema)),
         promoted_(fmt::format("{}._millrace_promoted", dialect.traits.scratch_schema)) {}
@@ -30,8 +29,8 @@ class Promoter {
     for (const TableSpec& table : promotion_.tables) copy_values(table);
     for (const Promotion::Child& child : promotion_.children) link_to_new_rows(child);
     dialect_.tables().drop_moved_columns(promotion_);
-    connection_.run("DELETE FROM " + owners_, {});
-    connection_.run("DELETE FROM " + promoted_, {});
+    dialect_.run("DELETE FROM " + owners_, {});
+    dialect_.run("DELETE FROM " + promoted_, {});
     return rows;
   }
 
@@ -44,16 +43,15 @@ class Promoter {
 
   // Picks the child's rows out of its table, which is called `c`. Its parameter is `child.via`.
   static std::string_view is_inside(const Promotion::Child& child) {
-    return child.via.empty() ? "'' = ?" : "c._via = ?";
+    return child.via.empty() ? "'' = $1" : "c._via = $1";
   }
 
   void create_scratch_tables() {
     const std::string integer = dialect_.tables().type_name({Kind::integer});
-    connection_.run(fmt::format("CREATE TABLE IF NOT EXISTS {} (owner_id {})", owners_, integer),
-                    {});
-    connection_.run(fmt::format("CREATE TABLE IF NOT EXISTS {0} (owner_id {1} PRIMARY KEY, id {1})",
-                                promoted_, integer),
-                    {});
+    dialect_.run(fmt::format("CREATE TABLE IF NOT EXISTS {} (owner_id {})", owners_, integer), {});
+    dialect_.run(fmt::format("CREATE TABLE IF NOT EXISTS {0} (owner_id {1} PRIMARY KEY, id {1})",
+                             promoted_, integer),
+                 {});
   }
 
   void find_owners_of_values() {
@@ -64,25 +62,25 @@ class Promoter {
       std::vector<std::string> terms;
       while (next < moves.size() && moves[next].from_table == table && terms.size() < kTermsPerScan)
         terms.push_back(column_name(moves[next++].from_column) + " IS NOT NULL");
-      connection_.run(fmt::format("INSERT INTO {} SELECT _id FROM {} WHERE {}", owners_,
-                                  table_name(table), join(terms, " OR ")),
-                      {});
+      dialect_.run(fmt::format("INSERT INTO {} SELECT _id FROM {} WHERE {}", owners_,
+                               table_name(table), join(terms, " OR ")),
+                   {});
     }
   }
 
   void find_owners_of(const Promotion::Child& child) {
-    connection_.run(fmt::format("INSERT INTO {} SELECT DISTINCT _parent_id FROM {} c "
-                                "WHERE _parent_id IN (SELECT _id FROM {}) AND {}",
-                                owners_, table_name(child.table), table_name(promotion_.owner),
-                                is_inside(child)),
-                    {child.via});
+    dialect_.run(fmt::format("INSERT INTO {} SELECT DISTINCT _parent_id FROM {} c "
+                             "WHERE _parent_id IN (SELECT _id FROM {}) AND {}",
+                             owners_, table_name(child.table), table_name(promotion_.owner),
+                             is_inside(child)),
+                 {child.via});
   }
 
   // Gives each owner the id of its new row, and returns how many they are.
   std::int64_t number_new_rows() {
     const std::int64_t rows =
-        connection_.integer("SELECT count(DISTINCT owner_id) FROM " + owners_, {});
-    connection_.run(
+        dialect_.integer("SELECT count(DISTINCT owner_id) FROM " + owners_, {});
+    dialect_.run(
         fmt::format("INSERT INTO {} SELECT owner_id, {} FROM (SELECT owner_id, row_number() OVER "
                     "(ORDER BY owner_id) AS n FROM {} GROUP BY owner_id) numbered",
                     promoted_, dialect_.reserve_row_ids(rows), owners_),
@@ -105,7 +103,7 @@ class Promoter {
       columns += ", " + column_name(move.to_column);
       values += fmt::format(", s{}.{}", source->second, column_name(move.from_column));
     }
-    connection_.run(
+    dialect_.run(
         fmt::format("INSERT INTO {} (_id, _file, _file_id{}) SELECT p.id, o._file, o._file_id{} "
                     "FROM {} p JOIN {} o ON o._id = p.owner_id{} ORDER BY p.owner_id",
                     table_name(table.name), columns, values, promoted_,
@@ -115,14 +113,13 @@ class Promoter {
   }
 
   void link_to_new_rows(const Promotion::Child& child) {
-    connection_.run(fmt::format("UPDATE {} AS c SET _parent_id = p.id FROM {} p "
-                                "WHERE c._parent_id = p.owner_id AND {}",
-                                table_name(child.table), promoted_, is_inside(child)),
-                    {child.via});
+    dialect_.run(fmt::format("UPDATE {} AS c SET _parent_id = p.id FROM {} p "
+                             "WHERE c._parent_id = p.owner_id AND {}",
+                             table_name(child.table), promoted_, is_inside(child)),
+                 {child.via});
   }
 
   SqlDialect& dialect_;
-  SqlConnection& connection_;
   const Promotion& promotion_;
   // Two scratch tables, which are empty between promotions.
   std::string owners_;    // the rows that had the element, each once or more

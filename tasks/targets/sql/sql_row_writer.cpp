@@ -101,8 +101,8 @@ void SqlRowWriter::check_rows_stayed() {
 std::int64_t SqlRowWriter::count_new_rows(std::size_t table) {
   const IdRange ids = row_ids(file_);
   // The sum keeps the database to the index of `_id`.
-  return dialect_.connection().integer(
-      fmt::format("SELECT count(*) FROM {} WHERE _id BETWEEN ? AND ? AND _file_id + 0 = ?",
+  return dialect_.integer(
+      fmt::format("SELECT count(*) FROM {} WHERE _id BETWEEN $1 AND $2 AND _file_id + 0 = $3",
                   tables_[table].sql_name),
       {ids.first, ids.last, file_.file_id});
 }
@@ -124,8 +124,7 @@ RowCounts SqlRowWriter::remove(const Load& load, Removal removal) {
 
 void SqlRowWriter::remove_from(const StoredTable& table, const Load& load, RowCounts& removed) {
   dialect_.tables().ensure_index(table, "_file_id");
-  const std::int64_t rows =
-      delete_rows(dialect_.connection(), table, "WHERE _file_id = ?", {load.id});
+  const std::int64_t rows = delete_rows(dialect_, table, "WHERE _file_id = $1", {load.id});
   if (hides_rows(table)) check_load_removed(table.name, load, rows);
   if (rows > 0) removed.add(table.stored_name, rows);
 }
@@ -134,9 +133,8 @@ void SqlRowWriter::remove_from(const StoredTable& table, const Load& load, RowCo
 std::int64_t SqlRowWriter::remove_all(std::size_t table, std::optional<std::int64_t> kept_file_id) {
   dialect_.be_alone();
   if (dialect_.tables().hides_all_rows(tables_[table])) throw undeleted_rows(specs_[table].name);
-  SqlConnection& connection = dialect_.connection();
-  if (!kept_file_id) return delete_rows(connection, tables_[table], "", {});
-  return delete_rows(connection, tables_[table], "WHERE _file_id <> ?", {*kept_file_id});
+  if (!kept_file_id) return delete_rows(dialect_, tables_[table], "", {});
+  return delete_rows(dialect_, tables_[table], "WHERE _file_id <> $1", {*kept_file_id});
 }
 
 }  // namespace millrace

@@ -82,15 +82,14 @@ class TableChange {
   // A continuation has a row for each row of its main table. One statement gives it those of
   // earlier loads, so one that is empty beside a main table with rows has not had them yet.
   void fill_continuation(const StoredTable& table) {
-    SqlConnection& connection = dialect_.connection();
     // Then it may only seem empty.
-    if (table.may_intervene() || connection.has_rows(table.sql_name, {})) return;
+    if (table.may_intervene() || dialect_.has_rows(table.sql_name, {})) return;
     const std::string unmatched =
         fmt::format("{} WHERE NOT EXISTS (SELECT 1 FROM {})",
                     required_table(dialect_, spec_.continues).sql_name, table.sql_name);
-    if (!connection.has_rows(unmatched, {})) return;
+    if (!dialect_.has_rows(unmatched, {})) return;
     dialect_.be_alone();
-    connection.run(
+    dialect_.run(
         fmt::format("INSERT INTO {} (_id, _file, _file_id) SELECT _id, _file, _file_id FROM {}",
                     table.sql_name, unmatched),
         {});
@@ -128,10 +127,9 @@ class TableChange {
     for (const std::string& column : columns) quoted.push_back(tables_.quote(column));
     dialect_.begin_change();
     try {
-      dialect_.connection().run(
-          fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", tables_.quote(index), table.sql_name,
-                      join(quoted, ", ")),
-          {});
+      dialect_.run(fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", tables_.quote(index),
+                               table.sql_name, join(quoted, ", ")),
+                   {});
     } catch (const SqlFailure& failure) {
       if (!failure.blames_values()) throw;
       refuse(fmt::format("it already has rows that share the key ({}); remove them, or drop `key`",

@@ -11,18 +11,6 @@ namespace {
 // SQLite's limit of 2,000 columns, less room for ours.
 constexpr std::size_t kColumnLimit = 1990;
 
-class StatementRow final : public SqlRow {
- public:
-  explicit StatementRow(const Statement& statement) : statement_(statement) {}
-
-  std::string text(int column) const override { return statement_.text(column); }
-  std::int64_t integer(int column) const override { return statement_.integer(column); }
-  bool truth(int column) const override { return statement_.integer(column) != 0; }
-
- private:
-  const Statement& statement_;
-};
-
 }  // namespace
 
 SqliteDialect::SqliteDialect(Database& database, Counters& counters, std::string folder)
@@ -54,9 +42,17 @@ std::int64_t SqliteDialect::run(std::string_view sql, SqlValues values) {
 
 void SqliteDialect::read(std::string_view sql, SqlValues values, const RowVisitor& visit) {
   Statement& statement = start(sql, values);
+  const SqlRow row{[&](int column) { return statement.blob(column); }};
   while (statement.next()) {
-    if (visit(StatementRow(statement)) == Reading::stop) return statement.reset();
+    if (visit(row) == Reading::stop) return statement.reset();
   }
+}
+
+// OR FAIL spares SQLite a journal for the statement.
+void SqliteDialect::append(std::string_view into, SqlValues values) {
+  std::string sql = fmt::format("INSERT OR FAIL INTO {} VALUES (?", into);
+  for (std::size_t i = 1; i < values.size(); ++i) sql += ", ?";
+  run(sql += ')', values);
 }
 
 std::int64_t SqliteDialect::next_file_id(std::int64_t /*above*/, std::int64_t /*expected*/) {
@@ -104,24 +100,13 @@ std::vector<std::string> SqliteDialect::source_paths(std::int64_t source_id) {
   return database_.texts("SELECT path FROM _millrace_sources WHERE id = ?", source_id);
 }
 
-// OR FAIL spares SQLite a journal for the statement.
 void SqliteDialect::insert_load(const Load& load, std::int64_t /*after_id*/) {
-  database_.run("INSERT OR FAIL INTO _millrace_files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                load.id, load.name, load.source_id, load.workflow, load.session, load.step,
-                load.pass, load.size, load.hash, load.rows.to_json(), word_for(load.status),
-                utc_timestamp(now()), unless_empty(load.effects.to_json()),
-                load.provenance.delivery, unless_empty(load.provenance.replaces),
-                unless_empty(load.provenance.parameters), load.provenance.revision);
-}
-
-void SqliteDialect::insert_overwrite(std::int64_t later_id, std::int64_t earlier_id,
-                                     const std::string& table, std::int64_t rows) {
-  database_.run("INSERT OR FAIL INTO _millrace_overwrites VALUES (?, ?, ?, ?)", later_id,
-                earlier_id, table, rows);
-}
-
-void SqliteDialect::ensure_hash_index() {
-  database_.run("CREATE INDEX IF NOT EXISTS _millrace_files_by_hash ON _millrace_files (hash)");
+  append("_millrace_files",
+         {load.id, load.name, load.source_id, load.workflow, load.session, load.step, load.pass,
+          load.size, load.hash, load.rows.to_json(), word_for(load.status), utc_timestamp(now()),
+          SqlValue::null_if_empty(load.effects.to_json()), load.provenance.delivery,
+          SqlValue::null_if_empty(load.provenance.replaces),
+          SqlValue::null_if_empty(load.provenance.parameters), load.provenance.revision});
 }
 
 }  // namespace millrace::sqlite

@@ -11,13 +11,20 @@ namespace millrace::sqlite {
 
 // A transaction has the whole file to itself, so there are no locks to take, and ids are counted in
 // memory. Each statement is prepared once.
-class SqliteDialect final : public SqlDialect, private SqlConnection {
+class SqliteDialect final : public SqlDialect {
  public:
   // Borrows the first two. `folder` holds the database. Sources are also known by their way from
   // there, so that a project can be moved or restored elsewhere as a whole.
   SqliteDialect(Database& database, Counters& counters, std::string folder);
 
-  SqlConnection& connection() override { return *this; }
+  std::int64_t run(std::string_view sql, SqlValues values) override;
+  void read(std::string_view sql, SqlValues values, const RowVisitor& visit) override;
+  void append(std::string_view into, SqlValues values) override;
+  // These two are in user_sql.cpp.
+  std::optional<std::string> execute(const std::string& sql, const StopFlag& stop) override;
+  std::set<std::string> query(const std::string& sql, const StopFlag& stop,
+                              const Receiver& receiver) override;
+
   TableDialect& tables() override { return tables_; }
   std::int64_t next_file_id(std::int64_t above, std::int64_t expected) override;
   std::string reserve_row_ids(std::int64_t count) override;
@@ -25,15 +32,10 @@ class SqliteDialect final : public SqlDialect, private SqlConnection {
   void skip_file_ids_to(std::int64_t id) override;
   std::int64_t find_source(const Source& source) override;
   std::int64_t store_source(std::int64_t id, const Source& source) override;
-  void insert_overwrite(std::int64_t later_id, std::int64_t earlier_id, const std::string& table,
-                        std::int64_t rows) override;
   std::vector<std::string> source_paths(std::int64_t source_id) override;
   void insert_load(const Load& load, std::int64_t after_id) override;
-  void ensure_hash_index() override;
 
  private:
-  std::int64_t run(std::string_view sql, SqlValues values) override;
-  void read(std::string_view sql, SqlValues values, const RowVisitor& visit) override;
   Statement& start(std::string_view sql, SqlValues values);
 
   std::string way_to(const Source& source) const;

@@ -7,14 +7,13 @@
 #include "tasks/system/disk.h"
 #include "tasks/targets/sqlite/sqlite_backed_sink.h"
 #include "tasks/targets/sqlite/sqlite_row_writer.h"
-#include "tasks/targets/sqlite/user_sql.h"
 
 namespace millrace {
 namespace {
 
 using sqlite::Database;
 
-class SqliteSink final : public sqlite::SqliteBackedSink, private UserSql {
+class SqliteSink final : public sqlite::SqliteBackedSink {
  public:
   using SqliteBackedSink::SqliteBackedSink;
 
@@ -23,33 +22,7 @@ class SqliteSink final : public sqlite::SqliteBackedSink, private UserSql {
                                                      std::move(tables), existing_tables);
   }
 
-  std::optional<std::string> execute(const std::string& sql, const StopFlag& stop) override {
-    return sqlite::run_user_sql(database(), sql, stop);
-  }
-
-  std::set<std::string> query(const std::string& sql, const StopFlag& stop,
-                              const Receiver& receiver) override {
-    return sqlite::run_user_query(database(), sql, stop, receiver);
-  }
-
-  std::string spell_table(const std::string& name) override { return sqlite::identifier(name); }
-
-  UserSql& sql() override { return *this; }
-};
-
-class SqliteReading final : public Queryable {
- public:
-  SqliteReading(const std::string& path, const StopFlag& stop) : database_(path, &stop) {}
-
-  std::set<std::string> query(const std::string& sql, const StopFlag& stop,
-                              const Receiver& receiver) override {
-    return sqlite::run_user_query(database_, sql, stop, receiver);
-  }
-
-  std::string spell_table(const std::string& name) override { return sqlite::identifier(name); }
-
- private:
-  Database database_;
+  UserSql& sql() override { return dialect(); }
 };
 
 void copy_layout_and_ledger(Database& scratch, const std::string& path) {
@@ -69,24 +42,13 @@ void copy_layout_and_ledger(Database& scratch, const std::string& path) {
 
 }  // namespace
 
-std::unique_ptr<Sink> open_sqlite_sink(const std::string& path, const StopFlag& stop) {
-  return std::make_unique<SqliteSink>(path, stop);
-}
-
-std::unique_ptr<Sink> inspect_sqlite_sink(const std::string& path, const StopFlag& stop) {
-  return std::make_unique<SqliteSink>(std::make_unique<Database>(path, &stop), path);
-}
-
-std::unique_ptr<Sink> rehearse_sqlite_sink(const std::string& path, const StopFlag& stop) {
-  auto scratch = std::make_unique<Database>("", &stop);
-  if (system_disk().stat(path)) copy_layout_and_ledger(*scratch, path);
-  return std::make_unique<SqliteSink>(std::move(scratch), path);
-}
-
-std::unique_ptr<Queryable> open_sqlite_for_reading(const std::string& path, const StopFlag& stop) {
-  if (!system_disk().stat(path))
-    throw Error(fmt::format("there is no database {}; correct its path", path));
-  return std::make_unique<SqliteReading>(path, stop);
+std::unique_ptr<Sink> open_sqlite_sink(const std::string& path, const StopFlag& stop,
+                                       SinkPool::Mode mode) {
+  if (mode == SinkPool::Mode::real) return std::make_unique<SqliteSink>(path, stop);
+  const bool rehearses = mode == SinkPool::Mode::rehearsal;
+  auto database = std::make_unique<Database>(rehearses ? "" : path, &stop);
+  if (rehearses && system_disk().stat(path)) copy_layout_and_ledger(*database, path);
+  return std::make_unique<SqliteSink>(std::move(database), path);
 }
 
 }  // namespace millrace

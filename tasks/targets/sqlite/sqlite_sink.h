@@ -4,19 +4,14 @@
 #include <string>
 
 #include "tasks/system/stop.h"
-#include "tasks/targets/sink.h"
+#include "tasks/targets/sink_pool.h"
 
 namespace millrace {
 
-// Opens the SQLite file at a real path, and creates it if it is absent.
-std::unique_ptr<Sink> open_sqlite_sink(const std::string& path, const StopFlag& stop);
-// For reading only. It does not even set the journal mode.
-std::unique_ptr<Sink> inspect_sqlite_sink(const std::string& path, const StopFlag& stop);
-
-// A scratch database with the tables, ledger and catalogue of the one at `path`, but none of its
-// rows. The real one is only read, and is not created.
-std::unique_ptr<Sink> rehearse_sqlite_sink(const std::string& path, const StopFlag& stop);
-
-std::unique_ptr<Queryable> open_sqlite_for_reading(const std::string& path, const StopFlag& stop);
+// Opens the SQLite file at a real path, and creates it if it is absent. For reading, it does not
+// even set the journal mode. A rehearsal gets a scratch database with the file's tables, ledger and
+// catalogue, but none of its rows; the real one is only read, and is not created.
+std::unique_ptr<Sink> open_sqlite_sink(const std::string& path, const StopFlag& stop,
+                                       SinkPool::Mode mode);
 
 }  // namespace millrace
