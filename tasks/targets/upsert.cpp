@@ -17,8 +17,6 @@ std::string key_text(const TableSpec& table, const RowBatch& rows, std::size_t r
   return join(key, ", ");
 }
 
-}  // namespace
-
 void check_upsert(const TableSpec& table, const RowBatch& rows, std::size_t row,
                   const StoredRow& offered, const std::optional<StoredRow>& stored) {
   const RowAction action = rows.links(row).action;
@@ -44,26 +42,33 @@ void check_upsert(const TableSpec& table, const RowBatch& rows, std::size_t row,
   }
 }
 
-bool yields(const TableSpec& table, const FileTag& file, const std::optional<StoredRow>& stored,
-            Overwrites& overwrites) {
-  if (!stored || stored->file_id <= file.yields_after || stored->file_id == file.file_id)
-    return false;
-  overwrites.withheld.add(table.name, 1);
-  overwrites.yielded_to[stored->file_id].add(table.name, 1);
-  return true;
-}
+}  // namespace
 
-void count_overwrite(const TableSpec& table, const StoredRow& offered, const StoredRow& stored,
-                     Overwrites& overwrites) {
-  (stored.file_id == offered.file_id ? overwrites.of_same_file : overwrites.of_earlier_files)
-      .add(table.name, 1);
-  overwrites.lost_by[stored.file_id].add(table.name, 1);
-}
-
-void count_deletion(const TableSpec& table, const FileTag& file,
-                    const std::optional<StoredRow>& stored, Overwrites& overwrites) {
-  overwrites.lost_by[file.file_id].add(table.name, 1);
+UpsertStep decide_upsert(const TableSpec& table, const RowBatch& rows, std::size_t row,
+                         const FileTag& file, const StoredRow& offered,
+                         const std::optional<StoredRow>& stored, TableChanges& changes) {
+  Overwrites& overwrites = changes.overwrites;
+  if (stored && stored->file_id > file.yields_after && stored->file_id != file.file_id) {
+    overwrites.withheld.add(table.name, 1);
+    overwrites.yielded_to[stored->file_id].add(table.name, 1);
+    changes.upserted.push_back({offered.id, offered.id, true});
+    return UpsertStep::yield;
+  }
+  check_upsert(table, rows, row, offered, stored);
+  // A row that someone else has inserted may have no id, and so no children to replace.
+  const bool has_id = stored && stored->id != 0;
+  const bool removes = rows.links(row).action == RowAction::remove;
+  if (has_id || removes)
+    changes.upserted.push_back({offered.id, has_id ? stored->id : offered.id, removes});
   if (stored) overwrites.lost_by[stored->file_id].add(table.name, 1);
+  if (removes) {
+    overwrites.lost_by[file.file_id].add(table.name, 1);
+    return UpsertStep::remove;
+  }
+  if (!stored) return UpsertStep::insert;
+  (stored->file_id == file.file_id ? overwrites.of_same_file : overwrites.of_earlier_files)
+      .add(table.name, 1);
+  return UpsertStep::update;
 }
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "tasks/rows/row_batch.h"
 #include "tasks/rows/row_counts.h"
@@ -34,18 +35,24 @@ struct Upserted {
   bool removed = false;
 };
 
-// Throws Refused if the row cannot be written as its action says, given the row that has its key.
-void check_upsert(const TableSpec& table, const RowBatch& rows, std::size_t row,
-                  const StoredRow& offered, const std::optional<StoredRow>& stored);
+// What one batch has done to its table.
+struct TableChanges {
+  std::int64_t added = 0;  // by how many the rows with ids of this file have grown
+  std::vector<Upserted> upserted;
+  Overwrites overwrites;
+};
 
-// True, and counted, if a later file has written the key, so that the row must be left out.
-bool yields(const TableSpec& table, const FileTag& file, const std::optional<StoredRow>& stored,
-            Overwrites& overwrites);
+enum class UpsertStep {
+  yield,  // A later file has written the key, so the row is left out.
+  insert,
+  update,
+  remove,  // Neither the row nor any that has its key stays.
+};
 
-void count_overwrite(const TableSpec& table, const StoredRow& offered, const StoredRow& stored,
-                     Overwrites& overwrites);
-// For a row whose action is to delete. Neither it nor the one that has its key stays.
-void count_deletion(const TableSpec& table, const FileTag& file,
-                    const std::optional<StoredRow>& stored, Overwrites& overwrites);
+// Decides what becomes of a row, given the one that has its key, and notes that in `changes` but
+// for `added`. Throws Refused if the row cannot be written as its action says.
+UpsertStep decide_upsert(const TableSpec& table, const RowBatch& rows, std::size_t row,
+                         const FileTag& file, const StoredRow& offered,
+                         const std::optional<StoredRow>& stored, TableChanges& changes);
 
 }  // namespace millrace

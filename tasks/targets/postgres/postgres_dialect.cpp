@@ -8,7 +8,7 @@
 
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
-#include "tasks/targets/postgres/values.h"
+#include "tasks/targets/postgres/table_writer.h"
 
 namespace millrace::postgres {
 namespace {
@@ -35,10 +35,11 @@ Parameters as_parameters(SqlValues values) {
 
 }  // namespace
 
-PostgresDialect::PostgresDialect(Transaction& transaction, RowIds& row_ids)
+PostgresDialect::PostgresDialect(Transaction& transaction)
     : SqlDialect({.database = transaction.connection().database().name,
                   .product = "PostgreSQL",
                   .scratch_schema = "pg_temp",
+                  .scratch_options = "ON COMMIT DELETE ROWS",
                   // Without statistics, the planner might walk the whole primary key for its order.
                   .newest_first = "id + 0 DESC",
                   .automatic_columns = kAutomaticColumns,
@@ -46,7 +47,7 @@ PostgresDialect::PostgresDialect(Transaction& transaction, RowIds& row_ids)
                   .stores_nul = false,
                   .has_parallel_writers = true}),
       transaction_(transaction),
-      row_ids_(row_ids),
+      row_ids_(transaction),
       tables_(transaction) {}
 
 std::int64_t PostgresDialect::run(std::string_view sql, SqlValues values) {
@@ -94,8 +95,13 @@ std::string PostgresDialect::reserve_row_ids(std::int64_t count) {
   return row_ids_.id_of(fmt::format("(n + {})", before), before);
 }
 
-const LedgerHeader& PostgresDialect::header() {
-  return transaction_.header();
+std::vector<std::unique_ptr<BulkWriter>> PostgresDialect::open_writers(
+    std::span<const TargetTable> tables) {
+  std::vector<std::unique_ptr<BulkWriter>> writers;
+  for (const TargetTable& table : tables)
+    writers.push_back(
+        std::make_unique<TableWriter>(transaction_, tables_, row_ids_, table, writers.size()));
+  return writers;
 }
 
 void PostgresDialect::skip_file_ids_to(std::int64_t id) {

@@ -13,8 +13,8 @@ namespace millrace::postgres {
 // drawn ahead, and the ledger's rows travel in one COPY beside the files' rows.
 class PostgresDialect final : public SqlDialect {
  public:
-  // Borrows both.
-  PostgresDialect(Transaction& transaction, RowIds& row_ids);
+  // Borrows the transaction.
+  explicit PostgresDialect(Transaction& transaction);
 
   std::int64_t run(std::string_view sql, SqlValues values) override;
   void read(std::string_view sql, SqlValues values, const RowVisitor& visit) override;
@@ -24,12 +24,16 @@ class PostgresDialect final : public SqlDialect {
   std::set<std::string> query(const std::string& sql, const StopFlag& stop,
                               const Receiver& receiver) override;
 
-  PostgresTables& tables() override { return tables_; }
+  TableDialect& tables() override { return tables_; }
   void be_alone() override { transaction_.be_alone(); }
   void begin_change() override { transaction_.begin_change(); }
   std::int64_t next_file_id(std::int64_t above, std::int64_t expected) override;
   std::string reserve_row_ids(std::int64_t count) override;
-  const LedgerHeader& header() override;
+  std::int64_t last_row_number() override { return row_ids_.last(); }
+  std::int64_t row_id(std::int64_t number) const override { return row_ids_.id_of(number); }
+  std::vector<std::unique_ptr<BulkWriter>> open_writers(
+      std::span<const TargetTable> tables) override;
+  const LedgerHeader& header() override { return transaction_.header(); }
   void skip_file_ids_to(std::int64_t id) override;
   std::int64_t find_source(const Source& source) override;
   std::int64_t store_source(std::int64_t id, const Source& source) override;
@@ -41,7 +45,7 @@ class PostgresDialect final : public SqlDialect {
 
  private:
   Transaction& transaction_;
-  RowIds& row_ids_;
+  RowIds row_ids_;
   PostgresTables tables_;
   std::deque<std::int64_t> file_ids_;  // drawn, and not yet used
   std::int64_t file_ids_drawn_ = 0;

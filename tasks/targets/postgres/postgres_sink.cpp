@@ -1,7 +1,7 @@
 #include "tasks/targets/postgres/postgres_sink.h"
 
 #include "tasks/targets/postgres/postgres_dialect.h"
-#include "tasks/targets/postgres/postgres_row_writer.h"
+#include "tasks/targets/sql/sql_row_writer.h"
 #include "tasks/targets/sql/table_changes.h"
 
 namespace millrace {
@@ -27,8 +27,7 @@ class PostgresSink final : public Sink {
   }
 
   std::unique_ptr<RowWriter> open_writer(std::vector<TableSpec> tables) override {
-    return std::make_unique<postgres::PostgresRowWriter>(dialect_, transaction_, ids_,
-                                                         std::move(tables), existing_tables);
+    return std::make_unique<SqlRowWriter>(dialect_, std::move(tables), existing_tables);
   }
 
   UserSql& sql() override { return dialect_; }
@@ -37,8 +36,7 @@ class PostgresSink final : public Sink {
 
  private:
   postgres::Transaction transaction_;
-  postgres::RowIds ids_{transaction_};
-  postgres::PostgresDialect dialect_{transaction_, ids_};
+  postgres::PostgresDialect dialect_{transaction_};
   Ledger ledger_{dialect_};
   Catalogue catalogue_{dialect_};
 };

@@ -9,7 +9,6 @@
 #include "tasks/system/hash.h"
 #include "tasks/system/text.h"
 #include "tasks/targets/sql/table_changes.h"
-#include "tasks/targets/table_rules.h"
 
 namespace millrace::postgres {
 namespace {
@@ -76,22 +75,7 @@ void inspect_parts(Transaction& transaction, Table& table) {
   table.has_triggers = parts.truth(0, 2);
 }
 
-}  // namespace
-
-const Column* Table::find(std::string_view column) const {
-  const auto found = columns.find(postgres::stored_name(column));
-  return found != columns.end() ? &found->second : nullptr;
-}
-
-std::string stored_name(std::string_view name) {
-  std::string folded = lower(name);
-  for (const char* taken : {"cmax", "cmin", "ctid", "tableoid", "xmax", "xmin"}) {
-    if (folded == taken) return folded + "_";
-  }
-  if (folded.size() <= 63) return folded;
-  return fmt::format("{}_{}", cut(folded, 54), content_hash(folded).substr(0, 8));
-}
-
+// Names match in any case, as they do in SQLite.
 std::optional<Table> find_table(Transaction& transaction, const std::string& name) {
   const Result found = transaction.query(
       "SELECT c.oid, relname, relkind, pg_has_role(relowner, 'USAGE'), relhasrules, "
@@ -134,11 +118,20 @@ std::optional<Table> find_table(Transaction& transaction, const std::string& nam
   return table;
 }
 
-void check_deleted(Transaction& transaction, const Table& table, const std::string& rows,
-                   const Parameters& parameters) {
-  if (table.may_intervene() &&
-      transaction.query(fmt::format("SELECT FROM {} LIMIT 1", rows), parameters).size() > 0)
-    throw undeleted_rows(table.stored_name);
+}  // namespace
+
+const Column* Table::find(std::string_view column) const {
+  const auto found = columns.find(postgres::stored_name(column));
+  return found != columns.end() ? &found->second : nullptr;
+}
+
+std::string stored_name(std::string_view name) {
+  std::string folded = lower(name);
+  for (const char* taken : {"cmax", "cmin", "ctid", "tableoid", "xmax", "xmin"}) {
+    if (folded == taken) return folded + "_";
+  }
+  if (folded.size() <= 63) return folded;
+  return fmt::format("{}_{}", cut(folded, 54), content_hash(folded).substr(0, 8));
 }
 
 const std::optional<Table>& PostgresTables::look_up(const std::string& name) {
@@ -231,6 +224,15 @@ bool PostgresTables::hides_all_rows(const StoredTable& table) {
       "polcmd IN ('r', '*') AND CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') END",
       {describe(table.name).oid});
   return reading_policies.size() == 0;
+}
+
+std::vector<std::string> PostgresTables::deferred_constraints(const StoredTable& table) {
+  return transaction_
+      .query(
+          "SELECT connamespace::regnamespace || '.' || quote_ident(conname) "
+          "FROM pg_constraint WHERE condeferred AND conrelid = $1::regclass",
+          {table.sql_name})
+      .texts();
 }
 
 // A table brings a type of its name.

@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "tasks/targets/existing_table.h"
 #include "tasks/targets/postgres/transaction.h"
 #include "tasks/targets/sql/table_dialect.h"
 
@@ -43,13 +42,6 @@ struct Table : StoredTable {
 // with a hash where PostgreSQL would cut it.
 std::string stored_name(std::string_view name);
 
-// Names match in any case, as they do in SQLite.
-std::optional<Table> find_table(Transaction& transaction, const std::string& name);
-
-// Throws Refused if `rows`, which follows FROM, still gives any although they were deleted.
-void check_deleted(Transaction& transaction, const Table& table, const std::string& rows,
-                   const Parameters& parameters = {});
-
 // Asks the server about a table only once, for as long as nothing can have changed it.
 class PostgresTables final : public TableDialect {
  public:
@@ -67,6 +59,7 @@ class PostgresTables final : public TableDialect {
   Columns columns(const StoredTable& table) override;
   Keys keys(const StoredTable& table, const std::string& ours) override;
   bool hides_all_rows(const StoredTable& table) override;
+  std::vector<std::string> deferred_constraints(const StoredTable& table) override;
   std::vector<std::string> taken_names() override;
 
   void create(const TableSpec& spec) override;

@@ -31,19 +31,21 @@ std::string unnested(const std::vector<std::size_t>& columns) {
 
 }  // namespace
 
-TableWriter::TableWriter(Transaction& transaction, RowIds& ids, const TableSpec& spec, Table table,
-                         const ExistingTable& settings, std::size_t rank)
+TableWriter::TableWriter(Transaction& transaction, PostgresTables& tables, RowIds& ids,
+                         const TargetTable& target, std::size_t rank)
     : transaction_(transaction),
+      tables_(tables),
       ids_(ids),
-      spec_(spec),
-      settings_(settings),
-      rank_(rank),
-      table_(std::move(table)) {
+      spec_(target.spec),
+      settings_(target.settings),
+      rank_(rank) {
   describe();
   ids.stay_above(transaction.query("SELECT max(_id) FROM " + table_.sql_name).integer());
+  if (target.is_read_back) tables.ensure_index(target, "_id");
 }
 
 void TableWriter::describe() {
+  table_ = tables_.describe(spec_.name);
   columns_.clear();
   spellers_.clear();
   for (const ColumnSpec& column : spec_.columns) {
@@ -57,25 +59,22 @@ void TableWriter::describe() {
 }
 
 void TableWriter::follow_values(const RowBatch& rows) {
-  const auto read_types = [&] {
-    table_ = find_table(transaction_, spec_.name).value();
-    describe();
-  };
-  if (has_widened_) read_types();  // that may have been undone
+  if (has_widened_) describe();  // that may have been undone
   bool changed = false;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     if (spec_.columns[column].type.kind == Kind::any && columns_[column]->follows_values)
       changed |= widen_column(transaction_, table_, *columns_[column], rows, column);
   }
   has_widened_ |= changed;
-  if (changed) read_types();
+  if (changed) describe();
 }
 
-TableWriter::Changes TableWriter::write(const RowBatch& rows, const FileTag& file,
-                                        Overwrites& overwrites) {
+TableChanges TableWriter::write(const RowBatch& rows, const FileTag& file) {
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    ids_.use_up_to(file.id_base + std::max(rows.links(row).id, rows.links(row).parent_id));
   follow_values(rows);
   try {
-    return spec_.key.empty() ? append(rows, file) : upsert(rows, file, overwrites);
+    return spec_.key.empty() ? append(rows, file) : upsert(rows, file);
   } catch (const Failure& failure) {
     if (!failure.blames_values()) throw;
     throw refused_row(spec_.name, failure.reason, rows.size() == 1 ? rows.links(0).line : 0);
@@ -87,7 +86,7 @@ StoredRow TableWriter::offered_row(const RowLinks& links, const FileTag& file) c
           links.parent_id != 0 ? ids_.id_of(file.id_base + links.parent_id) : 0, links.position};
 }
 
-TableWriter::Changes TableWriter::append(const RowBatch& rows, const FileTag& file) {
+TableChanges TableWriter::append(const RowBatch& rows, const FileTag& file) {
   Selection all{all_up_to(rows.size())};
   all.stored.reserve(rows.size());
   for (const std::size_t row : all.rows) all.stored.push_back(offered_row(rows.links(row), file));
@@ -95,27 +94,19 @@ TableWriter::Changes TableWriter::append(const RowBatch& rows, const FileTag& fi
   return {.added = std::ssize(all.rows)};
 }
 
-TableWriter::Changes TableWriter::upsert(const RowBatch& rows, const FileTag& file,
-                                         Overwrites& overwrites) {
+TableChanges TableWriter::upsert(const RowBatch& rows, const FileTag& file) {
   transaction_.be_alone();
   std::vector<Keyed> keys;
   const std::vector<std::size_t> key_of = look_up(rows, keys);
-  Changes changes;
+  TableChanges changes;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     Keyed& key = keys[key_of[row]];
     StoredRow offered = offered_row(rows.links(row), file);
-    if (yields(spec_, file, key.row, overwrites)) {
-      changes.upserted.push_back({offered.id, offered.id, true});
-      key.stays = true;
-      continue;
-    }
-    check_upsert(spec_, rows, row, offered, key.row);
-    const bool removes = rows.links(row).action == RowAction::remove;
-    const std::int64_t kept_id = key.row && key.row->id != 0 ? key.row->id : offered.id;
-    if (key.row || removes) changes.upserted.push_back({offered.id, kept_id, removes});
-    if (key.row && !removes) count_overwrite(spec_, offered, *key.row, overwrites);
-    if (removes) count_deletion(spec_, file, key.row, overwrites);
-    offered.id = kept_id;
+    const UpsertStep step = decide_upsert(spec_, rows, row, file, offered, key.row, changes);
+    key.stays = step == UpsertStep::yield;
+    if (key.stays) continue;
+    const bool removes = step == UpsertStep::remove;
+    if (key.row && key.row->id != 0) offered.id = key.row->id;
     key.row = removes ? std::nullopt : std::optional(offered);
     key.was_removed |= removes;
     key.latest = row;
@@ -124,7 +115,7 @@ TableWriter::Changes TableWriter::upsert(const RowBatch& rows, const FileTag& fi
   return changes;
 }
 
-// Returns Changes::added.
+// Returns TableChanges::added.
 std::int64_t TableWriter::send_keys(const RowBatch& rows, const std::vector<Keyed>& keys,
                                     const FileTag& file) {
   std::vector<std::size_t> removed;
@@ -229,8 +220,9 @@ void TableWriter::remove(const RowBatch& rows, const std::vector<std::size_t>& c
   const std::string keys = fmt::format("{} WHERE {}", unnested(spec_.key), key_condition());
   const Parameters parameters = arrays(rows, chosen, spec_.key);
   transaction_.query(fmt::format("DELETE FROM {} t USING {}", table_.sql_name, keys), parameters);
-  if (!settings_.routed)
-    check_deleted(transaction_, table_, fmt::format("{} t, {}", table_.sql_name, keys), parameters);
+  if (settings_.routed || !table_.may_intervene()) return;
+  const std::string left = fmt::format("SELECT FROM {} t, {} LIMIT 1", table_.sql_name, keys);
+  if (transaction_.query(left, parameters).size() > 0) throw undeleted_rows(table_.stored_name);
 }
 
 void TableWriter::check_taken(const RowBatch& rows, const Selection& chosen,

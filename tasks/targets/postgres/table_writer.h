@@ -4,30 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "tasks/rows/row_counts.h"
 #include "tasks/targets/postgres/row_ids.h"
 #include "tasks/targets/postgres/values.h"
-#include "tasks/targets/upsert.h"
+#include "tasks/targets/sql/bulk_writer.h"
 
 namespace millrace::postgres {
 
-// Writes the rows of one table, which must exist. With a key, each is written as its
-// action says: the batch is played through here, and only what is left of it goes to the server.
-class TableWriter {
+// With a key, the batch is played through here, and only what is left of it goes to the server.
+class TableWriter final : public BulkWriter {
  public:
-  struct Changes {
-    std::vector<Upserted> upserted;  // the rows that took another's place or removed it
-    std::int64_t added = 0;          // by how many the rows with ids of this file have grown
-  };
+  // Borrows its arguments. Tables with a lower `rank` get their rows first.
+  TableWriter(Transaction& transaction, PostgresTables& tables, RowIds& ids,
+              const TargetTable& target, std::size_t rank);
 
-  // Borrows `spec` and `settings`. Tables with a lower `rank` get their rows first.
-  TableWriter(Transaction& transaction, RowIds& ids, const TableSpec& spec, Table table,
-              const ExistingTable& settings, std::size_t rank);
-
-  // Throws Refused.
-  Changes write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites);
-
-  const Table& table() const { return table_; }
+  TableChanges write(const RowBatch& rows, const FileTag& file) override;
 
  private:
   // What a batch has made of one key so far.
@@ -57,8 +47,8 @@ class TableWriter {
   void describe();
   void follow_values(const RowBatch& rows);
   StoredRow offered_row(const RowLinks& links, const FileTag& file) const;
-  Changes append(const RowBatch& rows, const FileTag& file);
-  Changes upsert(const RowBatch& rows, const FileTag& file, Overwrites& overwrites);
+  TableChanges append(const RowBatch& rows, const FileTag& file);
+  TableChanges upsert(const RowBatch& rows, const FileTag& file);
   std::int64_t send_keys(const RowBatch& rows, const std::vector<Keyed>& keys, const FileTag& file);
   std::vector<std::size_t> look_up(const RowBatch& rows, std::vector<Keyed>& keys);
   void insert(const RowBatch& rows, const Selection& chosen, const FileTag& file);
@@ -75,6 +65,7 @@ class TableWriter {
   std::string key_condition() const;
 
   Transaction& transaction_;
+  PostgresTables& tables_;
   RowIds& ids_;
   const TableSpec& spec_;
   const ExistingTable& settings_;

@@ -2,24 +2,43 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "tasks/targets/table_rules.h"
 
 namespace millrace {
 
-ChildTables::ChildTables(SqlDialect& dialect, std::span<const TableSpec> specs,
-                         std::span<const StoredTable> tables)
+ChildTables::ChildTables(SqlDialect& dialect, std::span<const TargetTable> tables)
     : dialect_(dialect),
       upserted_(fmt::format("{}._millrace_upserted", dialect.traits.scratch_schema)),
       old_parents_(fmt::format("{}._millrace_old_parents", dialect.traits.scratch_schema)) {
-  for (std::size_t table = 0; table < specs.size(); ++table) {
-    parents_.insert(specs[table].parents.begin(), specs[table].parents.end());
-    if (!specs[table].parents.empty()) children_.push_back(tables[table]);
+  for (const TargetTable& table : tables) {
+    parents_.insert(table.spec.parents.begin(), table.spec.parents.end());
+    if (!table.spec.parents.empty()) children_.push_back(table);
   }
-  for (const TableSpec& spec : specs)
-    have_keyed_parent_ |= !spec.key.empty() && has_children(spec.name);
+  const auto is_keyed_parent = [&](const TargetTable& table) {
+    return !table.spec.key.empty() && parents_.contains(table.name);
+  };
+  if (std::ranges::none_of(tables, is_keyed_parent)) return;
+  // They have no index, so that a join starts from them and never scans a user's table.
+  for (const char* table :
+       {"_millrace_upserted (offered_id bigint, kept_id bigint, removed boolean)",
+        "_millrace_old_parents (id bigint, depth integer)"})
+    dialect.run(
+        fmt::format("CREATE TEMP TABLE IF NOT EXISTS {} {}", table, dialect.traits.scratch_options),
+        {});
+}
+
+void ChildTables::note(const TargetTable& table, std::span<const Upserted> upserted) {
+  if (upserted.empty() || !parents_.contains(table.name)) return;
+  for (const Upserted& row : upserted)
+    dialect_.append(upserted_, {row.offered_id, row.kept_id, row.removed});
+  has_noted_ = true;
 }
 
 void ChildTables::replace(Overwrites& overwrites) {
+  if (!std::exchange(has_noted_, false)) return;
   for (const StoredTable& child : children_) dialect_.tables().ensure_index(child, "_parent_id");
   // Children go from each row that was upserted, and from each that the file itself has overwritten
   // or removed again.
@@ -64,7 +83,7 @@ bool ChildTables::remove_children(int depth, Overwrites& overwrites) {
     if (lost.empty()) continue;
     for (const auto& [file_id, rows] : lost) overwrites.lost_by[file_id].add(child.name, rows);
     // Not DELETE ... RETURNING, which a table with rules may not allow.
-    if (has_children(child.name)) {
+    if (parents_.contains(child.name)) {
       const std::string sql = fmt::format("INSERT INTO {} SELECT _id, {} FROM {} {}", old_parents_,
                                           depth + 1, child.sql_name, where);
       has_deeper |= dialect_.run(sql, {}) > 0;

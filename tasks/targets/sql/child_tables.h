@@ -10,20 +10,13 @@
 namespace millrace {
 
 // Gives each upserted row the children that the file brought, and removes those that it had.
-//
-// If have_keyed_parent(), the bulk writer creates two tables in the scratch schema:
-//   _millrace_upserted (offered_id, kept_id, removed), which it fills with the file's Upserted;
-//   _millrace_old_parents (id, depth), for the ids whose children must go.
 class ChildTables {
  public:
-  // `tables` are those of `specs`. Borrows the dialect.
-  ChildTables(SqlDialect& dialect, std::span<const TableSpec> specs,
-              std::span<const StoredTable> tables);
+  // Borrows both.
+  ChildTables(SqlDialect& dialect, std::span<const TargetTable> tables);
 
-  bool has_children(const std::string& table) const { return parents_.contains(table); }
-  bool have_keyed_parent() const { return have_keyed_parent_; }
-
-  // Call it once the file has ended. Empties both scratch tables. Throws Refused if a table keeps
+  void note(const TargetTable& table, std::span<const Upserted> upserted);
+  // Call it once the file has ended. Throws Refused if a table keeps
   // rows from being linked or removed.
   void replace(Overwrites& overwrites);
 
@@ -32,11 +25,12 @@ class ChildTables {
   bool remove_children(int depth, Overwrites& overwrites);
 
   SqlDialect& dialect_;
-  std::string upserted_;
-  std::string old_parents_;
+  // Two scratch tables, which are empty between files.
+  std::string upserted_;     // the file's Upserted
+  std::string old_parents_;  // the ids whose children must go
   std::vector<StoredTable> children_;
   std::set<std::string> parents_;
-  bool have_keyed_parent_ = false;
+  bool has_noted_ = false;
 };
 
 }  // namespace millrace

@@ -1,19 +1,21 @@
-// What really differs between databases, apart from how they take rows in bulk.
+// What really differs between databases.
 //
 // The ledger, the catalogue, table changes and the row writer are written once over this. To add a
-// database, implement SqlDialect and TableDialect, and derive from SqlRowWriter.
+// database, implement SqlDialect, TableDialect and BulkWriter.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tasks/targets/ledger.h"
+#include "tasks/targets/sql/bulk_writer.h"
 #include "tasks/targets/sql/connection.h"
-#include "tasks/targets/sql/table_dialect.h"
 
 namespace millrace {
 
@@ -22,13 +24,14 @@ namespace millrace {
 class SqlDialect : public SqlConnection {
  public:
   struct Traits {
-    std::string database;             // as messages name it
-    std::string_view product;         // likewise, such as "SQLite"
-    std::string_view scratch_schema;  // whose tables only this connection sees
-    std::string_view newest_first;    // orders loads by falling id, after ORDER BY
-    std::size_t automatic_columns;    // the most that an automatic table gets, besides ours
-    std::size_t mapped_columns;       // the most that a mapping may have
-    bool stores_nul;                  // text may have the character
+    std::string database;              // as messages name it
+    std::string_view product;          // likewise, such as "SQLite"
+    std::string_view scratch_schema;   // whose tables only this connection sees
+    std::string_view scratch_options;  // for such a table that each commit finds empty
+    std::string_view newest_first;     // orders loads by falling id, after ORDER BY
+    std::size_t automatic_columns;     // the most that an automatic table gets, besides ours
+    std::size_t mapped_columns;        // the most that a mapping may have
+    bool stores_nul;                   // text may have the character
     bool has_parallel_writers;
   };
 
@@ -48,8 +51,15 @@ class SqlDialect : public SqlConnection {
   // An id that no load has had. It is higher than `above`, and `expected` more will be asked for.
   virtual std::int64_t next_file_id(std::int64_t above, std::int64_t expected) = 0;
   virtual void skip_file_ids_to(std::int64_t id) = 0;
+  // A connection numbers its rows, and each number stands for an id. Ids rise with the numbers.
+  virtual std::int64_t last_row_number() = 0;
+  virtual std::int64_t row_id(std::int64_t number) const { return number; }
   // Sets `count` row ids aside. Returns SQL for the id of the row whose column `n` counts from 1.
   virtual std::string reserve_row_ids(std::int64_t count) = 0;
+
+  // One for each of the tables, which they borrow. They keep new ids above those in the tables.
+  virtual std::vector<std::unique_ptr<BulkWriter>> open_writers(
+      std::span<const TargetTable> tables) = 0;
 
   // `_millrace_sources` has other columns in each database. These are as Ledger's. The second
   // returns `id`, or a new one if that is 0.

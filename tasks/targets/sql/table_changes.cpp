@@ -23,7 +23,6 @@ class TableChange {
     add_missing_columns(table);
     if (!spec_.continues.empty()) fill_continuation(table);
     ensure_key(table);
-    tables_.prepare_for_writer(spec_);
   }
 
  private:

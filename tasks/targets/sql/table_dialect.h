@@ -59,6 +59,8 @@ class TableDialect {
   virtual Keys keys(const StoredTable& table, const std::string& ours) = 0;
   // True if this account may insert rows, but can read none.
   virtual bool hides_all_rows(const StoredTable& /*table*/) { return false; }
+  // Those of its constraints that wait for the commit, as SQL spells them.
+  virtual std::vector<std::string> deferred_constraints(const StoredTable& /*table*/) { return {}; }
   // As Catalogue's.
   virtual std::vector<std::string> taken_names() = 0;
 
@@ -68,8 +70,6 @@ class TableDialect {
   // Indexes one of our columns, unless that has been done. Most loads never look rows up, so this
   // waits for the first need.
   virtual void ensure_index(const StoredTable& table, std::string_view column) = 0;
-  // Adds whatever the bulk writer needs besides columns and key, unless it is there.
-  virtual void prepare_for_writer(const TableSpec& /*spec*/) {}
   // Drops the columns that have moved, and the emptied tables. Throws Promotion::Move::blocked_by()
   // if something of the user's depends on a column.
   virtual void drop_moved_columns(const Promotion& promotion) = 0;

@@ -26,24 +26,24 @@ SqliteBackedSink::SqliteBackedSink(const std::string& path, const StopFlag& stop
     : SqliteBackedSink(open_for_loading(path, stop), path) {}
 
 SqliteBackedSink::SqliteBackedSink(std::unique_ptr<Database> database, const std::string& path)
-    : database_(std::move(database)), dialect_(*database_, counters_, parent_of(path)) {}
+    : database_(std::move(database)), dialect_(*database_, parent_of(path)) {}
 
 bool SqliteBackedSink::begin(const StopFlag& stop, Access access) {
   database_->require_unmoved();
   if (access == Access::reading) {
     database_->run("BEGIN");
-    counters_.header = read_header(*database_);
+    dialect_.counters.header = read_header(*database_);
     return true;
   }
   turn_.emplace(database_->path(), stop);
   database_->run("BEGIN IMMEDIATE");
-  counters_ = open_own_tables(*database_);
+  dialect_.counters = open_own_tables(*database_);
   const auto version = database_->integer("PRAGMA data_version");
   return std::exchange(data_version_, version) != version;
 }
 
 void SqliteBackedSink::commit() {
-  save_counters(*database_, counters_);
+  save_counters(*database_, dialect_.counters);
   if (fence != nullptr) fence->confirm();
   database_->run("COMMIT");
   turn_.reset();

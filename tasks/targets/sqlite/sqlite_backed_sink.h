@@ -33,15 +33,11 @@ class SqliteBackedSink : public Sink {
   Catalogue& catalogue() override { return catalogue_; }
 
  protected:
-  Database& database() { return *database_; }
   SqlDialect& dialect() { return dialect_; }
-  // Read when a transaction begins, and stored when it commits.
-  Counters& counters() { return counters_; }
 
  private:
   std::optional<WriteTurn> turn_;
   std::unique_ptr<Database> database_;
-  Counters counters_;
   SqliteDialect dialect_;
   Ledger ledger_{dialect_};
   Catalogue catalogue_{dialect_};

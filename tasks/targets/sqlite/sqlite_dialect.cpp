@@ -4,6 +4,7 @@
 
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
+#include "tasks/targets/sqlite/table_writer.h"
 
 namespace millrace::sqlite {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::size_t kColumnLimit = 1990;
 
 }  // namespace
 
-SqliteDialect::SqliteDialect(Database& database, Counters& counters, std::string folder)
+SqliteDialect::SqliteDialect(Database& database, std::string folder)
     : SqlDialect({.database = database.path(),
                   .product = "SQLite",
                   .scratch_schema = "temp",
@@ -23,9 +24,9 @@ SqliteDialect::SqliteDialect(Database& database, Counters& counters, std::string
                   .stores_nul = true,
                   .has_parallel_writers = false}),
       database_(database),
-      counters_(counters),
       folder_(std::move(folder)),
-      tables_(database) {}
+      tables_(database),
+      write_behind_(database) {}
 
 Statement& SqliteDialect::start(std::string_view sql, SqlValues values) {
   Statement& statement = database_.query(sql);
@@ -56,21 +57,29 @@ void SqliteDialect::append(std::string_view into, SqlValues values) {
 }
 
 std::int64_t SqliteDialect::next_file_id(std::int64_t /*above*/, std::int64_t /*expected*/) {
-  return ++counters_.last_file_id;
+  return ++counters.last_file_id;
 }
 
 std::string SqliteDialect::reserve_row_ids(std::int64_t count) {
-  const std::int64_t before = counters_.last_row_id;
-  counters_.last_row_id += count;
+  const std::int64_t before = counters.last_row_id;
+  counters.last_row_id += count;
   return fmt::format("{} + n", before);
 }
 
-const LedgerHeader& SqliteDialect::header() {
-  return counters_.header;
+std::vector<std::unique_ptr<BulkWriter>> SqliteDialect::open_writers(
+    std::span<const TargetTable> tables) {
+  std::vector<std::unique_ptr<BulkWriter>> writers;
+  for (const TargetTable& table : tables)
+    writers.push_back(
+        std::make_unique<TableWriter>(database_, table, counters.last_row_id, write_behind_));
+  // Every table's last pages must stay in the cache, or each batch reads them back.
+  if (tables.size() > 30)
+    database_.execute(fmt::format("PRAGMA cache_size = {}", 100 + 3 * tables.size()));
+  return writers;
 }
 
 void SqliteDialect::skip_file_ids_to(std::int64_t id) {
-  counters_.last_file_id = std::max(counters_.last_file_id, id);
+  counters.last_file_id = std::max(counters.last_file_id, id);
 }
 
 std::string SqliteDialect::way_to(const Source& source) const {

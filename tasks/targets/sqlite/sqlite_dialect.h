@@ -6,6 +6,7 @@
 #include "tasks/targets/sql/dialect.h"
 #include "tasks/targets/sqlite/own_tables.h"
 #include "tasks/targets/sqlite/table_schema.h"
+#include "tasks/targets/sqlite/write_behind.h"
 
 namespace millrace::sqlite {
 
@@ -13,9 +14,9 @@ namespace millrace::sqlite {
 // memory. Each statement is prepared once.
 class SqliteDialect final : public SqlDialect {
  public:
-  // Borrows the first two. `folder` holds the database. Sources are also known by their way from
+  // Borrows the database. `folder` holds the database. Sources are also known by their way from
   // there, so that a project can be moved or restored elsewhere as a whole.
-  SqliteDialect(Database& database, Counters& counters, std::string folder);
+  SqliteDialect(Database& database, std::string folder);
 
   std::int64_t run(std::string_view sql, SqlValues values) override;
   void read(std::string_view sql, SqlValues values, const RowVisitor& visit) override;
@@ -28,12 +29,17 @@ class SqliteDialect final : public SqlDialect {
   TableDialect& tables() override { return tables_; }
   std::int64_t next_file_id(std::int64_t above, std::int64_t expected) override;
   std::string reserve_row_ids(std::int64_t count) override;
-  const LedgerHeader& header() override;
+  std::int64_t last_row_number() override { return counters.last_row_id; }
+  std::vector<std::unique_ptr<BulkWriter>> open_writers(
+      std::span<const TargetTable> tables) override;
+  const LedgerHeader& header() override { return counters.header; }
   void skip_file_ids_to(std::int64_t id) override;
   std::int64_t find_source(const Source& source) override;
   std::int64_t store_source(std::int64_t id, const Source& source) override;
   std::vector<std::string> source_paths(std::int64_t source_id) override;
   void insert_load(const Load& load, std::int64_t after_id) override;
+
+  Counters counters;  // read when a transaction begins, and stored when it commits
 
  private:
   Statement& start(std::string_view sql, SqlValues values);
@@ -41,9 +47,9 @@ class SqliteDialect final : public SqlDialect {
   std::string way_to(const Source& source) const;
 
   Database& database_;
-  Counters& counters_;
   std::string folder_;
   SqliteTables tables_;
+  WriteBehind write_behind_;
 };
 
 }  // namespace millrace::sqlite

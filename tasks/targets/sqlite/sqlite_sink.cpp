@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "tasks/system/disk.h"
+#include "tasks/targets/sql/sql_row_writer.h"
 #include "tasks/targets/sqlite/sqlite_backed_sink.h"
-#include "tasks/targets/sqlite/sqlite_row_writer.h"
 
 namespace millrace {
 namespace {
@@ -18,8 +18,7 @@ class SqliteSink final : public sqlite::SqliteBackedSink {
   using SqliteBackedSink::SqliteBackedSink;
 
   std::unique_ptr<RowWriter> open_writer(std::vector<TableSpec> tables) override {
-    return std::make_unique<sqlite::SqliteRowWriter>(dialect(), database(), counters(),
-                                                     std::move(tables), existing_tables);
+    return std::make_unique<SqlRowWriter>(dialect(), std::move(tables), existing_tables);
   }
 
   UserSql& sql() override { return dialect(); }

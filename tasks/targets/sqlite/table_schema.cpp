@@ -8,7 +8,6 @@
 
 #include "tasks/system/text.h"
 #include "tasks/targets/sql/table_changes.h"
-#include "tasks/targets/sqlite/keys.h"
 #include "tasks/targets/sqlite/rebuild.h"
 #include "tasks/targets/sqlite/triggers.h"
 
@@ -175,10 +174,6 @@ void SqliteTables::ensure_index(const StoredTable& table, std::string_view colum
   database_.run(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
                             identifier(fmt::format("_millrace{}_{}", column, table.name)),
                             table.sql_name, column));
-}
-
-void SqliteTables::prepare_for_writer(const TableSpec& spec) {
-  ensure_instant_index(database_, spec);
 }
 
 void SqliteTables::drop_moved_columns(const Promotion& promotion) {

@@ -22,7 +22,6 @@ class SqliteTables final : public TableDialect {
   void create(const TableSpec& spec) override;
   void add_columns(const StoredTable& table, const std::vector<ColumnSpec>& columns) override;
   void ensure_index(const StoredTable& table, std::string_view column) override;
-  void prepare_for_writer(const TableSpec& spec) override;
   void drop_moved_columns(const Promotion& promotion) override;
 
  private:

@@ -71,29 +71,34 @@ bool numbers_rows(Database& database, const std::string& table) {
 
 }  // namespace
 
-TableWriter::TableWriter(Database& database, const TableSpec& table, bool has_children,
-                         bool is_routed)
+TableWriter::TableWriter(Database& database, const TargetTable& table, std::int64_t& last_row_id,
+                         WriteBehind& write_behind)
     : database_(database),
-      table_(table),
-      has_children_(has_children),
-      is_routed_(is_routed),
-      has_triggers_(has_triggers(database, table.name)),
-      rooms_(table.columns.size()) {
-  required_columns_ = required_columns(database, table, has_triggers_);
+      table_(table.spec),
+      last_row_id_(last_row_id),
+      write_behind_(write_behind),
+      is_routed_(table.settings.routed),
+      has_triggers_(table.has_triggers),
+      rooms_(table_.columns.size()),
+      required_columns_(required_columns(database, table_, has_triggers_)) {
+  const std::string& name = table.sql_name;
+  const std::string highest_id = "SELECT max(_id) FROM " + name;
+  // Someone else may have inserted rows, which SQLite numbers on from the highest id.
+  last_row_id = std::max(last_row_id, database.integer(highest_id).value_or(0));
   if (!has_triggers_ && numbers_rows(database, table.name))
-    highest_id_.emplace(database, "SELECT max(_id) FROM " + identifier(table.name));
-  if (table.key.empty()) return;
-  const std::string name = identifier(table.name);
+    highest_id_.emplace(database, highest_id);
+  if (table_.key.empty()) return;
+  ensure_instant_index(database, table_);
   find_.emplace(database, fmt::format("SELECT _id, _file_id, {} FROM {} WHERE {}",
-                                      table.parents.empty() ? "0, 0" : "_parent_id, _position",
-                                      name, key_condition(table, 1)));
+                                      table_.parents.empty() ? "0, 0" : "_parent_id, _position",
+                                      name, key_condition(table_, 1)));
   std::vector<std::string> assignments = row_columns();
   for (std::string& column : assignments) column += " = ?";
   assignments[0] = "_id = coalesce(_id, ?)";  // a row keeps its id for life
   const int first_of_key = kFirstRowParameter + static_cast<int>(assignments.size());
   update_.emplace(
       database, fmt::format("UPDATE {} {} SET _file = ?, _file_id = ?, {} WHERE {}", on_conflict(),
-                            name, join(assignments, ", "), key_condition(table, first_of_key)));
+                            name, join(assignments, ", "), key_condition(table_, first_of_key)));
 }
 
 std::vector<std::string> TableWriter::row_columns() const {
@@ -202,34 +207,23 @@ std::optional<StoredRow> TableWriter::find(const RowBatch& rows, std::size_t row
   return stored;
 }
 
-// Returns what write() does.
-int TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file,
-                        Overwrites& overwrites) {
+void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& file,
+                         TableChanges& changes) {
   const RowLinks& links = rows.links(row);
-  const bool removes = links.action == RowAction::remove;
   const StoredRow offered{file.id_base + links.id, file.file_id,
                           links.parent_id != 0 ? file.id_base + links.parent_id : 0,
                           links.position};
   const std::optional<StoredRow> stored = find(rows, row);
-  const bool gives_way = yields(table_, file, stored, overwrites);
-  if (removes && !gives_way) count_deletion(table_, file, stored, overwrites);
-  if (gives_way || (!stored && removes)) {
-    note_for_children(offered.id, offered.id, true);
-    return 0;
-  }
-  check_upsert(table_, rows, row, offered, stored);
-  if (!stored) {
+  const UpsertStep step = decide_upsert(table_, rows, row, file, offered, stored, changes);
+  if (step == UpsertStep::insert) {
     insert(rows, row, 1, file);
-    return 1;
-  }
-  note_for_children(offered.id, stored->id, removes);
-  if (removes) {
+    ++changes.added;
+  } else if (step == UpsertStep::update) {
+    update(rows, row, file);
+  } else if (step == UpsertStep::remove && stored) {
     remove(rows, row);
-    return stored->id > file.id_base ? -1 : 0;
+    if (stored->id > file.id_base) --changes.added;
   }
-  update(rows, row, file);
-  count_overwrite(table_, offered, *stored, overwrites);
-  return 0;
 }
 
 void TableWriter::update(const RowBatch& rows, std::size_t row, const FileTag& file) {
@@ -251,13 +245,7 @@ void TableWriter::remove(const RowBatch& rows, std::size_t row) {
   if (database_.changes() == 0 && !is_routed_) throw undeleted_rows(table_.name);
 }
 
-void TableWriter::note_for_children(std::int64_t offered_id, std::int64_t kept_id, bool removed) {
-  if (!has_children_ || kept_id == 0) return;
-  database_.run("INSERT INTO temp._millrace_upserted VALUES (?, ?, ?)", offered_id, kept_id,
-                removed);
-}
-
-std::int64_t TableWriter::write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites) {
+void TableWriter::refuse_nulls(const RowBatch& rows) const {
   for (const std::size_t column : required_columns_) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (!rows.column(column).is_null(row) || rows.links(row).action == RowAction::remove)
@@ -267,22 +255,32 @@ std::int64_t TableWriter::write(const RowBatch& rows, const FileTag& file, Overw
                          table_.columns[column].name));
     }
   }
+}
+
+TableChanges TableWriter::write(const RowBatch& rows, const FileTag& file) {
+  std::int64_t highest = 0;
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    highest = std::max(highest, rows.links(row).id);
+  last_row_id_ = std::max(last_row_id_, file.id_base + highest);
+  refuse_nulls(rows);
+  TableChanges changes;
   if (table_.key.empty()) {
     // Under triggers, only a statement for each row shows which one they refuse or drop.
     const std::size_t step = has_triggers_ ? 1 : rows.size();
     for (std::size_t row = 0; row < rows.size(); row += step) insert(rows, row, step, file);
-    return static_cast<std::int64_t>(rows.size());
-  }
-  std::int64_t added = 0;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    try {
-      added += upsert(rows, row, file, overwrites);
-    } catch (const Failure& failure) {
-      if (!failure.blames_values()) throw;
-      refuse(rows, row, failure.reason);
+    changes.added = static_cast<std::int64_t>(rows.size());
+  } else {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      try {
+        upsert(rows, row, file, changes);
+      } catch (const Failure& failure) {
+        if (!failure.blames_values()) throw;
+        refuse(rows, row, failure.reason);
+      }
     }
   }
-  return added;
+  write_behind_.note_written(rows.bytes());
+  return changes;
 }
 
 }  // namespace millrace::sqlite

@@ -4,25 +4,22 @@
 #include <string>
 
 #include "tasks/databases/sqlite_database.h"
-#include "tasks/rows/row_batch.h"
-#include "tasks/rows/row_counts.h"
-#include "tasks/targets/upsert.h"
+#include "tasks/targets/sql/bulk_writer.h"
+#include "tasks/targets/sqlite/write_behind.h"
 
 namespace millrace::sqlite {
 
-// Writes the rows of one table, which must exist. With a key, each is written as its action says.
-class TableWriter {
+class TableWriter final : public BulkWriter {
  public:
-  // `has_children`: upserts are noted in temp._millrace_upserted, for their children's sake.
-  // `is_routed`: its triggers may take rows away.
-  TableWriter(Database& database, const TableSpec& table, bool has_children, bool is_routed);
+  // Borrows its arguments, and raises `last_row_id` to each id that the table has or gets.
+  TableWriter(Database& database, const TargetTable& table, std::int64_t& last_row_id,
+              WriteBehind& write_behind);
 
-  // Returns by how many the rows with an id above `file.id_base` have grown. Throws Refused.
-  std::int64_t write(const RowBatch& rows, const FileTag& file, Overwrites& overwrites);
+  TableChanges write(const RowBatch& rows, const FileTag& file) override;
 
  private:
   void insert(const RowBatch& rows, std::size_t first, std::size_t count, const FileTag& file);
-  int upsert(const RowBatch& rows, std::size_t row, const FileTag& file, Overwrites& overwrites);
+  void upsert(const RowBatch& rows, std::size_t row, const FileTag& file, TableChanges& changes);
   void update(const RowBatch& rows, std::size_t row, const FileTag& file);
   std::optional<StoredRow> find(const RowBatch& rows, std::size_t row);
   Statement& insert_statement();
@@ -35,13 +32,14 @@ class TableWriter {
                const FileTag& file);
   void bind_key(Statement& statement, int parameter, const RowBatch& rows, std::size_t row);
   void remove(const RowBatch& rows, std::size_t row);
-  void note_for_children(std::int64_t offered_id, std::int64_t kept_id, bool removed);
+  void refuse_nulls(const RowBatch& rows) const;
 
   std::vector<std::string> row_columns() const;
 
   Database& database_;
   const TableSpec& table_;
-  bool has_children_;
+  std::int64_t& last_row_id_;
+  WriteBehind& write_behind_;
   bool is_routed_;
   bool has_triggers_;
   std::vector<std::string> rooms_;             // by column, for the spellings that are bound

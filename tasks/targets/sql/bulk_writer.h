@@ -1,0 +1,25 @@
+#pragma once
+
+#include "tasks/targets/existing_table.h"
+#include "tasks/targets/sql/table_dialect.h"
+#include "tasks/targets/upsert.h"
+
+namespace millrace {
+
+// A table that exists, and that rows are about to be written to.
+struct TargetTable : StoredTable {
+  TableSpec spec;
+  ExistingTable settings;
+  bool hides_rows = false;    // it routes its rows elsewhere, or lets this account see none
+  bool is_read_back = false;  // its new rows are counted by `_id` when their file ends
+};
+
+// A database's own way of writing the rows of one table.
+class BulkWriter {
+ public:
+  virtual ~BulkWriter() = default;
+  // With a key, each row is written as decide_upsert() says. Throws Refused.
+  virtual TableChanges write(const RowBatch& rows, const FileTag& file) = 0;
+};
+
+}  // namespace millrace
