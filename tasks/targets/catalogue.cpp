@@ -6,7 +6,6 @@
 #include "tasks/system/text.h"
 #include "tasks/targets/row_writer.h"
 #include "tasks/targets/sql/dialect.h"
-#include "tasks/targets/sql/promotion.h"
 
 namespace millrace {
 namespace {
@@ -84,10 +83,6 @@ void Catalogue::record_change(const std::string& file, const std::string& path,
   dialect_.run(
       "INSERT INTO _millrace_changes (changed_at, file, path, change) VALUES ($1, $2, $3, $4)",
       {utc_timestamp(now()), file, can_store(dialect_, path) ? path : printable(path), change});
-}
-
-std::int64_t Catalogue::promote(const Promotion& promotion) {
-  return promote_element(dialect_, promotion);
 }
 
 std::vector<std::string> Catalogue::taken_names() {

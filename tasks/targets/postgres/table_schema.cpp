@@ -103,17 +103,18 @@ std::optional<Table> find_table(Transaction& transaction, const std::string& nam
       "coalesce(nullif(t.typbasetype, 0), t.oid) WHERE attrelid = $1 AND attnum > 0",
       {table.oid});
   for (int row = 0; row < columns.size(); ++row) {
-    table.columns[lower(columns.view(row, 0))] = {
-        .name = columns.text(row, 0),
-        .sql_name = identifier(columns.view(row, 0)),
-        .type = columns.text(row, 1),
-        .cast = columns.text(row, 2),
-        .declared = columns.text(row, 3),
-        .category = columns.view(row, 4)[0],
-        .modifier = static_cast<int>(columns.integer(row, 5)),
-        .needs_value = columns.truth(row, 6),
-        .generated = columns.truth(row, 7),
-        .follows_values = columns.view(row, 8) == kFollowsValues};
+    Column column{{.name = columns.text(row, 0),
+                   .declared = columns.text(row, 3),
+                   .needs_value = columns.truth(row, 6),
+                   .generated = columns.truth(row, 7)}};
+    column.sql_name = identifier(column.name);
+    column.type = columns.text(row, 1);
+    column.cast = columns.text(row, 2);
+    column.category = columns.view(row, 4)[0];
+    column.modifier = static_cast<int>(columns.integer(row, 5));
+    column.follows_values = columns.view(row, 8) == kFollowsValues;
+    column.keeps_values = [column](const ColumnType& type) { return keeps_values(column, type); };
+    table.columns[lower(column.name)] = column;
   }
   return table;
 }
@@ -193,17 +194,8 @@ std::string PostgresTables::obstacle(const std::string& name) {
 }
 
 TableDialect::Columns PostgresTables::columns(const StoredTable& table) {
-  Columns found;
-  for (const auto& entry : describe(table.name).columns) {
-    const Column& column = entry.second;
-    found[entry.first] = {
-        .name = column.name,
-        .declared = column.declared,
-        .needs_value = column.needs_value,
-        .generated = column.generated,
-        .keeps_values = [column](const ColumnType& type) { return keeps_values(column, type); }};
-  }
-  return found;
+  const auto& all = describe(table.name).columns;
+  return {all.begin(), all.end()};
 }
 
 TableDialect::Keys PostgresTables::keys(const StoredTable& table, const std::string& /*ours*/) {
@@ -248,9 +240,7 @@ std::vector<std::string> PostgresTables::taken_names() {
 
 void PostgresTables::create(const TableSpec& spec) {
   const std::vector<ColumnSpec> written = spec.written_columns();
-  std::vector<std::string> definitions;
-  definitions.reserve(written.size());
-  for (const ColumnSpec& column : written) definitions.push_back(column_definition(*this, column));
+  std::vector<std::string> definitions = column_definitions(*this, written);
   definitions[0] += fmt::format(" CONSTRAINT {} PRIMARY KEY DEFAULT nextval('_millrace_row_ids')",
                                 identifier(stored_name("_millrace_id_" + stored_name(spec.name))));
   const std::string name =
@@ -261,11 +251,8 @@ void PostgresTables::create(const TableSpec& spec) {
 }
 
 void PostgresTables::add_columns(const StoredTable& table, const std::vector<ColumnSpec>& columns) {
-  std::vector<std::string> clauses;
-  clauses.reserve(columns.size());
-  for (const ColumnSpec& column : columns)
-    clauses.push_back("ADD " + column_definition(*this, column));
-  const std::string sql = fmt::format("ALTER TABLE {} {}", table.sql_name, join(clauses, ", "));
+  const std::string sql = fmt::format("ALTER TABLE {} ADD {}", table.sql_name,
+                                      join(column_definitions(*this, columns), ", ADD "));
   if (!describe(table.name).is_ours_to_alter) {
     throw misfit(table.name, transaction_.connection().database().name,
                  "it lacks columns, which only its owner can add; have them run " + sql);

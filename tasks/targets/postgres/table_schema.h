@@ -11,16 +11,12 @@
 
 namespace millrace::postgres {
 
-struct Column {
-  std::string name;
+struct Column : StoredColumn {
   std::string sql_name;
-  std::string type;      // pg_type's name; for a domain, that of its base
-  std::string cast;      // as SQL spells it, without a length, to which a cast would cut
-  std::string declared;  // as SQL spells it, in full
-  char category = 0;     // pg_type's
+  std::string type;   // pg_type's name; for a domain, that of its base
+  std::string cast;   // as SQL spells it, without a length, to which a cast would cut
+  char category = 0;  // pg_type's
   int modifier = -1;
-  bool needs_value = false;
-  bool generated = false;
   bool follows_values = false;  // we made it for a source that declares no types
 };
 

@@ -1,10 +1,10 @@
-#include "tasks/targets/sql/promotion.h"
-
+// The catalogue's promotion of an element to a table of its own.
 #include <fmt/core.h>
 
 #include <map>
 
 #include "tasks/system/text.h"
+#include "tasks/targets/catalogue.h"
 #include "tasks/targets/overwrite_log.h"
 #include "tasks/targets/sql/table_changes.h"
 
@@ -128,10 +128,10 @@ class Promoter {
 
 }  // namespace
 
-std::int64_t promote_element(SqlDialect& dialect, const Promotion& promotion) {
-  dialect.begin_change();
+std::int64_t Catalogue::promote(const Promotion& promotion) {
+  dialect_.begin_change();
   std::int64_t rows = 0;
-  dialect.with_scans([&] { rows = Promoter(dialect, promotion).run(); });
+  dialect_.with_scans([&] { rows = Promoter(dialect_, promotion).run(); });
   return rows;
 }
 

@@ -162,9 +162,15 @@ Error misfit(const std::string& table, const std::string& database, std::string_
   return Error(fmt::format("table '{}' in {} does not fit: {}", table, database, why));
 }
 
-std::string column_definition(const TableDialect& tables, const ColumnSpec& column) {
-  const std::string type = tables.type_name(column.type);
-  return tables.quote(tables.stored_name(column.name)) + (type.empty() ? "" : " " + type);
+std::vector<std::string> column_definitions(const TableDialect& tables,
+                                            const std::vector<ColumnSpec>& columns) {
+  std::vector<std::string> definitions;
+  for (const ColumnSpec& column : columns) {
+    const std::string type = tables.type_name(column.type);
+    definitions.push_back(tables.quote(tables.stored_name(column.name)) +
+                          (type.empty() ? "" : " " + type));
+  }
+  return definitions;
 }
 
 }  // namespace millrace

@@ -23,7 +23,8 @@ Error missing_table(const std::string& table);
 // `why` ends with the remedy.
 Error misfit(const std::string& table, const std::string& database, std::string_view why);
 
-// The column's name and type, as CREATE TABLE and ALTER TABLE take them.
-std::string column_definition(const TableDialect& tables, const ColumnSpec& column);
+// Each column's name and type, as CREATE TABLE and ALTER TABLE take them.
+std::vector<std::string> column_definitions(const TableDialect& tables,
+                                            const std::vector<ColumnSpec>& columns);
 
 }  // namespace millrace

@@ -143,23 +143,15 @@ std::vector<std::string> SqliteTables::taken_names() {
   return database_.texts("SELECT lower(name) FROM sqlite_schema");
 }
 
-std::vector<std::string> SqliteTables::definitions_of(
-    const std::vector<ColumnSpec>& columns) const {
-  std::vector<std::string> definitions;
-  definitions.reserve(columns.size());
-  for (const ColumnSpec& column : columns) definitions.push_back(column_definition(*this, column));
-  return definitions;
-}
-
 void SqliteTables::create(const TableSpec& spec) {
-  std::vector<std::string> definitions = definitions_of(spec.written_columns());
+  std::vector<std::string> definitions = column_definitions(*this, spec.written_columns());
   definitions[0] += " PRIMARY KEY";
   database_.execute(
       fmt::format("CREATE TABLE {} (\n  {}\n)", identifier(spec.name), join(definitions, ",\n  ")));
 }
 
 void SqliteTables::add_columns(const StoredTable& table, const std::vector<ColumnSpec>& columns) {
-  const std::vector<std::string> definitions = definitions_of(columns);
+  const std::vector<std::string> definitions = column_definitions(*this, columns);
   // Adding a column costs about as much as copying a thousand rows.
   const bool copying_is_quicker =
       definitions.size() > 50 &&

@@ -25,8 +25,6 @@ class SqliteTables final : public TableDialect {
   void drop_moved_columns(const Promotion& promotion) override;
 
  private:
-  std::vector<std::string> definitions_of(const std::vector<ColumnSpec>& columns) const;
-
   Database& database_;
 };
 
