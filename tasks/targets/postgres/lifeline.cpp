@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <random>
 
 #include "tasks/system/text.h"
@@ -24,31 +25,13 @@ Lifeline::Lifeline(const DatabaseSetting& database, Duration patience, const Sto
   } while (!query("SELECT pg_try_advisory_lock($1, $2)", {kAliveLock, fence_.worker}).truth());
   const bool has_tables = read_own_tables(connection_, schema_).has_value();
   upgrade_own_tables(connection_, schema_);
-  thread_ = std::thread([this] { keep_talking(); });
-  try {
-    if (!has_tables) {
-      Transaction first(database, false);
-      first.begin(stop, Access::alone, &fence_);
-      first.commit();
-    }
-    prefix_ = query("SELECT ledger_id || '-' FROM _millrace_meta").text();
-  } catch (...) {
-    fall_silent();
-    throw;
+  thread_ = std::jthread([this](const std::stop_token& end) { keep_talking(end); });
+  if (!has_tables) {
+    Transaction first(database, false);
+    first.begin(stop, Access::alone, &fence_);
+    first.commit();
   }
-}
-
-Lifeline::~Lifeline() {
-  fall_silent();
-}
-
-void Lifeline::fall_silent() {
-  {
-    const std::lock_guard lock(mutex_);
-    is_ending_ = true;
-  }
-  ended_.notify_all();
-  thread_.join();
+  prefix_ = query("SELECT ledger_id || '-' FROM _millrace_meta").text();
 }
 
 std::string Lifeline::is_gone_sql(std::string_view number) {
@@ -98,21 +81,21 @@ void Lifeline::check() {
   if (!seems_alive) confirm();
 }
 
-void Lifeline::keep_talking() {
+void Lifeline::keep_talking(const std::stop_token& end) {
   const std::string sql = fmt::format(
       "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE "
       "locktype = 'advisory' AND classid = {} AND objsubid = 2 AND usename = session_user AND {}",
       kWorkingLock, is_gone_sql("objid::bigint"));
-  for (std::unique_lock lock(mutex_); !is_ending_;) {
-    lock.unlock();
+  std::condition_variable_any ended;
+  while (!end.stop_requested()) {
     try {
       query(sql);
     } catch (const Error&) {
       // Whoever needs the connection next will find out.
     }
-    lock.lock();
-    ended_.wait_for(lock, std::min<Duration>(patience_ / 5, std::chrono::seconds(1)),
-                    [this] { return is_ending_; });
+    std::unique_lock lock(mutex_);
+    ended.wait_for(lock, end, std::min<Duration>(patience_ / 5, std::chrono::seconds(1)),
+                   [] { return false; });
   }
 }
 

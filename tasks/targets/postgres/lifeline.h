@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -21,9 +20,6 @@ class Lifeline {
  public:
   // Creates our tables if they are absent.
   Lifeline(const DatabaseSetting& database, Duration patience, const StopFlag& stop);
-  Lifeline(const Lifeline&) = delete;
-  Lifeline& operator=(const Lifeline&) = delete;
-  ~Lifeline();
 
   const Fence& fence() const { return fence_; }
   const std::string& schema() const { return schema_; }
@@ -42,8 +38,7 @@ class Lifeline {
   static std::string is_gone_sql(std::string_view number);
 
  private:
-  void keep_talking();
-  void fall_silent();
+  void keep_talking(const std::stop_token& end);
 
   Duration patience_;
   std::mutex mutex_;
@@ -52,9 +47,7 @@ class Lifeline {
   std::string prefix_;
   Fence fence_;
   std::atomic<std::chrono::steady_clock::time_point> heard_at_;
-  std::condition_variable ended_;
-  bool is_ending_ = false;
-  std::thread thread_;
+  std::jthread thread_;  // comes last, and so ends before what it uses
 };
 
 }  // namespace millrace::postgres
