@@ -1,7 +1,5 @@
 #include "tasks/session/preview.h"
 
-#include <fmt/core.h>
-
 #include "tasks/session/plan/planner.h"
 
 namespace millrace {
@@ -48,12 +46,7 @@ ReadEnd PreviewOutput::show(const Plan& plan, Pipeline& pipeline, const LoadJob&
 
 void PreviewOutput::end_run(const Plan& plan, Pipeline& pipeline) {
   use(plan);
-  try {
-    pipeline.end_run(*this);
-  } catch (const RowFault& bad) {
-    throw Error(
-        fmt::format("{}: {}. {}", pipeline.origin(bad).tag, bad.fault.summary(), bad.fault.remedy));
-  }
+  pipeline.end_run_or_fail(*this);
 }
 
 bool PreviewOutput::is_full() const {

@@ -74,8 +74,8 @@ void describe_tables(const Plan& plan, TaskReferences& references) {
     if (below_a_key.size() == before) break;
   }
   for (const PlannedStep& step : plan.steps) {
-    references.has_row_actions |= step.traits.table && step.traits.table->by_action;
-    references.mixes_files |= step.traits.mixes_files && step.step().scope == StateScope::run;
+    references.has_row_actions |= step.writes_by_action();
+    references.mixes_files |= step.mixes_run();
   }
 }
 

@@ -20,6 +20,9 @@ inline std::vector<std::string> names_of(OnRowError /*tag*/) {
 struct SessionSettings {
   void declare(Settings& settings);
   bool has_sql() const { return pre_sql || post_sql; }
+  bool pre_sql_empties(const std::string& table) const {
+    return pre_sql && pre_sql->removes_rows_from(table);
+  }
   // True if some table passes its rows on to others.
   bool routes_rows() const;
 

@@ -1,5 +1,7 @@
 #include "tasks/session/pipeline/pipeline.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "tasks/transforms/engine/variable_offers.h"
@@ -145,6 +147,12 @@ Effects Pipeline::end_run(RowOutput& output) {
   whole_run_.finish(std::nullopt);
   if (state_.offers) state_.offers->settle(kept_, state_.variables);
   return take_effects(whole_run_);
+}
+
+Effects Pipeline::end_run_or_fail(RowOutput& output) try {
+  return end_run(output);
+} catch (const RowFault& bad) {
+  throw Error(fmt::format("{}: {}. {}", origin(bad).tag, bad.fault.summary(), bad.fault.remedy));
 }
 
 Effects Pipeline::take_effects(Stage& stage) const {

@@ -54,6 +54,8 @@ class Pipeline final : private StageOutlet {
   ReadEnd run(RowOutput& output, Outcome& outcome);
   // Runs the run phase. Throws RowFault, whose origin() says which file is to blame.
   Effects end_run(RowOutput& output);
+  // The same where no file can be left out, so that a RowFault becomes an Error.
+  Effects end_run_or_fail(RowOutput& output);
 
   const RowOrigin& origin(const RowFault& fault) const { return origins_[fault.origin]; }
   // Gives the rows ids that no other row of the open delivery has.

@@ -43,12 +43,7 @@ StepCounts read_reference(const Plan& plan, const PlannedStep& step, const JobsB
     require_read(outcome);
     counts.add(outcome.effects.steps);
   }
-  try {
-    counts.add(pipeline.end_run(output).steps);
-  } catch (const RowFault& bad) {
-    throw Error(
-        fmt::format("{}: {}. {}", pipeline.origin(bad).tag, bad.fault.summary(), bad.fault.remedy));
-  }
+  counts.add(pipeline.end_run_or_fail(output).steps);
   state.references.at(lower(step.step().name))->seal();
   return counts;
 }

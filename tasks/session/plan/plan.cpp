@@ -88,10 +88,8 @@ std::string Plan::lasting_effect() const {
   if (settings->routes_rows()) return "has a table that routes its rows elsewhere";
   if (replaces_tables()) return "empties a table for each run";
   for (const PlannedStep& step : steps) {
-    if (step.traits.table && step.traits.table->by_action)
-      return "writes rows by their action, which cannot be taken back";
-    if (step.traits.mixes_files && step.step().scope == StateScope::run)
-      return "combines the files of a run";
+    if (step.writes_by_action()) return "writes rows by their action, which cannot be taken back";
+    if (step.mixes_run()) return "combines the files of a run";
     if (step.traits.uses_network) return "calls a web service";
     if (step.traits.writes_files) return "writes a file";
   }

@@ -36,6 +36,9 @@ struct PlannedStep {
     return (transform->side_input() || traits.uses_network) &&
            traits.identity != OperatorTraits::Identity::kept;
   }
+  bool writes_by_action() const { return traits.table && traits.table->by_action; }
+  // True if some of its rows stand for rows of several files.
+  bool mixes_run() const { return traits.mixes_files && step().scope == StateScope::run; }
 
   const ReadStep* reader = nullptr;
   std::shared_ptr<const RowSource> source;  // a reader's, in a plan that is to be run

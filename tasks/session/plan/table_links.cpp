@@ -168,8 +168,6 @@ void check_second_run(Plan& plan, const PlannedTable& table) {
   const PlannedStream& stream = plan.streams[table.stream];
   const PlannedStep& writer = plan.producer_of(table.stream);
   const std::string name = in_quotes(table.spec.name);
-  const std::optional<SqlSetting>& pre_sql = plan.settings->pre_sql;
-  const bool is_emptied = pre_sql && pre_sql->removes_rows_from(table.spec.name);
   for (const std::size_t index : writer.readers) {
     const PlannedStep& query = plan.steps[index];
     if (!query.reader->is_query()) continue;
@@ -195,7 +193,7 @@ void check_second_run(Plan& plan, const PlannedTable& table) {
               "write_table step that has `mode: replace` or, if that is meant, `mode: append`",
               name));
     }
-    if (is_right || table.is_upserted || is_emptied) continue;
+    if (is_right || table.is_upserted || plan.settings->pre_sql_empties(table.spec.name)) continue;
     if (query.reader->variables().empty()) {
       throw SettingError(
           query.at,

@@ -127,9 +127,7 @@ RowCounts DeliveryWriter::remove_earlier() {
   Load earlier = *verdict_.earlier;
   const bool repeats_actions =
       (verdict_.extends || earlier.provenance.delivery == load_.provenance.delivery) &&
-      plan_.find([](const PlannedStep& step) {
-        return step.traits.table && step.traits.table->by_action;
-      }) != nullptr;
+      plan_.find(&PlannedStep::writes_by_action) != nullptr;
   const bool is_whole = job_->origin != LoadJob::Origin::file && !repeats_actions;
   Ledger& ledger = sink_.ledger();
   disturbs_ = is_whole && !keyed_tables_.empty();

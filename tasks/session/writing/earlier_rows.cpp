@@ -18,10 +18,6 @@ bool has_rows_of(SessionState& state, const Load& load, const std::string& table
   return found;
 }
 
-bool is_emptied_by_pre_sql(const Plan& plan, const std::string& table) {
-  return plan.settings->pre_sql && plan.settings->pre_sql->removes_rows_from(table);
-}
-
 bool is_emptied_by_task(const TaskContext& context, const std::string& table) {
   return std::ranges::any_of(context.sql_before,
                              [&](const SqlSetting* sql) { return sql->removes_rows_from(table); });
@@ -36,7 +32,8 @@ bool is_passed_on(const Plan& plan, const TaskContext& context, const std::strin
 
 bool has_keyed_top(const Plan& plan, std::size_t stream) {
   const PlannedStream& planned = plan.streams[stream];
-  return planned.parents.empty() ? !planned.stream.key.empty() : has_keyed_top(plan, planned.parents[0]);
+  return planned.parents.empty() ? !planned.stream.key.empty()
+                                 : has_keyed_top(plan, planned.parents[0]);
 }
 
 }  // namespace
@@ -73,8 +70,7 @@ bool empty_replaced_tables(const Plan& plan, const LoadJob& job, SessionState& s
 
 void refuse_replacing_a_share(const Plan& plan, const LoadJob& job) {
   const PlannedStep* mixer = plan.find([&](const PlannedStep& step) {
-    return step.step().scope == StateScope::run && step.traits.mixes_files &&
-           step.readers.contains(job.reader);
+    return step.mixes_run() && step.readers.contains(job.reader);
   });
   const bool all_are_replaced =
       plan.replaces_tables() && std::ranges::all_of(plan.tables, [&](const PlannedTable& table) {
@@ -98,7 +94,7 @@ DeletedBy what_deleted(const Plan& plan, const LoadJob& job, SessionState& state
     const auto is_appended = [&](const PlannedTable& planned) { return planned.spec.key.empty(); };
     const bool by_task = is_emptied_by_task(context, table) ||
                          (context.follows_command && std::ranges::all_of(plan.tables, is_appended));
-    if (!by_task && !is_emptied_by_pre_sql(plan, table)) continue;
+    if (!by_task && !plan.settings->pre_sql_empties(table)) continue;
     // A pass that is resumed runs its tasks again, and the later ones may not have had these rows.
     const bool is_needed = !is_passed_on(plan, context, table) ||
                            (by_task && earlier.pass == job.token && !plan.settings->post_sql);
@@ -112,7 +108,7 @@ bool may_reload(const Plan& plan, const TaskContext& context) {
   return std::ranges::any_of(plan.tables, [&](const PlannedTable& table) {
     const std::string& name = table.spec.name;
     return table.is_replaced || is_emptied_by_task(context, name) ||
-           (is_emptied_by_pre_sql(plan, name) && !is_passed_on(plan, context, name));
+           (plan.settings->pre_sql_empties(name) && !is_passed_on(plan, context, name));
   });
 }
 
