@@ -9,7 +9,6 @@
 #include "tasks/system/text.h"
 #include "tasks/targets/sql/table_changes.h"
 #include "tasks/targets/sqlite/rebuild.h"
-#include "tasks/targets/sqlite/triggers.h"
 
 namespace millrace::sqlite {
 namespace {
@@ -99,10 +98,12 @@ std::string SqliteTables::type_name(const ColumnType& type) const {
 
 std::optional<StoredTable> SqliteTables::find(const std::string& name) {
   if (!database_.has_table(name)) return std::nullopt;
+  const auto trigger = database_.integer(
+      "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE", name);
   return StoredTable{.name = name,
                      .stored_name = name,
                      .sql_name = identifier(name),
-                     .has_triggers = has_triggers(database_, name)};
+                     .has_triggers = trigger.has_value()};
 }
 
 std::string SqliteTables::obstacle(const std::string& name) {

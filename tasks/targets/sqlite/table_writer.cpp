@@ -14,8 +14,6 @@
 namespace millrace::sqlite {
 namespace {
 
-// The update takes `_file` and `_file_id`, and then a row's own values, `_id` first.
-constexpr int kFirstRowParameter = 3;
 // For fewer rows, asking for the table's highest id costs more than knowing it saves.
 constexpr std::size_t kWorthAsking = 64;
 
@@ -87,59 +85,44 @@ TableWriter::TableWriter(Database& database, const TargetTable& table, std::int6
   last_row_id = std::max(last_row_id, database.integer(highest_id).value_or(0));
   if (!has_triggers_ && numbers_rows(database, table.name))
     highest_id_.emplace(database, highest_id);
+  // OR FAIL spares SQLite a journal per statement, and overrides the table's own ON CONFLICT
+  // clauses, which would lose rows. But it would override the clauses inside triggers too, so a
+  // table that has any is written by run_under_triggers().
+  const std::string_view on_conflict = has_triggers_ ? "" : "OR FAIL";
+  std::vector<std::string> columns;
+  for (const ColumnSpec& column : table_.written_columns())
+    columns.push_back(identifier(column.name));
+  insert_into_ = fmt::format("INSERT {} INTO {} ({}) ", on_conflict, name, join(columns, ", "));
   if (table_.key.empty()) return;
   ensure_instant_index(database, table_);
   find_.emplace(database, fmt::format("SELECT _id, _file_id, {} FROM {} WHERE {}",
                                       table_.parents.empty() ? "0, 0" : "_parent_id, _position",
                                       name, key_condition(table_, 1)));
-  std::vector<std::string> assignments = row_columns();
-  for (std::string& column : assignments) column += " = ?";
-  assignments[0] = "_id = coalesce(_id, ?)";  // a row keeps its id for life
-  const int first_of_key = kFirstRowParameter + static_cast<int>(assignments.size());
+  for (std::string& column : columns) column += " = ?";
+  columns[0] = "_id = coalesce(_id, ?)";  // a row keeps its id for life
   update_.emplace(
-      database, fmt::format("UPDATE {} {} SET _file = ?, _file_id = ?, {} WHERE {}", on_conflict(),
-                            name, join(assignments, ", "), key_condition(table_, first_of_key)));
+      database, fmt::format("UPDATE {} {} SET {} WHERE {}", on_conflict, name, join(columns, ", "),
+                            key_condition(table_, static_cast<int>(columns.size()) + 1)));
 }
 
-std::vector<std::string> TableWriter::row_columns() const {
-  std::vector<std::string> columns{"_id"};
-  for (const ColumnSpec& column : table_.columns) columns.push_back(identifier(column.name));
-  if (!table_.parents.empty()) columns.insert(columns.end(), {"_parent_id", "_position"});
-  return columns;
-}
-
-// OR FAIL spares SQLite a journal per statement, and overrides the table's own ON CONFLICT clauses,
-// which would lose rows. But it would override the clauses inside triggers too, so a table that has
-// any is written by run_under_triggers().
-std::string_view TableWriter::on_conflict() const {
-  return has_triggers_ ? "" : "OR FAIL";
-}
-
-Statement& TableWriter::insert_statement() {
-  if (insert_) return *insert_;
-  return insert_.emplace(database_,
-                         fmt::format("INSERT {} INTO {} ({}, _file, _file_id) {}", on_conflict(),
-                                     identifier(table_.name), join(row_columns(), ", "),
-                                     select_batch_rows(database_, table_)));
-}
-
-// Binds all of a row's own parameters but `_id`, and returns the number after them.
-int TableWriter::bind_row(Statement& statement, int parameter, const RowBatch& rows,
-                          std::size_t row, const FileTag& file) {
+// Binds a value for each of the written columns, and returns the number of the next parameter.
+int TableWriter::bind_row(Statement& statement, const RowBatch& rows, std::size_t row,
+                          const FileTag& file) {
   sqlite3_stmt* handle = statement.handle();
   const RowLinks& links = rows.links(row);
-
+  int parameter = 1;
+  sqlite3_bind_int64(handle, parameter++, file.id_base + links.id);
   for (std::size_t column = 0; column < table_.columns.size(); ++column) {
     bind_cell(handle, parameter++, rows.cell(row, column), rooms_[column]);
   }
-  if (table_.parents.empty()) return parameter;
-  if (links.parent_id == 0) {
-    sqlite3_bind_null(handle, parameter);
-    sqlite3_bind_null(handle, parameter + 1);
-  } else {
-    sqlite3_bind_int64(handle, parameter, file.id_base + links.parent_id);
-    sqlite3_bind_int64(handle, parameter + 1, links.position);
+  if (!table_.parents.empty() && links.parent_id == 0) {
+    sqlite3_bind_null(handle, parameter++);
+    sqlite3_bind_null(handle, parameter++);
+  } else if (!table_.parents.empty()) {
+    sqlite3_bind_int64(handle, parameter++, file.id_base + links.parent_id);
+    sqlite3_bind_int64(handle, parameter++, links.position);
   }
+  bind_file(statement, parameter, file);
   return parameter + 2;
 }
 
@@ -157,7 +140,8 @@ void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t co
     source.highest_id = highest_id_->integer(0);
     highest_id_->reset();
   }
-  Statement& statement = insert_statement();
+  if (!insert_) insert_.emplace(database_, insert_into_ + select_batch_rows(database_, table_));
+  Statement& statement = *insert_;
   bind_batch_rows(statement, source);
   bind_file(statement, 2, file);
   try {
@@ -227,9 +211,7 @@ void TableWriter::upsert(const RowBatch& rows, std::size_t row, const FileTag& f
 }
 
 void TableWriter::update(const RowBatch& rows, std::size_t row, const FileTag& file) {
-  bind_file(*update_, 1, file);
-  update_->bind(kFirstRowParameter, file.id_base + rows.links(row).id);
-  bind_key(*update_, bind_row(*update_, kFirstRowParameter + 1, rows, row, file), rows, row);
+  bind_key(*update_, bind_row(*update_, rows, row, file), rows, row);
   if (!has_triggers_) return update_->run();
   run_under_triggers(*update_, rows, row);
   // An AFTER trigger may have deleted the row, or put the old one back.

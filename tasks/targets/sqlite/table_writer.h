@@ -22,19 +22,14 @@ class TableWriter final : public BulkWriter {
   void upsert(const RowBatch& rows, std::size_t row, const FileTag& file, TableChanges& changes);
   void update(const RowBatch& rows, std::size_t row, const FileTag& file);
   std::optional<StoredRow> find(const RowBatch& rows, std::size_t row);
-  Statement& insert_statement();
-  std::string_view on_conflict() const;
   void run_under_triggers(Statement& statement, const RowBatch& rows, std::size_t row);
   std::string naming(const RowBatch& rows, std::size_t row) const;
   [[noreturn]] void refuse(const RowBatch& rows, std::size_t row, const std::string& reason) const;
   [[noreturn]] void refuse_as_dropped(const RowBatch& rows, std::size_t row) const;
-  int bind_row(Statement& statement, int parameter, const RowBatch& rows, std::size_t row,
-               const FileTag& file);
+  int bind_row(Statement& statement, const RowBatch& rows, std::size_t row, const FileTag& file);
   void bind_key(Statement& statement, int parameter, const RowBatch& rows, std::size_t row);
   void remove(const RowBatch& rows, std::size_t row);
   void refuse_nulls(const RowBatch& rows) const;
-
-  std::vector<std::string> row_columns() const;
 
   Database& database_;
   const TableSpec& table_;
@@ -45,6 +40,7 @@ class TableWriter final : public BulkWriter {
   std::vector<std::string> rooms_;             // by column, for the spellings that are bound
   std::vector<std::size_t> required_columns_;  // in which we must refuse NULL ourselves
   std::optional<Statement> highest_id_;        // only where SQLite may number rows itself
+  std::string insert_into_;  // how `insert_` begins, which is prepared at its first use
   std::optional<Statement> insert_;
   std::optional<Statement> find_;
   std::optional<Statement> update_;

@@ -20,13 +20,6 @@ void remove_hook(sqlite3* handle) {
 
 }  // namespace
 
-bool has_triggers(Database& database, const std::string& table) {
-  return database
-      .integer("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE",
-               table)
-      .has_value();
-}
-
 bool run_and_see_replacement(Database& database, Statement& statement) {
   bool replaced = false;
   sqlite3_preupdate_hook(database.handle(), note_replacement, &replaced);

@@ -1,13 +1,9 @@
 // What it takes to know what a statement really did to a table that has triggers.
 #pragma once
 
-#include <string>
-
 #include "tasks/databases/sqlite_database.h"
 
 namespace millrace::sqlite {
-
-bool has_triggers(Database& database, const std::string& table);
 
 // Runs an INSERT or UPDATE, and returns true if an ON CONFLICT REPLACE deleted a row to make room.
 // SQLite counts no such deletion, and fires no trigger for it.
