@@ -55,23 +55,17 @@ void count_steps(const Plan& plan, TaskReport& report) {
 }
 
 void describe_tables(const Plan& plan, TaskReferences& references) {
-  std::set<std::string> below_a_key;
-  for (std::size_t depth = 0; depth < plan.tables.size(); ++depth) {
-    const std::size_t before = below_a_key.size();
-    for (const PlannedTable& table : plan.tables) {
-      const std::string name = lower(table.spec.name);
-      const bool is_below = std::ranges::any_of(table.spec.parents, [&](const std::string& parent) {
-        return below_a_key.contains(parent);
-      });
-      const bool has_key = !table.spec.key.empty();
-      if (is_below || has_key) below_a_key.insert(table.spec.name);
-      references.nests_keys |= is_below && has_key;
-      references.tables.insert(name);
-      if (has_key) references.keyed_tables.insert(name);
-      if (table.is_replaced || existing_table(plan.settings->existing_tables, name).routed)
-        references.passing_tables.insert(name);
-    }
-    if (below_a_key.size() == before) break;
+  const std::set<std::string> keyed_or_below = plan.tables_where(
+      [](const PlannedTable& table, bool is_below) { return is_below || !table.spec.key.empty(); });
+  for (const PlannedTable& table : plan.tables) {
+    const std::string name = lower(table.spec.name);
+    references.tables.insert(name);
+    if (table.is_replaced || existing_table(plan.settings->existing_tables, name).routed)
+      references.passing_tables.insert(name);
+    if (table.spec.key.empty()) continue;
+    references.keyed_tables.insert(name);
+    for (const std::string& parent : table.spec.parents)
+      references.nests_keys |= keyed_or_below.contains(lower(parent));
   }
   for (const PlannedStep& step : plan.steps) {
     references.has_row_actions |= step.writes_by_action();

@@ -1,6 +1,7 @@
 #include "tasks/session/plan/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace millrace {
 
@@ -25,6 +26,19 @@ std::vector<TableSpec> Plan::table_specs() const {
   specs.reserve(tables.size());
   for (const PlannedTable& table : tables) specs.push_back(table.spec);
   return specs;
+}
+
+std::set<std::string> Plan::tables_where(
+    const std::function<bool(const PlannedTable&, bool)>& is) const {
+  std::set<std::string> taken;
+  const auto is_taken = [&](const std::string& name) { return taken.contains(lower(name)); };
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const PlannedTable& table : tables) {
+      if (is(table, std::ranges::any_of(table.spec.parents, is_taken)))
+        grew |= taken.insert(lower(table.spec.name)).second;
+    }
+  }
+  return taken;
 }
 
 bool Plan::has_operators() const {

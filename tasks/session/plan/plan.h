@@ -94,6 +94,10 @@ struct Plan {
   std::size_t count_readers(const PlannedStep& step,
                             const std::function<bool(const ReadStep&)>& is) const;
   std::vector<TableSpec> table_specs() const;
+  // The names, in lower case, of the tables that `is` takes. It is told whether it has taken one of
+  // the table's parents, so that an answer can pass down to any depth.
+  std::set<std::string> tables_where(
+      const std::function<bool(const PlannedTable& table, bool has_taken_parent)>& is) const;
 
   bool has_operators() const;
   // True if steps need an automatic layout's tables, which must then grow before any file loads.

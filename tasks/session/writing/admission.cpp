@@ -18,21 +18,12 @@ namespace {
 
 // A table with a key is upserted, and the children of upserted rows are replaced with them.
 std::set<std::string> appended_tables(const Plan& plan) {
-  std::set<std::string> appended;
-  for (bool grew = true; std::exchange(grew, false);) {
-    for (const PlannedTable& planned : plan.tables) {
-      if (planned.stream == plan.rejects) continue;
-      const TableSpec& table = planned.spec;
-      const auto is_appended = [&](const std::string& parent) {
-        return appended.contains(lower(parent));
-      };
-      const bool is_top =
-          std::ranges::count(table.parents, table.name) == std::ssize(table.parents);
-      if (!planned.is_upserted && (is_top || std::ranges::any_of(table.parents, is_appended)))
-        grew |= appended.insert(lower(table.name)).second;
-    }
-  }
-  return appended;
+  return plan.tables_where([&](const PlannedTable& planned, bool has_appended_parent) {
+    const TableSpec& table = planned.spec;
+    const bool is_top = std::ranges::count(table.parents, table.name) == std::ssize(table.parents);
+    return planned.stream != plan.rejects && !planned.is_upserted &&
+           (is_top || has_appended_parent);
+  });
 }
 
 constexpr std::string_view kWorkflowMark = "workflow";
