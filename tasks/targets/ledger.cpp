@@ -173,8 +173,7 @@ void Ledger::each_load(const std::function<bool(const std::string& name)>& is_wa
 std::optional<Load> Ledger::latest_hashed(std::int64_t source_id, const std::string& hash,
                                           const Filter& accept) {
   dialect_.be_alone();  // no key would stop two workers with a copy each
-  // It is made no earlier, since an index of random keys would slow every feed that does not need
-  // it.
+  // An index of random keys would slow every feed that does not need it, so it waits until now.
   if (!std::exchange(has_hash_index_, true))
     dialect_.run("CREATE INDEX IF NOT EXISTS _millrace_files_by_hash ON _millrace_files (hash)",
                  {});

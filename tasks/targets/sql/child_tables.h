@@ -12,12 +12,13 @@ namespace millrace {
 // Gives each upserted row the children that the file brought, and removes those that it had.
 class ChildTables {
  public:
-  // Borrows both.
+  // Borrows the dialect.
   ChildTables(SqlDialect& dialect, std::span<const TargetTable> tables);
 
+  // Call it for each batch that has been written.
   void note(const TargetTable& table, std::span<const Upserted> upserted);
-  // Call it once the file has ended. Throws Refused if a table keeps
-  // rows from being linked or removed.
+  // Call it once the file has ended. Throws Refused if a table keeps rows from being linked or
+  // removed.
   void replace(Overwrites& overwrites);
 
  private:
