@@ -1,6 +1,7 @@
 #include "tasks/session/plan/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace millrace {
 
@@ -25,6 +26,19 @@ std::vector<TableSpec> Plan::table_specs() const {
   specs.reserve(tables.size());
   for (const PlannedTable& table : tables) specs.push_back(table.spec);
   return specs;
+}
+
+std::set<std::string> Plan::tables_where(
+    const std::function<bool(const PlannedTable&, bool)>& is) const {
+  std::set<std::string> taken;
+  const auto is_taken = [&](const std::string& name) { return taken.contains(lower(name)); };
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const PlannedTable& table : tables) {
+      if (is(table, std::ranges::any_of(table.spec.parents, is_taken)))
+        grew |= taken.insert(lower(table.spec.name)).second;
+    }
+  }
+  return taken;
 }
 
 bool Plan::has_operators() const {
@@ -88,10 +102,8 @@ std::string Plan::lasting_effect() const {
   if (settings->routes_rows()) return "has a table that routes its rows elsewhere";
   if (replaces_tables()) return "empties a table for each run";
   for (const PlannedStep& step : steps) {
-    if (step.traits.table && step.traits.table->by_action)
-      return "writes rows by their action, which cannot be taken back";
-    if (step.traits.mixes_files && step.step().scope == StateScope::run)
-      return "combines the files of a run";
+    if (step.writes_by_action()) return "writes rows by their action, which cannot be taken back";
+    if (step.mixes_run()) return "combines the files of a run";
     if (step.traits.uses_network) return "calls a web service";
     if (step.traits.writes_files) return "writes a file";
   }

@@ -9,7 +9,6 @@
 #include "tasks/system/hash.h"
 #include "tasks/system/text.h"
 #include "tasks/targets/sql/table_changes.h"
-#include "tasks/targets/table_rules.h"
 
 namespace millrace::postgres {
 namespace {
@@ -76,22 +75,7 @@ void inspect_parts(Transaction& transaction, Table& table) {
   table.has_triggers = parts.truth(0, 2);
 }
 
-}  // namespace
-
-const Column* Table::find(std::string_view column) const {
-  const auto found = columns.find(postgres::stored_name(column));
-  return found != columns.end() ? &found->second : nullptr;
-}
-
-std::string stored_name(std::string_view name) {
-  std::string folded = lower(name);
-  for (const char* taken : {"cmax", "cmin", "ctid", "tableoid", "xmax", "xmin"}) {
-    if (folded == taken) return folded + "_";
-  }
-  if (folded.size() <= 63) return folded;
-  return fmt::format("{}_{}", cut(folded, 54), content_hash(folded).substr(0, 8));
-}
-
+// Names match in any case, as they do in SQLite.
 std::optional<Table> find_table(Transaction& transaction, const std::string& name) {
   const Result found = transaction.query(
       "SELECT c.oid, relname, relkind, pg_has_role(relowner, 'USAGE'), relhasrules, "
@@ -119,26 +103,36 @@ std::optional<Table> find_table(Transaction& transaction, const std::string& nam
       "coalesce(nullif(t.typbasetype, 0), t.oid) WHERE attrelid = $1 AND attnum > 0",
       {table.oid});
   for (int row = 0; row < columns.size(); ++row) {
-    table.columns[lower(columns.view(row, 0))] = {
-        .name = columns.text(row, 0),
-        .sql_name = identifier(columns.view(row, 0)),
-        .type = columns.text(row, 1),
-        .cast = columns.text(row, 2),
-        .declared = columns.text(row, 3),
-        .category = columns.view(row, 4)[0],
-        .modifier = static_cast<int>(columns.integer(row, 5)),
-        .needs_value = columns.truth(row, 6),
-        .generated = columns.truth(row, 7),
-        .follows_values = columns.view(row, 8) == kFollowsValues};
+    Column column{{.name = columns.text(row, 0),
+                   .declared = columns.text(row, 3),
+                   .needs_value = columns.truth(row, 6),
+                   .generated = columns.truth(row, 7)}};
+    column.sql_name = identifier(column.name);
+    column.type = columns.text(row, 1);
+    column.cast = columns.text(row, 2);
+    column.category = columns.view(row, 4)[0];
+    column.modifier = static_cast<int>(columns.integer(row, 5));
+    column.follows_values = columns.view(row, 8) == kFollowsValues;
+    column.keeps_values = [column](const ColumnType& type) { return keeps_values(column, type); };
+    table.columns[lower(column.name)] = column;
   }
   return table;
 }
 
-void check_deleted(Transaction& transaction, const Table& table, const std::string& rows,
-                   const Parameters& parameters) {
-  if (table.may_intervene() &&
-      transaction.query(fmt::format("SELECT FROM {} LIMIT 1", rows), parameters).size() > 0)
-    throw undeleted_rows(table.stored_name);
+}  // namespace
+
+const Column* Table::find(std::string_view column) const {
+  const auto found = columns.find(postgres::stored_name(column));
+  return found != columns.end() ? &found->second : nullptr;
+}
+
+std::string stored_name(std::string_view name) {
+  std::string folded = lower(name);
+  for (const char* taken : {"cmax", "cmin", "ctid", "tableoid", "xmax", "xmin"}) {
+    if (folded == taken) return folded + "_";
+  }
+  if (folded.size() <= 63) return folded;
+  return fmt::format("{}_{}", cut(folded, 54), content_hash(folded).substr(0, 8));
 }
 
 const std::optional<Table>& PostgresTables::look_up(const std::string& name) {
@@ -200,17 +194,8 @@ std::string PostgresTables::obstacle(const std::string& name) {
 }
 
 TableDialect::Columns PostgresTables::columns(const StoredTable& table) {
-  Columns found;
-  for (const auto& entry : describe(table.name).columns) {
-    const Column& column = entry.second;
-    found[entry.first] = {
-        .name = column.name,
-        .declared = column.declared,
-        .needs_value = column.needs_value,
-        .generated = column.generated,
-        .keeps_values = [column](const ColumnType& type) { return keeps_values(column, type); }};
-  }
-  return found;
+  const auto& all = describe(table.name).columns;
+  return {all.begin(), all.end()};
 }
 
 TableDialect::Keys PostgresTables::keys(const StoredTable& table, const std::string& /*ours*/) {
@@ -233,6 +218,15 @@ bool PostgresTables::hides_all_rows(const StoredTable& table) {
   return reading_policies.size() == 0;
 }
 
+std::vector<std::string> PostgresTables::deferred_constraints(const StoredTable& table) {
+  return transaction_
+      .query(
+          "SELECT connamespace::regnamespace || '.' || quote_ident(conname) "
+          "FROM pg_constraint WHERE condeferred AND conrelid = $1::regclass",
+          {table.sql_name})
+      .texts();
+}
+
 // A table brings a type of its name.
 std::vector<std::string> PostgresTables::taken_names() {
   return transaction_
@@ -246,9 +240,7 @@ std::vector<std::string> PostgresTables::taken_names() {
 
 void PostgresTables::create(const TableSpec& spec) {
   const std::vector<ColumnSpec> written = spec.written_columns();
-  std::vector<std::string> definitions;
-  definitions.reserve(written.size());
-  for (const ColumnSpec& column : written) definitions.push_back(column_definition(*this, column));
+  std::vector<std::string> definitions = column_definitions(*this, written);
   definitions[0] += fmt::format(" CONSTRAINT {} PRIMARY KEY DEFAULT nextval('_millrace_row_ids')",
                                 identifier(stored_name("_millrace_id_" + stored_name(spec.name))));
   const std::string name =
@@ -259,11 +251,8 @@ void PostgresTables::create(const TableSpec& spec) {
 }
 
 void PostgresTables::add_columns(const StoredTable& table, const std::vector<ColumnSpec>& columns) {
-  std::vector<std::string> clauses;
-  clauses.reserve(columns.size());
-  for (const ColumnSpec& column : columns)
-    clauses.push_back("ADD " + column_definition(*this, column));
-  const std::string sql = fmt::format("ALTER TABLE {} {}", table.sql_name, join(clauses, ", "));
+  const std::string sql = fmt::format("ALTER TABLE {} ADD {}", table.sql_name,
+                                      join(column_definitions(*this, columns), ", ADD "));
   if (!describe(table.name).is_ours_to_alter) {
     throw misfit(table.name, transaction_.connection().database().name,
                  "it lacks columns, which only its owner can add; have them run " + sql);

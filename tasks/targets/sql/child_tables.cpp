@@ -2,29 +2,47 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "tasks/targets/table_rules.h"
 
 namespace millrace {
 
-ChildTables::ChildTables(SqlDialect& dialect, std::span<const TableSpec> specs,
-                         std::span<const StoredTable> tables)
+ChildTables::ChildTables(SqlDialect& dialect, std::span<const TargetTable> tables)
     : dialect_(dialect),
-      connection_(dialect.connection()),
       upserted_(fmt::format("{}._millrace_upserted", dialect.traits.scratch_schema)),
       old_parents_(fmt::format("{}._millrace_old_parents", dialect.traits.scratch_schema)) {
-  for (std::size_t table = 0; table < specs.size(); ++table) {
-    parents_.insert(specs[table].parents.begin(), specs[table].parents.end());
-    if (!specs[table].parents.empty()) children_.push_back(tables[table]);
+  for (const TargetTable& table : tables) {
+    parents_.insert(table.spec.parents.begin(), table.spec.parents.end());
+    if (!table.spec.parents.empty()) children_.push_back(table);
   }
-  for (const TableSpec& spec : specs)
-    have_keyed_parent_ |= !spec.key.empty() && has_children(spec.name);
+  const auto is_keyed_parent = [&](const TargetTable& table) {
+    return !table.spec.key.empty() && parents_.contains(table.name);
+  };
+  if (std::ranges::none_of(tables, is_keyed_parent)) return;
+  // They have no index, so that a join starts from them and never scans a user's table.
+  for (const char* table :
+       {"_millrace_upserted (offered_id bigint, kept_id bigint, removed boolean)",
+        "_millrace_old_parents (id bigint, depth integer)"})
+    dialect.run(
+        fmt::format("CREATE TEMP TABLE IF NOT EXISTS {} {}", table, dialect.traits.scratch_options),
+        {});
+}
+
+void ChildTables::note(const TargetTable& table, std::span<const Upserted> upserted) {
+  if (upserted.empty() || !parents_.contains(table.name)) return;
+  for (const Upserted& row : upserted)
+    dialect_.append(upserted_, {row.offered_id, row.kept_id, row.removed});
+  has_noted_ = true;
 }
 
 void ChildTables::replace(Overwrites& overwrites) {
+  if (!std::exchange(has_noted_, false)) return;
   for (const StoredTable& child : children_) dialect_.tables().ensure_index(child, "_parent_id");
   // Children go from each row that was upserted, and from each that the file itself has overwritten
   // or removed again.
-  connection_.run(
+  dialect_.run(
       fmt::format("INSERT INTO {0} SELECT kept_id, 0 FROM {1} UNION SELECT offered_id, 0 FROM "
                   "(SELECT *, max(offered_id) OVER (PARTITION BY kept_id) AS last_id FROM {1}) u "
                   "WHERE offered_id < last_id OR removed",
@@ -35,20 +53,20 @@ void ChildTables::replace(Overwrites& overwrites) {
   // that was upserted and then orphaned go too.
   for (const StoredTable& child : children_) link_to_kept_ids(child);
   for (int depth = 1; has_deeper; ++depth) has_deeper = remove_children(depth, overwrites);
-  connection_.run("DELETE FROM " + upserted_, {});
-  connection_.run("DELETE FROM " + old_parents_, {});
+  dialect_.run("DELETE FROM " + upserted_, {});
+  dialect_.run("DELETE FROM " + old_parents_, {});
 }
 
 void ChildTables::link_to_kept_ids(const StoredTable& child) {
   constexpr std::string_view kIsUnlinked =
       "c._parent_id = u.offered_id AND u.kept_id <> u.offered_id";
-  connection_.run(fmt::format("UPDATE {} AS c SET _parent_id = u.kept_id FROM {} u WHERE {}",
-                              child.sql_name, upserted_, kIsUnlinked),
-                  {});
+  dialect_.run(fmt::format("UPDATE {} AS c SET _parent_id = u.kept_id FROM {} u WHERE {}",
+                           child.sql_name, upserted_, kIsUnlinked),
+               {});
   if (!child.may_intervene()) return;
   const std::string unlinked =
       fmt::format("{} c, {} u WHERE {}", child.sql_name, upserted_, kIsUnlinked);
-  if (connection_.has_rows(unlinked, {})) {
+  if (dialect_.has_rows(unlinked, {})) {
     throw refused_row(child.name,
                       "a trigger, rule or policy keeps it from being linked to its parent", 0);
   }
@@ -61,16 +79,16 @@ bool ChildTables::remove_children(int depth, Overwrites& overwrites) {
       fmt::format("WHERE _parent_id IN (SELECT id FROM {} WHERE depth = {})", old_parents_, depth);
   bool has_deeper = false;
   for (const StoredTable& child : children_) {
-    const std::map<std::int64_t, std::int64_t> lost = rows_by_file(connection_, child, where);
+    const std::map<std::int64_t, std::int64_t> lost = rows_by_file(dialect_, child, where);
     if (lost.empty()) continue;
     for (const auto& [file_id, rows] : lost) overwrites.lost_by[file_id].add(child.name, rows);
     // Not DELETE ... RETURNING, which a table with rules may not allow.
-    if (has_children(child.name)) {
+    if (parents_.contains(child.name)) {
       const std::string sql = fmt::format("INSERT INTO {} SELECT _id, {} FROM {} {}", old_parents_,
                                           depth + 1, child.sql_name, where);
-      has_deeper |= connection_.run(sql, {}) > 0;
+      has_deeper |= dialect_.run(sql, {}) > 0;
     }
-    delete_rows(connection_, child, where, {});
+    delete_rows(dialect_, child, where, {});
   }
   return has_deeper;
 }

@@ -1,43 +1,47 @@
-// What really differs between databases, apart from how they take rows in bulk.
+// What really differs between databases.
 //
 // The ledger, the catalogue, table changes and the row writer are written once over this. To add a
-// database, implement SqlConnection, SqlDialect and TableDialect, and derive from SqlRowWriter.
+// database, implement SqlDialect, TableDialect and BulkWriter.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tasks/targets/ledger.h"
+#include "tasks/targets/sql/bulk_writer.h"
 #include "tasks/targets/sql/connection.h"
-#include "tasks/targets/sql/table_dialect.h"
 
 namespace millrace {
 
 // Every call needs the sink's transaction to be open. Where a method has a default, that suits a
 // database with one writer at a time.
-class SqlDialect {
+class SqlDialect : public SqlConnection {
  public:
   struct Traits {
-    std::string database;             // as messages name it
-    std::string_view product;         // likewise, such as "SQLite"
-    std::string_view scratch_schema;  // whose tables only this connection sees
-    std::string_view newest_first;    // orders loads by falling id, after ORDER BY
-    std::size_t automatic_columns;    // the most that an automatic table gets, besides ours
-    std::size_t mapped_columns;       // the most that a mapping may have
-    bool stores_nul;                  // text may have the character
+    std::string database;              // as messages name it
+    std::string_view product;          // likewise, such as "SQLite"
+    std::string_view scratch_schema;   // whose tables only this connection sees
+    std::string_view scratch_options;  // for such a table that each commit finds empty
+    std::string_view newest_first;     // orders loads by falling id, after ORDER BY
+    std::size_t automatic_columns;     // the most that an automatic table gets, besides ours
+    std::size_t mapped_columns;        // the most that a mapping may have
+    bool stores_nul;                   // text may have the character
     bool has_parallel_writers;
   };
 
   explicit SqlDialect(Traits of_database) : traits(std::move(of_database)) {}
-  virtual ~SqlDialect() = default;
 
-  virtual SqlConnection& connection() = 0;
   virtual TableDialect& tables() = 0;
   virtual const LedgerHeader& header() = 0;
+  std::string spell_table(const std::string& name) final {
+    return tables().quote(tables().stored_name(name));
+  }
 
   // Locks. Both last until the transaction ends, and throw MustRetry if another writer is under
   // way. The second also has the other writers read tables, catalogue and stored values again.
@@ -47,8 +51,15 @@ class SqlDialect {
   // An id that no load has had. It is higher than `above`, and `expected` more will be asked for.
   virtual std::int64_t next_file_id(std::int64_t above, std::int64_t expected) = 0;
   virtual void skip_file_ids_to(std::int64_t id) = 0;
+  // A connection numbers its rows, and each number stands for an id. Ids rise with the numbers.
+  virtual std::int64_t last_row_number() = 0;
+  virtual std::int64_t row_id(std::int64_t number) const { return number; }
   // Sets `count` row ids aside. Returns SQL for the id of the row whose column `n` counts from 1.
   virtual std::string reserve_row_ids(std::int64_t count) = 0;
+
+  // One for each of the tables, which they borrow. They keep new ids above those in the tables.
+  virtual std::vector<std::unique_ptr<BulkWriter>> open_writers(
+      std::span<const TargetTable> tables) = 0;
 
   // `_millrace_sources` has other columns in each database. These are as Ledger's. The second
   // returns `id`, or a new one if that is 0.
@@ -64,11 +75,6 @@ class SqlDialect {
   // Adds a row to `_millrace_files`. With parallel writers, only one load of a name by a step may
   // commit with the same `after_id`.
   virtual void insert_load(const Load& load, std::int64_t after_id) = 0;
-  virtual void insert_overwrite(std::int64_t later_id, std::int64_t earlier_id,
-                                const std::string& table, std::int64_t rows) = 0;
-  // Indexes `_millrace_files` by hash. It is called before every such look-up, and not earlier,
-  // since an index of random keys would slow every feed that does not need it.
-  virtual void ensure_hash_index() = 0;
 
   // Runs `action`, whose statements read whole tables where ours otherwise find rows by key.
   virtual void with_scans(const std::function<void()>& action) { action(); }

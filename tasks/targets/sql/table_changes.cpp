@@ -23,7 +23,6 @@ class TableChange {
     add_missing_columns(table);
     if (!spec_.continues.empty()) fill_continuation(table);
     ensure_key(table);
-    tables_.prepare_for_writer(spec_);
   }
 
  private:
@@ -82,15 +81,14 @@ class TableChange {
   // A continuation has a row for each row of its main table. One statement gives it those of
   // earlier loads, so one that is empty beside a main table with rows has not had them yet.
   void fill_continuation(const StoredTable& table) {
-    SqlConnection& connection = dialect_.connection();
     // Then it may only seem empty.
-    if (table.may_intervene() || connection.has_rows(table.sql_name, {})) return;
+    if (table.may_intervene() || dialect_.has_rows(table.sql_name, {})) return;
     const std::string unmatched =
         fmt::format("{} WHERE NOT EXISTS (SELECT 1 FROM {})",
                     required_table(dialect_, spec_.continues).sql_name, table.sql_name);
-    if (!connection.has_rows(unmatched, {})) return;
+    if (!dialect_.has_rows(unmatched, {})) return;
     dialect_.be_alone();
-    connection.run(
+    dialect_.run(
         fmt::format("INSERT INTO {} (_id, _file, _file_id) SELECT _id, _file, _file_id FROM {}",
                     table.sql_name, unmatched),
         {});
@@ -128,10 +126,9 @@ class TableChange {
     for (const std::string& column : columns) quoted.push_back(tables_.quote(column));
     dialect_.begin_change();
     try {
-      dialect_.connection().run(
-          fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", tables_.quote(index), table.sql_name,
-                      join(quoted, ", ")),
-          {});
+      dialect_.run(fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", tables_.quote(index),
+                               table.sql_name, join(quoted, ", ")),
+                   {});
     } catch (const SqlFailure& failure) {
       if (!failure.blames_values()) throw;
       refuse(fmt::format("it already has rows that share the key ({}); remove them, or drop `key`",
@@ -165,9 +162,15 @@ Error misfit(const std::string& table, const std::string& database, std::string_
   return Error(fmt::format("table '{}' in {} does not fit: {}", table, database, why));
 }
 
-std::string column_definition(const TableDialect& tables, const ColumnSpec& column) {
-  const std::string type = tables.type_name(column.type);
-  return tables.quote(tables.stored_name(column.name)) + (type.empty() ? "" : " " + type);
+std::vector<std::string> column_definitions(const TableDialect& tables,
+                                            const std::vector<ColumnSpec>& columns) {
+  std::vector<std::string> definitions;
+  for (const ColumnSpec& column : columns) {
+    const std::string type = tables.type_name(column.type);
+    definitions.push_back(tables.quote(tables.stored_name(column.name)) +
+                          (type.empty() ? "" : " " + type));
+  }
+  return definitions;
 }
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
+#include "tasks/targets/sqlite/table_writer.h"
 
 namespace millrace::sqlite {
 namespace {
@@ -11,21 +12,9 @@ namespace {
 // SQLite's limit of 2,000 columns, less room for ours.
 constexpr std::size_t kColumnLimit = 1990;
 
-class StatementRow final : public SqlRow {
- public:
-  explicit StatementRow(const Statement& statement) : statement_(statement) {}
-
-  std::string text(int column) const override { return statement_.text(column); }
-  std::int64_t integer(int column) const override { return statement_.integer(column); }
-  bool truth(int column) const override { return statement_.integer(column) != 0; }
-
- private:
-  const Statement& statement_;
-};
-
 }  // namespace
 
-SqliteDialect::SqliteDialect(Database& database, Counters& counters, std::string folder)
+SqliteDialect::SqliteDialect(Database& database, std::string folder)
     : SqlDialect({.database = database.path(),
                   .product = "SQLite",
                   .scratch_schema = "temp",
@@ -35,9 +24,9 @@ SqliteDialect::SqliteDialect(Database& database, Counters& counters, std::string
                   .stores_nul = true,
                   .has_parallel_writers = false}),
       database_(database),
-      counters_(counters),
       folder_(std::move(folder)),
-      tables_(database) {}
+      tables_(database),
+      write_behind_(database) {}
 
 Statement& SqliteDialect::start(std::string_view sql, SqlValues values) {
   Statement& statement = database_.query(sql);
@@ -54,27 +43,43 @@ std::int64_t SqliteDialect::run(std::string_view sql, SqlValues values) {
 
 void SqliteDialect::read(std::string_view sql, SqlValues values, const RowVisitor& visit) {
   Statement& statement = start(sql, values);
+  const SqlRow row{[&](int column) { return statement.blob(column); }};
   while (statement.next()) {
-    if (visit(StatementRow(statement)) == Reading::stop) return statement.reset();
+    if (visit(row) == Reading::stop) return statement.reset();
   }
 }
 
+// OR FAIL spares SQLite a journal for the statement.
+void SqliteDialect::append(std::string_view into, SqlValues values) {
+  std::string sql = fmt::format("INSERT OR FAIL INTO {} VALUES (?", into);
+  for (std::size_t i = 1; i < values.size(); ++i) sql += ", ?";
+  run(sql += ')', values);
+}
+
 std::int64_t SqliteDialect::next_file_id(std::int64_t /*above*/, std::int64_t /*expected*/) {
-  return ++counters_.last_file_id;
+  return ++counters.last_file_id;
 }
 
 std::string SqliteDialect::reserve_row_ids(std::int64_t count) {
-  const std::int64_t before = counters_.last_row_id;
-  counters_.last_row_id += count;
+  const std::int64_t before = counters.last_row_id;
+  counters.last_row_id += count;
   return fmt::format("{} + n", before);
 }
 
-const LedgerHeader& SqliteDialect::header() {
-  return counters_.header;
+std::vector<std::unique_ptr<BulkWriter>> SqliteDialect::open_writers(
+    std::span<const TargetTable> tables) {
+  std::vector<std::unique_ptr<BulkWriter>> writers;
+  for (const TargetTable& table : tables)
+    writers.push_back(
+        std::make_unique<TableWriter>(database_, table, counters.last_row_id, write_behind_));
+  // Every table's last pages must stay in the cache, or each batch reads them back.
+  if (tables.size() > 30)
+    database_.execute(fmt::format("PRAGMA cache_size = {}", 100 + 3 * tables.size()));
+  return writers;
 }
 
 void SqliteDialect::skip_file_ids_to(std::int64_t id) {
-  counters_.last_file_id = std::max(counters_.last_file_id, id);
+  counters.last_file_id = std::max(counters.last_file_id, id);
 }
 
 std::string SqliteDialect::way_to(const Source& source) const {
@@ -104,24 +109,13 @@ std::vector<std::string> SqliteDialect::source_paths(std::int64_t source_id) {
   return database_.texts("SELECT path FROM _millrace_sources WHERE id = ?", source_id);
 }
 
-// OR FAIL spares SQLite a journal for the statement.
 void SqliteDialect::insert_load(const Load& load, std::int64_t /*after_id*/) {
-  database_.run("INSERT OR FAIL INTO _millrace_files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                load.id, load.name, load.source_id, load.workflow, load.session, load.step,
-                load.pass, load.size, load.hash, load.rows.to_json(), word_for(load.status),
-                utc_timestamp(now()), unless_empty(load.effects.to_json()),
-                load.provenance.delivery, unless_empty(load.provenance.replaces),
-                unless_empty(load.provenance.parameters), load.provenance.revision);
-}
-
-void SqliteDialect::insert_overwrite(std::int64_t later_id, std::int64_t earlier_id,
-                                     const std::string& table, std::int64_t rows) {
-  database_.run("INSERT OR FAIL INTO _millrace_overwrites VALUES (?, ?, ?, ?)", later_id,
-                earlier_id, table, rows);
-}
-
-void SqliteDialect::ensure_hash_index() {
-  database_.run("CREATE INDEX IF NOT EXISTS _millrace_files_by_hash ON _millrace_files (hash)");
+  append("_millrace_files",
+         {load.id, load.name, load.source_id, load.workflow, load.session, load.step, load.pass,
+          load.size, load.hash, load.rows.to_json(), word_for(load.status), utc_timestamp(now()),
+          SqlValue::null_if_empty(load.effects.to_json()), load.provenance.delivery,
+          SqlValue::null_if_empty(load.provenance.replaces),
+          SqlValue::null_if_empty(load.provenance.parameters), load.provenance.revision});
 }
 
 }  // namespace millrace::sqlite

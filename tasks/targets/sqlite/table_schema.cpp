@@ -8,9 +8,7 @@
 
 #include "tasks/system/text.h"
 #include "tasks/targets/sql/table_changes.h"
-#include "tasks/targets/sqlite/keys.h"
 #include "tasks/targets/sqlite/rebuild.h"
-#include "tasks/targets/sqlite/triggers.h"
 
 namespace millrace::sqlite {
 namespace {
@@ -100,10 +98,12 @@ std::string SqliteTables::type_name(const ColumnType& type) const {
 
 std::optional<StoredTable> SqliteTables::find(const std::string& name) {
   if (!database_.has_table(name)) return std::nullopt;
+  const auto trigger = database_.integer(
+      "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE", name);
   return StoredTable{.name = name,
                      .stored_name = name,
                      .sql_name = identifier(name),
-                     .has_triggers = has_triggers(database_, name)};
+                     .has_triggers = trigger.has_value()};
 }
 
 std::string SqliteTables::obstacle(const std::string& name) {
@@ -144,23 +144,15 @@ std::vector<std::string> SqliteTables::taken_names() {
   return database_.texts("SELECT lower(name) FROM sqlite_schema");
 }
 
-std::vector<std::string> SqliteTables::definitions_of(
-    const std::vector<ColumnSpec>& columns) const {
-  std::vector<std::string> definitions;
-  definitions.reserve(columns.size());
-  for (const ColumnSpec& column : columns) definitions.push_back(column_definition(*this, column));
-  return definitions;
-}
-
 void SqliteTables::create(const TableSpec& spec) {
-  std::vector<std::string> definitions = definitions_of(spec.written_columns());
+  std::vector<std::string> definitions = column_definitions(*this, spec.written_columns());
   definitions[0] += " PRIMARY KEY";
   database_.execute(
       fmt::format("CREATE TABLE {} (\n  {}\n)", identifier(spec.name), join(definitions, ",\n  ")));
 }
 
 void SqliteTables::add_columns(const StoredTable& table, const std::vector<ColumnSpec>& columns) {
-  const std::vector<std::string> definitions = definitions_of(columns);
+  const std::vector<std::string> definitions = column_definitions(*this, columns);
   // Adding a column costs about as much as copying a thousand rows.
   const bool copying_is_quicker =
       definitions.size() > 50 &&
@@ -175,10 +167,6 @@ void SqliteTables::ensure_index(const StoredTable& table, std::string_view colum
   database_.run(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
                             identifier(fmt::format("_millrace{}_{}", column, table.name)),
                             table.sql_name, column));
-}
-
-void SqliteTables::prepare_for_writer(const TableSpec& spec) {
-  ensure_instant_index(database_, spec);
 }
 
 void SqliteTables::drop_moved_columns(const Promotion& promotion) {
