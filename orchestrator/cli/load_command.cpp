@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <array>
+
 #include "orchestrator/cli/foreground.h"
 #include "orchestrator/cli/load_workflow.h"
 #include "orchestrator/cli/read_arguments.h"
@@ -51,20 +53,57 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
   return staging;
 }
 
+using TextOption = std::pair<const char*, std::string ReadArguments::*>;
+constexpr std::array<TextOption, 4> kTextOptions{{{"--root", &ReadArguments::root},
+                                                  {"--encoding", &ReadArguments::encoding},
+                                                  {"--delimiter", &ReadArguments::delimiter},
+                                                  {"--schema", &ReadArguments::schema}}};
+
+// Those that shape the rows, which a delivery remembers.
+NamedValues options_of(ReadArguments read) {
+  NamedValues options;
+  if (!read.schema.empty()) read.schema = real_path(read.schema);
+  for (const auto& [name, member] : kTextOptions) {
+    if (!(read.*member).empty()) options[name] = read.*member;
+  }
+  if (read.header_line != 0) options["--header-line"] = std::to_string(read.header_line);
+  if (!read.members.empty()) options["--members"] = join(read.members, "\n");
+  return options;
+}
+
+ReadArguments with_options(ReadArguments read, NamedValues options) {
+  const std::string given_schema = read.schema;
+  for (const auto& [name, member] : kTextOptions) read.*member = options[name].value_or("");
+  // The schema's file may have been moved.
+  if (!given_schema.empty()) read.schema = given_schema;
+  read.header_line = std::stoll(options["--header-line"].value_or("0"));
+  read.members.clear();
+  const std::string members = options["--members"].value_or("");
+  for (const std::string_view member : split(members, '\n')) {
+    if (!member.empty()) read.members.emplace_back(member);
+  }
+  return read;
+}
+
 Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
   DatabaseSetting into;
   Drift drift{};
   read_option("--into", arguments.into, into);
   read_option("--drift", arguments.drift, drift);
-  std::shared_ptr<Task> session =
-      make_session(into, make_read_anything(parser_settings(arguments.read), drift));
-  session->rules.name = "load";
+  TaskEntry session{.name = "load", .type = "session", .pass_use = PassUse::loads};
+  session.options = options_of(arguments.read);
+  session.with_options = [into, drift, read = arguments.read](const NamedValues& options) {
+    std::shared_ptr<Task> task =
+        make_session(into, make_read_anything(parser_settings(with_options(read, options)), drift));
+    task->rules.name = "load";
+    return task;
+  };
+  session.task = session.with_options(session.options);
   // Not inside the braces: if it threw there, g++ 12 would destroy `definitions` twice.
   StagingSettings staging = staging_for(arguments, disk);
-  return {
-      .definitions = {.workflow = "load", .folder = "default", .tasks = {"load"}},
-      .staging = std::move(staging),
-      .tasks = {{.name = "load", .type = "session", .task = session, .pass_use = PassUse::loads}}};
+  return {.definitions = {.workflow = "load", .folder = "default", .tasks = {"load"}},
+          .staging = std::move(staging),
+          .tasks = {std::move(session)}};
 }
 
 }  // namespace

@@ -154,6 +154,11 @@ class Chooser {
 
   void consider(PastDelivery& delivery, bool is_named) {
     feed_.log().spare(delivery.name);
+    if (is_anothers(delivery)) {
+      const std::string problem = as_utf8(delivery.name) + " went into another database";
+      if (is_named) throw Error(problem + "; give the parameters that name that one");
+      return feed_.log().warn(problem + ", and is left out");
+    }
     const std::string reason = is_named || unloads_ ? "" : reason_to_leave_out(delivery);
     if (!reason.empty()) {
       feed_.log().warn(fmt::format("{} is left out{}", as_utf8(delivery.name), reason));
@@ -165,7 +170,7 @@ class Chooser {
   std::string reason_to_leave_out(const PastDelivery& delivery) const {
     if (delivery.is_unloaded()) return ", since it was unloaded; name it to load it again";
     if (delivery.stood_elsewhere() && has_own_loads())
-      return ", since it went into another database; name it to load it into this one";
+      return ", since it went into an earlier database; name it to load it into this one";
     const auto last = last_loaded_.find(delivery.name);
     if (!delivery.stands() && feed_.is_in_quarantine(delivery.place) &&
         last != last_loaded_.end() && last->second > &delivery)
@@ -175,8 +180,17 @@ class Chooser {
     return "";
   }
 
+  // A database that has never had the folder's files can be given any, as for a trial.
+  bool is_anothers(const PastDelivery& delivery) const {
+    return delivery.stood_elsewhere() && has_own_loads() &&
+           std::ranges::none_of(delivery.other_lines, [&](const ManifestLine& line) {
+             return std::ranges::count(feed_.databases(), line.database_name, &FeedDatabase::name) >
+                    0;
+           });
+  }
+
   bool has_own_loads() const {
-    return std::ranges::any_of(result_.record.databases, &DeliveryRecord::Database::has_loads);
+    return std::ranges::any_of(result_.record.databases, &DeliveryRecord::Database::knows_folder);
   }
 
   const Feed& feed_;

@@ -136,7 +136,15 @@ class RecordReader {
   void read_ledger(std::size_t database, Sink& sink) {
     Ledger& ledger = sink.ledger();
     take_lines(database, ledger.header().id);
+    by_file_id_.clear();
+    for (std::size_t index = 0; index < record_.deliveries.size(); ++index) {
+      for (const PastLoad& past : record_.deliveries[index].loads) {
+        if (past.database == database && !ledger.overwrites().covers(past.file_id()))
+          by_file_id_[past.file_id()] = index;
+      }
+    }
     const std::int64_t own_source = ledger.find_source(feed_.staging().source());
+    record_.databases[database].knows_folder = own_source != 0;
     const std::set<std::string> tables = tables_of(database, sink);
     std::map<std::int64_t, bool> was_its_folder;
     const auto is_its_source = [&](const Load& load) {
@@ -147,6 +155,7 @@ class RecordReader {
     };
     ledger.each_load(wishes_.is_wanted, [&](Load load) {
       feed_.stop().check();
+      if (!ledger.overwrites().covers(load.id)) take_listed_id(load);
       const bool is_listed = by_id_.contains(load.provenance.delivery + load.name);
       if (!is_listed && !(is_its_source(load) && is_its_load(load, database, tables))) return;
       PastDelivery& delivery = record_.deliveries[index_of(load.provenance.delivery, load.name)];
@@ -157,6 +166,14 @@ class RecordReader {
       past.stored = std::move(load);
     });
     if (wishes_.also_read) wishes_.also_read(database, sink);
+  }
+
+  // The id of a load of format 1 is made from its pass, which a replay changed. So an older copy of
+  // the database may have the same load under another.
+  void take_listed_id(Load& load) const {
+    const auto found = by_file_id_.find(load.id);
+    if (found != by_file_id_.end() && as_utf8(record_.deliveries[found->second].name) == load.name)
+      load.provenance.delivery = record_.deliveries[found->second].id;
   }
 
   std::set<std::string> tables_of(std::size_t database, Sink& sink) const {
@@ -287,6 +304,7 @@ class RecordReader {
   Successions successions_ = wishes_.successions;
   std::unordered_map<std::string, std::size_t> by_id_;  // with the name
   std::unordered_map<std::string, std::size_t> by_place_;
+  std::unordered_map<std::int64_t, std::size_t> by_file_id_;  // the listed loads of format 1
   std::size_t blocks_ = 0;
 };
 
@@ -295,6 +313,7 @@ std::string predecessor_of(const Feed& feed, const DeliveryRecord& record, std::
   const FeedDatabase& database = feed.databases()[index];
   std::pair<int, std::size_t> best;
   std::string id;
+  std::set<std::string> names;
   for (const PastDelivery& delivery : record.deliveries) {
     if (std::ranges::count(delivery.loads, index, &PastLoad::database) > 0) return "";
     for (const ManifestLine& line : delivery.other_lines) {
@@ -302,6 +321,7 @@ std::string predecessor_of(const Feed& feed, const DeliveryRecord& record, std::
       const bool same_session =
           std::ranges::count(database.sessions, line.session, &TaskEntry::name) > 0;
       const int likeness = (line.database_name == database.name ? 2 : 0) + (same_session ? 1 : 0);
+      if (same_session || feed.databases().size() == 1) names.insert(line.database_name);
       if ((likeness == 0 && feed.databases().size() > 1) ||
           std::pair(likeness, delivery.pass) < best)
         continue;
@@ -309,7 +329,9 @@ std::string predecessor_of(const Feed& feed, const DeliveryRecord& record, std::
       id = line.database;
     }
   }
-  return id;
+  if (best.first >= 2 || names.size() <= 1) return id;
+  throw Error("the archive's files went into several databases, and none was at " +
+              shown_path(database.setting.name) + "; name the place of the one that you mean");
 }
 
 }  // namespace

@@ -31,8 +31,9 @@ struct DeliveryRecord {
     std::string id;  // empty if it has no ledger
     // It and those that it carries on from, or that carry on from it.
     std::set<std::string> lineage;
-    std::string predecessor;  // if it is only taken to carry on from that
-    bool has_loads = false;   // of this feed, among the names that were wanted
+    std::string predecessor;    // if it is only taken to carry on from that
+    bool knows_folder = false;  // it has had files from this staging folder
+    bool has_loads = false;     // of this feed, among the names that were wanted
     // The folder's id in the ledger, if it has none under its present path but its loads are there.
     std::int64_t moved_source = 0;
   };

@@ -6,6 +6,7 @@
 
 #include "orchestrator/deliveries/archive_search.h"
 #include "orchestrator/state/history.h"
+#include "orchestrator/workflow/shaping_values.h"
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
 
@@ -153,6 +154,21 @@ class FirstManifest {
     }
   }
 
+  // The history only says whether a run was given any values.
+  const std::string& parameters_of(const RunRecord& run, const std::string& session) {
+    static const std::string kForgotten(kForgottenParameters);
+    const Workflow& workflow = feed_.workflow();
+    if (run.had_overrides || run.parameter_hash != workflow.parameter_hash) return kForgotten;
+    const auto [known, is_new] = usual_values_.emplace(session, "");
+    const auto entry = std::ranges::find(workflow.tasks, session, &TaskEntry::name);
+    if (is_new && entry != workflow.tasks.end()) {
+      Definitions usual = workflow.definitions;
+      usual.overrides.clear();
+      known->second = shaping_values(workflow, *entry, Scope(usual, *entry, nullptr, nullptr));
+    }
+    return known->second;
+  }
+
   // Files that were loaded together stay in one block.
   void add(ManifestLine line, const FileRecord* past, std::string day, const std::string& pass) {
     ManifestBlock block = feed_.new_block(ManifestBlock::Kind::pass);
@@ -163,9 +179,11 @@ class FirstManifest {
       block.run = run.id;
       block.series = block.run_started_at = run.started_at;
       if (block.day.empty()) block.day = local_date(parse_utc_timestamp(past->recorded_at));
-      if (run.had_overrides && line.provenance.parameters.empty())
-        line.provenance.parameters = kForgottenParameters;
+      if (line.provenance.parameters.empty())
+        line.provenance.parameters = parameters_of(run, line.session);
     }
+    if (feed_.workflow().path.empty() && line.provenance.parameters.empty())
+      line.provenance.parameters = kForgottenParameters;
     const auto key = [](const ManifestBlock& each) {
       return std::tie(each.run, each.series, each.day);
     };
@@ -179,6 +197,7 @@ class FirstManifest {
   std::vector<FileRecord> files_;
   std::map<std::tuple<std::string, std::string, std::int64_t>, const FileRecord*> by_load_;
   std::map<std::string, const FileRecord*> by_place_;
+  std::map<std::string, std::string> usual_values_;  // by session
   std::vector<ManifestBlock> blocks_;
 };
 

@@ -84,7 +84,7 @@ bool LedgerWatch::has_latest_changes(const DatabaseSetting& database) {
       latest = *last;
       return false;
     });
-    has_them &= has_blocks;
+    has_them &= has_blocks && !ledger.header().is_format_1;
   });
   return has_them;
 }
@@ -92,8 +92,16 @@ bool LedgerWatch::has_latest_changes(const DatabaseSetting& database) {
 void LedgerWatch::check() {
   const StagingSettings& settings = feed_.settings();
   if (!feed_.staging().has_folder(settings.archive.path) &&
-      !feed_.staging().has_folder(settings.quarantine.path))
-    return;
+      !feed_.staging().has_folder(settings.quarantine.path)) {
+    // The archive may have been another folder, and the new manifest must know what went there.
+    bool has_loaded = false;
+    for (const FeedDatabase& database : feed_.databases()) {
+      feed_.read(database.setting, [&](Sink& sink) {
+        has_loaded |= sink.ledger().find_source(feed_.staging().source()) != 0;
+      });
+    }
+    if (!has_loaded) return;
+  }
   bool is_sure = false;
   bool follows_mend = false;
   feed_.staging().manifest().read_backwards([&](const ManifestBlock& block) {

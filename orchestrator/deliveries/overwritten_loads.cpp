@@ -20,6 +20,7 @@ class RepeatFinder {
     if (session_.has_row_actions) return refuse_if_built_on(disturbance);
     if (disturbance.inserted_id != 0) first_ = std::min(first_, disturbance.inserted_id);
     if (id == 0) return;
+    if (session_.reads_own_rows && !stands(id)) refuse_if_read_later(id);
     // It may have taken a child from an earlier parent, and then lost it to a later load.
     const bool may_have_taken = session_.nests_keys && !stands(id) && has_been_overwritten(id);
     if (disturbance.keys_are_gone || may_have_taken) add_overwritten_by(id);
@@ -73,6 +74,23 @@ class RepeatFinder {
     throw BadData("its row actions and those of other files build on each other",
                   "Deliver a file of actions that put the rows right; or `unload` the wrong one "
                   "with --accept-gap, and `rebuild` into an empty database.");
+  }
+
+  void refuse_if_read_later(std::int64_t id) {
+    const auto is_own = [&](const RowCounts::Entry& entry) {
+      return session_.tables.contains(lower(entry.table));
+    };
+    const std::optional<Load> removed = ledger_.find(id);
+    if (!removed || removed->status != Load::Status::unloaded) return;
+    for (const std::int64_t later : ledger_.ids_from(id + 1)) {
+      const std::optional<Load> load = ledger_.find(later);
+      if (!load || !load->has_rows() ||
+          (load->session != removed->session && std::ranges::none_of(load->rows.entries(), is_own)))
+        continue;
+      throw BadData(
+          "the session's query has read its rows for later files, such as " + in_quotes(load->name),
+          "Unload those with it, and replay them by name; or give --accept-gap.");
+    }
   }
 
   // A load that no longer stands leads on to those that it had overwritten.

@@ -22,8 +22,12 @@ bool has_rows(ManifestLine::Fate fate) {
   return fate == ManifestLine::Fate::loaded || fate == ManifestLine::Fate::incomplete;
 }
 
+// Format 1 had no revisions, so there the manifest's word counts unless the two agree.
 bool PastLoad::is_from_ledger() const {
-  return stored && (!listed || stored->provenance.revision >= listed->provenance.revision);
+  if (!stored || !listed) return stored.has_value();
+  if (stored->provenance.revision == listed->provenance.revision)
+    return stored->has_rows() == has_rows(listed->fate);
+  return stored->provenance.revision > listed->provenance.revision;
 }
 
 ManifestLine::Fate PastLoad::fate() const {
@@ -35,9 +39,7 @@ bool PastLoad::is_lacking() const {
 }
 
 bool PastLoad::is_unlisted() const {
-  return is_from_ledger() &&
-         (!listed || listed->provenance.revision < stored->provenance.revision ||
-          has_rows(listed->fate) != stored->has_rows());
+  return is_from_ledger() && (!listed || listed->provenance.revision < stored->provenance.revision);
 }
 
 bool PastDelivery::stands() const {

@@ -11,7 +11,8 @@
 
 namespace millrace {
 
-// In place of the parameters of a load from format 1 whose run had -p values.
+// In place of the parameters of a load from format 1 whose run may have had other values than
+// the workflow gives.
 inline constexpr std::string_view kForgottenParameters = "?";
 
 ManifestLine::Fate fate_of(Load::Status status);

@@ -90,6 +90,11 @@ void rebuild_databases(OwnedFeed& owned) {
 
   record = {};
   record = read_record(feed);
+  // A session may not have known a load for the one that it was to replace.
+  if (std::vector<Removed> loads = loads_that_must_go(record); !loads.empty()) {
+    take_out(owned, std::move(loads), choice.skips_missing);
+    record = read_record(feed);
+  }
   const auto left = std::ranges::count_if(record.deliveries, &PastDelivery::is_lacking);
   if (left == 0) return update_manifest(feed, record);
   throw Error(fmt::format(

@@ -50,14 +50,15 @@ class Reloader {
  private:
   std::size_t fit_in_a_pass(std::span<PastDelivery* const> deliveries) const {
     const auto takes_any_number = [](const TaskEntry& entry) {
-      return entry.pass_use == PassUse::loads && !entry.names_files;
+      return entry.pass_use == PassUse::loads && !entry.names_files && !entry.task->rules.when;
     };
     if (workflow_.staging->batch.value == 1 && !workflow_.takes_files_together() &&
         !std::ranges::all_of(workflow_.tasks, takes_any_number))
       return 1;
     const bool rebuilds = purpose_ == Recall::Purpose::rebuild;
     // The result of such a workflow depends on which files it gets together.
-    const bool keeps_passes = rebuilds && !replay_hazard(workflow_).empty();
+    const bool keeps_passes =
+        rebuilds && (workflow_.takes_files_together() || !replay_hazard(workflow_).empty());
     const auto parameters = parameters_of(deliveries[0]->recall(purpose_));
     std::uint64_t bytes = deliveries[0]->size;
     std::size_t count = 1;
@@ -72,6 +73,20 @@ class Reloader {
     return count;
   }
 
+  // A session that has been renamed takes over the place of a load that the database lacks.
+  Recall recall_of(const PastDelivery& delivery) const {
+    Recall recall = delivery.recall(purpose_);
+    for (const PastLoad& load : delivery.loads) {
+      const auto& sessions = owned_.feed.databases()[load.database].sessions;
+      if (load.stored || std::ranges::count(sessions, load.session, &TaskEntry::name) > 0) continue;
+      const auto heir = std::ranges::find_if(sessions, [&](const TaskEntry* session) {
+        return !recall.places.contains(session->name);
+      });
+      if (heir != sessions.end()) recall.places[(*heir)->name] = recall.places[load.session];
+    }
+    return recall;
+  }
+
   Pass new_pass(std::span<PastDelivery* const> deliveries) {
     const bool replays = purpose_ == Recall::Purpose::replay;
     Pass pass{.token = std::string(kReplayToken) + new_token(),
@@ -82,7 +97,7 @@ class Reloader {
       context_.stop().check();
       // A command might change or move what it is given.
       pass.files.push_back(owned_.staging->recall(delivery->name, delivery->place,
-                                                  delivery->recall(purpose_), runs_all_tasks_));
+                                                  recall_of(*delivery), runs_all_tasks_));
     }
     // A table with `mode: replace` is emptied where it was emptied the first time.
     if (!replays) context_.since_success_token = deliveries[0]->series;
@@ -90,7 +105,7 @@ class Reloader {
       if (values.starts_with('{') && told_.insert(values).second)
         context_.log.info(fmt::format("{} was loaded with {}, which it keeps{}",
                                       pass.files[0]->tag(), values,
-                                      replays ? " unless -p gives other values" : ""));
+                                      replays ? " unless you give other values" : ""));
     }
     return pass;
   }

@@ -19,6 +19,12 @@ const Recall* recall_of(const Pass* pass) {
   return pass != nullptr && !pass->files.empty() ? pass->files[0]->recall() : nullptr;
 }
 
+bool has_forgotten_values(const Recall& recall) {
+  return std::ranges::any_of(recall.places, [](const auto& place) {
+    return place.second.provenance.parameters == kForgottenParameters;
+  });
+}
+
 }  // namespace
 
 TaskFlow::TaskFlow(RunContext& context, const TaskEntry& entry, const Pass* pass,
@@ -47,22 +53,23 @@ void TaskFlow::open_scope() {
   const Definitions& definitions = context_.workflow.definitions;
   scope_.emplace(definitions, entry_, &facts_, own_file_ ? &*own_file_ : nullptr);
   const Recall* recall = recall_of(pass_);
-  if (recall == nullptr) return;
   NamedValues& remembered = scope_->remembered;
+  if (recall == nullptr || (entry_.with_options && has_forgotten_values(*recall))) {
+    remembered = entry_.options;
+    return;
+  }
   if (const auto own = recall->places.find(entry_.name); own != recall->places.end())
     remembered = values_from(own->second.provenance.parameters);
   for (const auto& [session, place] : recall->places)
     remembered.merge(values_from(place.provenance.parameters));
   if (recall->purpose != Recall::Purpose::replay) return;
   for (const auto& [name, value] : definitions.overrides) remembered.erase(name);
+  for (const auto& [name, value] : entry_.options) remembered[name] = value;
 }
 
 void TaskFlow::require_remembered_values() const {
   const Recall* recall = recall_of(pass_);
-  const auto is_forgotten = [](const auto& place) {
-    return place.second.provenance.parameters == kForgottenParameters;
-  };
-  if (recall == nullptr || std::ranges::none_of(recall->places, is_forgotten)) return;
+  if (recall == nullptr || !has_forgotten_values(*recall)) return;
   const Definitions& definitions = context_.workflow.definitions;
   for (const std::string& name : shaping_names(context_.workflow, entry_)) {
     if (definitions.variable(name) != nullptr ||

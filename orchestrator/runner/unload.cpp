@@ -52,7 +52,7 @@ class Remover {
     const auto is_keyed = [&](const RowCounts::Entry& entry) {
       return references.keyed_tables.contains(lower(entry.table));
     };
-    if (!references.keyed_tables.empty())
+    if (!references.keyed_tables.empty() || references.reads_own_rows)
       disturbances_[session].push_back({load.id, std::ranges::any_of(removed.entries(), is_keyed)});
     return removed;
   }
@@ -133,6 +133,12 @@ void unload_deliveries(OwnedFeed& owned, ChosenDeliveries& chosen) {
   if (loads.empty()) throw Error("none of these files has rows in the database");
   take_out(owned, std::move(loads), owned.context.options.files->accepts_gap);
   end_mend(owned, chosen.deliveries);
+  for (const TaskEntry& entry : owned.context.workflow.tasks) {
+    if (!entry.loads_pass() && (entry.task->is_session() || entry.task->sql() != nullptr)) {
+      owned.context.log.warn(fmt::format(
+          "task {} has not run; what it made of these rows stays until it does", entry.name));
+    }
+  }
 }
 
 }  // namespace millrace

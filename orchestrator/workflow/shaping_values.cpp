@@ -38,6 +38,13 @@ std::set<std::string> names_in_secrets(const Workflow& workflow, Scope& scope,
   return names;
 }
 
+std::string as_json(const NamedValues& values) {
+  boost::json::object object;
+  for (const auto& [name, value] : values)
+    object[name] = value ? boost::json::value(as_utf8(*value)) : nullptr;
+  return object.empty() ? "" : boost::json::serialize(object);
+}
+
 }  // namespace
 
 std::set<std::string> shaping_names(const Workflow& workflow, const TaskEntry& session) {
@@ -56,12 +63,13 @@ std::set<std::string> shaping_names(const Workflow& workflow, const TaskEntry& s
 }
 
 std::string shaping_values(const Workflow& workflow, const TaskEntry& session, const Scope& scope) {
+  if (session.with_options) return as_json(scope.remembered);
   const std::set<std::string> names = shaping_names(workflow, session);
   if (names.empty()) return "";
   Scope own = scope;
   std::vector<std::string> secret_values;
   const std::set<std::string> secret_names = names_in_secrets(workflow, own, secret_values);
-  boost::json::object values;
+  NamedValues values;
   for (const std::string& name : names) {
     std::optional<Binding> binding;
     try {
@@ -76,12 +84,12 @@ std::string shaping_values(const Workflow& workflow, const TaskEntry& session, c
       return !secret.empty() && text.find(secret) != std::string::npos;
     };
     if (std::ranges::any_of(secret_values, is_in_it) || has_written_secret(text) ||
-        !is_utf8(text) || workflow.secrets.hide_everywhere(text) != text ||
-        own.secrets.hide_everywhere(text) != text)
+        !is_utf8(text) || text.find(kNotKnownYet) != std::string::npos ||
+        workflow.secrets.hide_everywhere(text) != text || own.secrets.hide_everywhere(text) != text)
       continue;
-    values[name] = binding->text ? boost::json::value(text) : nullptr;
+    values[name] = binding->text;
   }
-  return values.empty() ? "" : boost::json::serialize(values);
+  return as_json(values);
 }
 
 NamedValues values_from(const std::string& parameters) {

@@ -32,6 +32,7 @@ OneOf<Task> TaskEntry::read(Scope& scope, std::vector<Diagnostic>& diagnostics) 
 }
 
 std::shared_ptr<const Task> TaskEntry::instantiate(Scope& scope) const {
+  if (with_options && scope.remembered != options) return with_options(scope.remembered);
   if (!has_late_values) return task;
   std::vector<Diagnostic> diagnostics;
   OneOf<Task> result = read(scope, diagnostics);

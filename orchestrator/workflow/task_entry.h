@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
@@ -31,6 +32,10 @@ struct TaskEntry {
   PassUse pass_use = PassUse::none;
   bool names_files = false;  // it mentions the pass's list or file
   bool names_one_file = false;
+  // For the session of `millrace load`, whose options stand in for a workflow's parameters: those
+  // that were given, and the session as it is with others.
+  NamedValues options;
+  std::function<std::shared_ptr<const Task>(const NamedValues& options)> with_options;
   // Of the workflow that it runs, and of that one's own:
   std::vector<SqlSetting> child_sql;
   bool child_has_command = false;

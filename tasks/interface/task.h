@@ -135,6 +135,7 @@ struct TaskReferences {
   std::string lasting_effect;
   bool mixes_files = false;      // some row stands for rows of several files
   bool has_row_actions = false;  // so each file builds on those before it
+  bool reads_own_rows = false;   // likewise: a query reads a table that it writes
   bool nests_keys = false;       // a table with a key lies below another
   // The tables that it declares, in lower case; those with a key; and those that it empties, or
   // whose rows go elsewhere.

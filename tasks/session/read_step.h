@@ -81,6 +81,7 @@ class ReadStep : public Step {
   virtual std::vector<std::string> variables() const { return {}; }
   virtual bool uses_network() const { return false; }
   virtual bool queries(const DatabaseSetting& /*into*/) const { return false; }
+  virtual bool names_table(const std::string& /*table*/) const { return false; }
   virtual Answer ask(const TaskContext& /*context*/, const DatabaseSetting& /*into*/,
                      Queryable* /*own*/) const {
     return {};

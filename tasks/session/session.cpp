@@ -60,6 +60,7 @@ void describe_tables(const Plan& plan, TaskReferences& references) {
   for (const PlannedTable& table : plan.tables) {
     const std::string name = lower(table.spec.name);
     references.tables.insert(name);
+    references.reads_own_rows |= plan.reads_back(name);
     if (table.is_replaced || existing_table(plan.settings->existing_tables, name).routed)
       references.passing_tables.insert(name);
     if (table.spec.key.empty()) continue;

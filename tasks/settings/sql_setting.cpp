@@ -170,9 +170,12 @@ bool SqlSetting::removes_rows_from(std::string_view table) const {
   return false;
 }
 
+bool SqlSetting::names(std::string_view table) const {
+  return std::ranges::count(words_of(text), lower(table)) > 0;
+}
+
 bool SqlSetting::may_copy_from(std::string_view table) const {
-  const std::vector<std::string> words = words_of(text);
-  return std::ranges::count(words, lower(table)) > 0 && std::ranges::any_of(words, starts_writing);
+  return names(table) && std::ranges::any_of(words_of(text), starts_writing);
 }
 
 void SettingType<SqlSetting>::read(const SettingNode& node, SqlSetting& field,

@@ -12,6 +12,7 @@ struct SqlSetting {
   // These go by its words, outside strings and comments. A table may be in any case or in quotes.
   bool removes_rows() const;
   bool removes_rows_from(std::string_view table) const;
+  bool names(std::string_view table) const;
   // True if it names the table, and writes rows somewhere.
   bool may_copy_from(std::string_view table) const;
 

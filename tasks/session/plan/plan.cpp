@@ -61,6 +61,13 @@ bool Plan::uses_network() const {
          }) != nullptr;
 }
 
+bool Plan::reads_back(const std::string& table) const {
+  return std::ranges::any_of(steps, [&](const PlannedStep& step) {
+    return step.reader != nullptr && step.reader->queries(settings->into) &&
+           step.reader->names_table(table);
+  });
+}
+
 bool Plan::queries_own_database() const {
   return std::ranges::any_of(steps, [&](const PlannedStep& step) {
     return step.reader != nullptr && step.reader->queries(settings->into);

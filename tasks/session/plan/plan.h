@@ -105,6 +105,8 @@ struct Plan {
   // True if a step or a reader waits on the network, which must not happen under the write lock.
   bool uses_network() const;
   bool queries_own_database() const;
+  // True if the rows of a file may depend on what the table has from earlier ones.
+  bool reads_back(const std::string& table) const;
   bool replaces_tables() const;
   bool may_set_variables() const;
   // True if some step takes all files of a run together.

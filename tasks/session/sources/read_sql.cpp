@@ -144,6 +144,8 @@ class ReadSql final : public ReadStep {
   }
   bool is_query() const override { return true; }
   std::vector<std::string> variables() const override { return sql_.variables; }
+  bool names_table(const std::string& table) const override { return sql_.names(table); }
+
   bool queries(const DatabaseSetting& into) const override {
     return !database_ || database_->name == into.name;
   }

@@ -124,7 +124,10 @@ Admission::Verdict Admission::judge_recalled(const Delivery& delivery, const std
   // Today's mapping may write to other tables.
   const std::vector<Load> loads = ledger_.all_named(as_utf8(delivery.name()));
   const auto own = std::ranges::find_if(loads, [&](const Load& load) {
-    return load.provenance.delivery == recall.delivery &&
+    // An older copy of a ledger of format 1 may have made another id for it.
+    const bool has_its_place =
+        load.id == verdict.place.file_id && !ledger_.overwrites().covers(load.id);
+    return (load.provenance.delivery == recall.delivery || has_its_place) &&
            (is_ours(load) || (load.session == context_.task && load.step == step_));
   });
   if (own != loads.end()) {
@@ -151,7 +154,8 @@ void Admission::judge_known(const Recall& recall, const std::vector<Load>& loads
                    std::ranges::any_of(loads, is_successor))))
     throw superseded();
   const std::int64_t wanted = verdict.provenance.revision;
-  if (recall.purpose == Recall::Purpose::rebuild && own.provenance.revision >= wanted) {
+  if (recall.purpose == Recall::Purpose::rebuild && own.has_rows() &&
+      own.provenance.revision >= wanted) {
     verdict.action = Action::skip;
     return;
   }
@@ -160,6 +164,7 @@ void Admission::judge_known(const Recall& recall, const std::vector<Load>& loads
   const std::int64_t id = std::max(own.id, verdict.place.file_id);
   verdict.place = {id, id};
   verdict.provenance = own.provenance;
+  verdict.provenance.delivery = recall.delivery;
   verdict.provenance.revision = std::max(wanted, own.provenance.revision + (replays ? 1 : 0));
 }
 
@@ -228,27 +233,28 @@ std::optional<Load> Admission::original_of(const Delivery& delivery, const std::
       "To go back to it, deliver it under that name.");
 }
 
+std::optional<Load> Admission::latest_namesake(const Delivery& delivery, const std::string& hash,
+                                               std::int64_t source_id) {
+  const Ledger::Filter ours = [this](const Load& load) { return is_ours(load); };
+  const std::string name = as_utf8(delivery.name());
+  std::optional<Load> latest = ledger_.latest_named(source_id, name, ours);
+  if (!latest && (job_.origin == LoadJob::Origin::file || job_.origin == LoadJob::Origin::list))
+    latest = ledger_.latest_named(source_id, name,
+                                  [this](const Load& load) { return was_renamed_from(load); });
+  // A folder that was moved to another disk, or restored from a copy, looks like a new one.
+  if (latest || !knows_other_folders_) return latest;
+  return ledger_.latest_stranded(
+      name, hash, [&](const std::string& path) { return may_be_its_folder(path, delivery); }, ours);
+}
+
 Admission::Verdict Admission::judge_arrival(const Delivery& delivery, const std::string& hash) {
   const Ledger::Filter ours = [this](const Load& load) { return is_ours(load); };
   Verdict verdict{.source_id = source_ids_.at(delivery.source().path)};
   if (job_.origin == LoadJob::Origin::pass) {
     verdict.earlier = original_of(delivery, hash, verdict.source_id);
-    if (verdict.earlier) verdict.action = Action::skip;
-    if (verdict.earlier) return verdict;
+    if (verdict.earlier) return {.action = Action::skip, .earlier = std::move(verdict.earlier)};
   }
-  verdict.earlier = ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()), ours);
-  if (!verdict.earlier &&
-      (job_.origin == LoadJob::Origin::file || job_.origin == LoadJob::Origin::list)) {
-    verdict.earlier =
-        ledger_.latest_named(verdict.source_id, as_utf8(delivery.name()),
-                             [this](const Load& load) { return was_renamed_from(load); });
-  }
-  // A folder that was moved to another disk, or restored from a copy, looks like a new one.
-  if (!verdict.earlier && knows_other_folders_) {
-    verdict.earlier = ledger_.latest_stranded(
-        as_utf8(delivery.name()), hash,
-        [&](const std::string& path) { return may_be_its_folder(path, delivery); }, ours);
-  }
+  verdict.earlier = latest_namesake(delivery, hash, verdict.source_id);
   const std::optional<Load>& earlier = verdict.earlier;
 
   if (job_.origin == LoadJob::Origin::query) {

@@ -54,6 +54,8 @@ class Admission {
   void judge_unknown(const Delivery& delivery, Verdict& verdict);
   std::optional<Load> original_of(const Delivery& delivery, const std::string& hash,
                                   std::int64_t source_id);
+  std::optional<Load> latest_namesake(const Delivery& delivery, const std::string& hash,
+                                      std::int64_t source_id);
   bool was_renamed_from(const Load& load) const;
   void judge_successor(const Delivery& delivery, Verdict& verdict) const;
   bool is_ours(const Load& load) const;

@@ -134,6 +134,16 @@ RowCounts DeliveryWriter::remove_earlier() {
   if (disturbs_) ledger.overwrites().note_keys(earlier.id, keyed_tables_);
   RowCounts removed =
       rows_->remove(earlier, is_whole ? Removal::whole : Removal::but_for_lasting_tables);
+  for (const RowCounts::Entry& entry : removed.entries()) {
+    if (!plan_.reads_back(entry.table)) continue;
+    throw BadData(
+        fmt::format("it would take the place of rows in table '{}' that the session's own query "
+                    "has just read",
+                    entry.table),
+        job_->origin == LoadJob::Origin::file
+            ? "Give that table a `key` in a write_table step, so that its rows stay."
+            : "`unload` the earlier delivery first, and then replay this one by its name.");
+  }
   if (is_whole) ledger.overwrites().forget_losses(earlier.id);
   if (earlier.id == load_.id) return removed;
   earlier.status = Load::Status::replaced;
