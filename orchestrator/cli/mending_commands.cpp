@@ -42,10 +42,10 @@ std::string verification_json(const Verification& result, int exit_code) {
 
 std::string verification_text(const Workflow& workflow, const Verification& result, bool is_quiet) {
   std::string text;
-  for (const Disagreement& each : result.disagreements)
-    text += printable(fmt::format("{} (_file_id {}): {}. {}", each.name, each.file_id, each.problem,
-                                  each.remedy)) +
-            "\n";
+  for (const Disagreement& each : result.disagreements) {
+    const std::string id = each.file_id != 0 ? fmt::format(" (_file_id {})", each.file_id) : "";
+    text += printable(fmt::format("{}{}: {}. {}", each.name, id, each.problem, each.remedy)) + "\n";
+  }
   if (is_quiet) return text;
   text += fmt::format("{}: {} and {} checked: {}\n", printable(workflow.name()),
                       counted(result.files, "file"), counted(result.rows, "row"),

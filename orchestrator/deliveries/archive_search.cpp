@@ -132,4 +132,22 @@ std::string day_of(const Feed& feed, const std::string& place) {
   return below.find('/') == 10 ? below.substr(0, 10) : "";
 }
 
+std::vector<std::string> unknown_files(const Feed& feed, const DeliveryRecord& record) {
+  std::unordered_set<std::string> hashes;
+  std::unordered_set<std::string> located;
+  for (const PastDelivery& delivery : record.deliveries) {
+    hashes.insert(delivery.hash);
+    located.insert(delivery.place);
+  }
+  std::vector<std::string> places = feed.staging().files_in(feed.settings().archive.path);
+  std::erase_if(places, [&](const std::string& place) {
+    if (located.contains(place) || record.listed_places.contains(feed.spelled(place))) return true;
+    const std::string day = day_of(feed, place);
+    return day.empty() ||
+           !feed.settings().matches(name_below(place, feed.settings().archive.path + "/" + day)) ||
+           hashes.contains(feed.hash_at(place));
+  });
+  return places;
+}
+
 }  // namespace millrace

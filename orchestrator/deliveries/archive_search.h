@@ -18,6 +18,9 @@ void locate(const Feed& feed, const DeliveryRecord& record, std::span<PastDelive
 // Why its rows cannot be made again as they were; empty if they can. Reads the whole file.
 std::string fault_of_file(const Feed& feed, const PastDelivery& located);
 
+// The places of files in the archive that no delivery accounts for. `record` must be whole.
+std::vector<std::string> unknown_files(const Feed& feed, const DeliveryRecord& record);
+
 // The day in a place of the archive; empty if it has none.
 std::string day_of(const Feed& feed, const std::string& place);
 

@@ -74,6 +74,25 @@ void Feed::change(const DatabaseSetting& database, const std::function<void(Sink
   sink->commit();
 }
 
+bool Feed::has_untried_database() const {
+  std::set<std::string> untried;
+  for (const FeedDatabase& database : databases_) untried.insert(database.name);
+  bool has_others = false;
+  staging_.manifest().read_backwards([&](const ManifestBlock& block) {
+    if (block.kind != ManifestBlock::Kind::pass || !is_its_folder(block)) return true;
+    for (const ManifestLine& line : block.lines) {
+      const auto is_its = [&](const FeedDatabase& database) {
+        return database.name == line.database_name;
+      };
+      untried.erase(line.database_name);
+      has_others |= !line.database.empty() && is_its_file(block.workflow, line.name) &&
+                    std::ranges::none_of(databases_, is_its);
+    }
+    return !untried.empty();
+  });
+  return !untried.empty() && has_others;
+}
+
 ManifestBlock Feed::new_block(ManifestBlock::Kind kind) const {
   return {.kind = kind,
           .workflow = workflow_.name(),

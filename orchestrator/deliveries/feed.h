@@ -46,6 +46,10 @@ class Feed {
   // Commits what `action` does, which has the write lock.
   void change(const DatabaseSetting& database, const std::function<void(Sink&)>& action) const;
 
+  // True if the feed's files have been loaded, but never into a database at the place of one of
+  // these. That may be a copy which someone is trying things on.
+  bool has_untried_database() const;
+
   // A block that says whose it is, and has nothing else yet.
   ManifestBlock new_block(ManifestBlock::Kind kind) const;
   bool is_its_folder(const ManifestBlock& block) const;

@@ -89,7 +89,7 @@ bool LedgerWatch::has_latest_changes(const DatabaseSetting& database) {
   return has_them;
 }
 
-void LedgerWatch::check() {
+void LedgerWatch::check(bool is_trial) {
   const StagingSettings& settings = feed_.settings();
   if (!feed_.staging().has_folder(settings.archive.path) &&
       !feed_.staging().has_folder(settings.quarantine.path)) {
@@ -117,7 +117,7 @@ void LedgerWatch::check() {
   DeliveryRecord record = read_record(feed_);
   refuse_lacking_database(feed_, record);
   adopt_moved_folder(feed_, record);
-  update_manifest(feed_, record);
+  if (!is_trial) update_manifest(feed_, record);
 }
 
 std::string LedgerWatch::confirm(const DatabaseSetting& database, const ManifestLine& latest) {

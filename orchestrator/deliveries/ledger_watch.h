@@ -17,7 +17,8 @@ class LedgerWatch {
 
   // Throws Error if a database lacks something. Otherwise the manifest learns what a kill or an
   // older release has kept from it.
-  void check();
+  // That is left out for a trial.
+  void check(bool is_trial = false);
   // For the line of a load that has just been committed. Throws Error if the database has been
   // swapped for one that lacks it, or that lacks the one before. Returns the database's identity.
   std::string confirm(const DatabaseSetting& database, const ManifestLine& latest);

@@ -24,7 +24,7 @@ bool has_rows(ManifestLine::Fate fate) {
 
 // Format 1 had no revisions, so there the manifest's word counts unless the two agree.
 bool PastLoad::is_from_ledger() const {
-  if (!stored || !listed) return stored.has_value();
+  if (!stored || !listed || listed->fate == ManifestLine::Fate::given_up) return stored.has_value();
   if (stored->provenance.revision == listed->provenance.revision)
     return stored->has_rows() == has_rows(listed->fate);
   return stored->provenance.revision > listed->provenance.revision;
@@ -39,7 +39,8 @@ bool PastLoad::is_lacking() const {
 }
 
 bool PastLoad::is_unlisted() const {
-  return is_from_ledger() && (!listed || listed->provenance.revision < stored->provenance.revision);
+  return is_from_ledger() && (!listed || listed->fate == ManifestLine::Fate::given_up ||
+                              listed->provenance.revision < stored->provenance.revision);
 }
 
 bool PastDelivery::stands() const {
@@ -47,7 +48,9 @@ bool PastDelivery::stands() const {
 }
 
 bool PastDelivery::is_unloaded() const {
-  return !stands() && std::ranges::count(loads, ManifestLine::Fate::unloaded, &PastLoad::fate) > 0;
+  return !stands() && std::ranges::any_of(loads, [](const PastLoad& load) {
+    return load.fate() != ManifestLine::Fate::replaced;
+  });
 }
 
 bool PastDelivery::is_lacking() const {

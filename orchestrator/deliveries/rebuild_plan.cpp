@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <limits>
 #include <set>
-#include <unordered_set>
 
 #include "orchestrator/deliveries/archive_search.h"
 #include "tasks/system/paths.h"
@@ -47,6 +46,13 @@ bool accept_loads(const Feed& feed, const DeliveryRecord& record, PastDelivery& 
     block.lines.push_back(line);
   }
   return is_given_up;
+}
+
+// For a load whose line has just been revised. Another copy of the database may have its rows, and
+// must be able to list it again. If this one has an earlier state of it, that is to go.
+void give_up(PastLoad& load) {
+  load.listed->fate = load.stored ? ManifestLine::Fate::unloaded : ManifestLine::Fate::given_up;
+  if (!load.stored) --load.listed->provenance.revision;
 }
 
 class RebuildPlanner {
@@ -206,7 +212,7 @@ class RebuildPlanner {
           continue;
         ManifestLine& line = revise_line(feed_, record_, delivery, load);
         if (is_renumbered) line.file_id = next_id++;
-        if (is_given_up) line.fate = ManifestLine::Fate::unloaded;
+        if (is_given_up) give_up(load);
         block.lines.push_back(line);
       }
       for (ManifestLine& line : delivery.other_lines) {
@@ -250,24 +256,6 @@ std::vector<std::string> accept_gap(const Feed& feed, DeliveryRecord& record,
     });
   }
   return given_up;
-}
-
-std::vector<std::string> unknown_files(const Feed& feed, const DeliveryRecord& record) {
-  std::unordered_set<std::string> hashes;
-  std::unordered_set<std::string> located;
-  for (const PastDelivery& delivery : record.deliveries) {
-    hashes.insert(delivery.hash);
-    located.insert(delivery.place);
-  }
-  std::vector<std::string> places = feed.staging().files_in(feed.settings().archive.path);
-  std::erase_if(places, [&](const std::string& place) {
-    if (located.contains(place) || record.listed_places.contains(feed.spelled(place))) return true;
-    const std::string day = day_of(feed, place);
-    return day.empty() ||
-           !feed.settings().matches(name_below(place, feed.settings().archive.path + "/" + day)) ||
-           hashes.contains(feed.hash_at(place));
-  });
-  return places;
 }
 
 }  // namespace millrace

@@ -20,7 +20,4 @@ std::vector<std::string> plan_rebuild(const Feed& feed, const FileChoice& choice
 // The same for taking the databases as they are.
 std::vector<std::string> accept_gap(const Feed& feed, DeliveryRecord& record, ManifestBlock& block);
 
-// The places of files in the archive that no delivery accounts for.
-std::vector<std::string> unknown_files(const Feed& feed, const DeliveryRecord& record);
-
 }  // namespace millrace

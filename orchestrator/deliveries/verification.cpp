@@ -46,10 +46,27 @@ class Verifier {
       for (const PastLoad& load : delivery.loads) compare(delivery, load);
       if (delivery.stands()) check_file(record, delivery);
     }
+    check_archive(record);
     return std::move(result_);
   }
 
  private:
+  void check_archive(const DeliveryRecord& record) {
+    const auto has_format_2 = [](const Holdings& each) {
+      return !each.header.id.empty() && !each.header.is_format_1;
+    };
+    if (!record.has_manifest && feed_.staging().has_folder(feed_.settings().archive.path) &&
+        result_.files > 0 && std::ranges::all_of(holdings_, has_format_2))
+      result_.disagreements.push_back(
+          {".manifest", 0, "the archive has no manifest", "Run the workflow, which writes one."});
+    for (const std::string& place : unknown_files(feed_, record)) {
+      result_.disagreements.push_back(
+          {as_utf8(name_below(place, feed_.settings().archive.path)), 0,
+           "neither the manifest nor the ledger knows this file of the archive",
+           "Move it into staging to load it, or else out of the archive."});
+    }
+  }
+
   bool is_passing(const std::string& table) const {
     const auto removes = [&](const SqlSetting* sql) { return sql->removes_rows_from(table); };
     return std::ranges::any_of(feed_.workflow().all_tasks(), [&](const TaskEntry* entry) {
@@ -74,6 +91,19 @@ class Verifier {
     }
     for (const PathEntry& path : sink.catalogue().paths())
       tables.insert({lower(path.rows_table), lower(path.table)});
+    // A table's name may come from a parameter, or from an earlier mapping.
+    std::set<std::string> written;
+    sink.ledger().each_load([&](const std::string& name) { return feed_.settings().matches(name); },
+                            [&](const Load& load) {
+                              if (std::ranges::count(feed_.databases()[database].sessions,
+                                                     load.session, &TaskEntry::name) == 0)
+                                return;
+                              for (const RowCounts::Entry& entry : load.rows.entries())
+                                written.insert(lower(entry.table));
+                            });
+    for (const std::string& table : written) {
+      if (!tables.contains(table) && !sink.ledger().count_rows(table).empty()) tables.insert(table);
+    }
     tables.erase("");
     for (const std::string& table : tables) {
       feed_.stop().check();

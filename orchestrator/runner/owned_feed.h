@@ -29,6 +29,9 @@ struct OwnedFeed {
   const std::unique_ptr<FileAssigner> assigner;
   const Feed feed;
   LedgerWatch watch{feed};
+  // For a mend of a database that may be a copy. The manifest then only hears that something has
+  // begun, and learns the rest from whichever database the next run loads into.
+  bool is_trial = false;
 };
 
 }  // namespace millrace

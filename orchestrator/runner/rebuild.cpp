@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "orchestrator/deliveries/archive_search.h"
 #include "orchestrator/deliveries/rebuild_plan.h"
 #include "orchestrator/runner/reloading.h"
 #include "orchestrator/runner/spared_names.h"
@@ -96,7 +97,8 @@ void rebuild_databases(OwnedFeed& owned) {
     record = read_record(feed);
   }
   const auto left = std::ranges::count_if(record.deliveries, &PastDelivery::is_lacking);
-  if (left == 0) return update_manifest(feed, record);
+  if (left == 0 && !owned.is_trial) update_manifest(feed, record);
+  if (left == 0) return;
   throw Error(fmt::format(
       "the database still differs from the archive in {}; mend what was refused and rebuild again, "
       "or give --accept-gap",

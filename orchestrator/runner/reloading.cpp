@@ -150,7 +150,7 @@ class Reloader {
     const bool is_quarantined = owned_.feed.is_in_quarantine(delivery.place);
     if (outcome.fate == Fate::loaded) {
       loaded_.push_back(&delivery);
-      if (is_quarantined && purpose_ == Recall::Purpose::replay)
+      if (is_quarantined && purpose_ == Recall::Purpose::replay && !owned_.is_trial)
         delivery.released_to = owned_.staging->reserve_in_archive(delivery.name);
     }
     const std::string& place = delivery.released_to.empty() ? delivery.place : delivery.released_to;
@@ -190,6 +190,7 @@ std::vector<PastDelivery*> load_again(OwnedFeed& owned, std::span<PastDelivery* 
 
 void end_mend(OwnedFeed& owned, std::span<PastDelivery* const> deliveries,
               std::vector<ManifestLine> more_lines) {
+  if (owned.is_trial) return;
   std::unordered_set<std::string> names;
   for (const PastDelivery* delivery : deliveries) names.insert(as_utf8(delivery->name));
   const DeliveryRecord record = read_record(

@@ -22,7 +22,7 @@ void make_room(OwnedFeed& owned, std::size_t database, const TaskEntry& session,
   const std::vector<PastDelivery*> later =
       plan_room(owned.feed, database, session, chosen, record, plan);
   if (later.empty()) return;
-  owned.staging->manifest().append(plan);
+  if (!owned.is_trial) owned.staging->manifest().append(plan);
   context.log.info(fmt::format("session {} loads {} again, to keep them in order", session.name,
                                counted(std::ssize(later), "later file")));
   const std::set<std::string> tasks = std::exchange(context.chosen, {session.name});

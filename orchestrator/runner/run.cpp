@@ -73,9 +73,10 @@ void run_mend(RunContext& context) {
     context.disk().make_folders(folders.path.path);
   OwnedFeed owned(context, false);
   context.summary.has_loop = choice.action != FileChoice::Action::unload;
+  owned.is_trial = owned.feed.has_untried_database();
   ChosenDeliveries chosen;
   if (!rebuilds) {
-    owned.watch.check();
+    owned.watch.check(owned.is_trial);
     chosen = choose_deliveries(owned.feed, choice);
     if (chosen.deliveries.empty())
       context.log.warn("no file was chosen; `millrace files` lists what there is");

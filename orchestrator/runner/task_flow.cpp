@@ -67,18 +67,28 @@ void TaskFlow::open_scope() {
   for (const auto& [name, value] : entry_.options) remembered[name] = value;
 }
 
-void TaskFlow::require_remembered_values() const {
+// A default must not stand in for a value that was given and not kept.
+void TaskFlow::require_remembered_values() {
   const Recall* recall = recall_of(pass_);
-  if (recall == nullptr || !has_forgotten_values(*recall)) return;
+  if (recall == nullptr) return;
   const Definitions& definitions = context_.workflow.definitions;
+  std::set<std::string> withheld;
+  for (const auto& [session, place] : recall->places)
+    withheld.merge(withheld_from(place.provenance.parameters));
   for (const std::string& name : shaping_names(context_.workflow, entry_)) {
-    if (definitions.variable(name) != nullptr ||
-        (context_.options.files && definitions.overrides.contains(name)))
-      continue;
-    throw Error(fmt::format(
-        "{0} was loaded by an older release in a run with -p, and its values were not kept; replay "
-        "it with -p {1}=VALUE",
-        pass_->files[0]->tag(), name));
+    if (withheld.contains(name) && !scope_->given("$$" + name) && !scope_->given("$" + name)) {
+      throw Error(fmt::format(
+          "{0} was loaded with a value for {1} that may be secret, and so was not kept; "
+          "give it again with -p {1}=VALUE",
+          pass_->files[0]->tag(), name));
+    }
+    if (has_forgotten_values(*recall) && definitions.variable(name) == nullptr &&
+        !(context_.options.files && definitions.overrides.contains(name))) {
+      throw Error(
+          fmt::format("{0} was loaded by an older release, with values that were not kept; give "
+                      "-p {1}=VALUE. If such files had different values, replay each with its own",
+                      pass_->files[0]->tag(), name));
+    }
   }
 }
 

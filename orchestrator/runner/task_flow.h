@@ -44,7 +44,7 @@ class TaskFlow final : public Flow {
 
  private:
   void open_scope();
-  void require_remembered_values() const;
+  void require_remembered_values();
 
   RunContext& context_;
   const TaskEntry& entry_;

@@ -13,8 +13,9 @@
 namespace millrace {
 namespace {
 
-constexpr std::array<std::string_view, 7> kFateWords{
-    "loaded", "incomplete", "replaced", "unloaded", "duplicate", "quarantined", "processed"};
+constexpr std::array<std::string_view, 8> kFateWords{"loaded",   "incomplete", "replaced",
+                                                     "unloaded", "duplicate",  "quarantined",
+                                                     "given_up", "processed"};
 constexpr std::array<std::string_view, 3> kKindWords{"pass", "begun", "ended"};
 constexpr std::string_view kBlockStart = "#\t";
 constexpr std::string_view kSuccession = "continues";

@@ -20,6 +20,7 @@ struct ManifestLine {
     unloaded,
     duplicate,    // another copy of a load's file; or with no `file_id`, of some other name's
     quarantined,  // or kept from the session otherwise; `file_id` is the place that it keeps there
+    given_up,     // by a rebuild that lacked its file; a database that has its rows keeps them
     processed,    // by commands alone
   };
 

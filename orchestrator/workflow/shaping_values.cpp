@@ -38,11 +38,22 @@ std::set<std::string> names_in_secrets(const Workflow& workflow, Scope& scope,
   return names;
 }
 
-std::string as_json(const NamedValues& values) {
+// One that was given, and must not be kept, is `false`.
+std::string as_json(const NamedValues& values, const std::set<std::string>& withheld = {}) {
   boost::json::object object;
   for (const auto& [name, value] : values)
     object[name] = value ? boost::json::value(as_utf8(*value)) : nullptr;
+  for (const std::string& name : withheld) object[name] = false;
   return object.empty() ? "" : boost::json::serialize(object);
+}
+
+// A value that merely has an environment variable's text in it did not come from there, unless
+// another workflow has passed it on.
+bool is_from_environment(const Workflow& workflow, const Scope& finder, const std::string& text) {
+  if (finder.secrets.hide_everywhere(text) != text) return true;
+  const std::string hidden = workflow.secrets.hide_everywhere(text);
+  const bool is_whole = hidden.starts_with("${") && hidden.find('}') == hidden.size() - 1;
+  return hidden != text && (is_whole || workflow.definitions.headings.own.size() > 1);
 }
 
 }  // namespace
@@ -70,34 +81,51 @@ std::string shaping_values(const Workflow& workflow, const TaskEntry& session, c
   std::vector<std::string> secret_values;
   const std::set<std::string> secret_names = names_in_secrets(workflow, own, secret_values);
   NamedValues values;
+  std::set<std::string> withheld;
   for (const std::string& name : names) {
+    Scope finder = scope;
+    finder.secrets = {};
     std::optional<Binding> binding;
     try {
-      binding = own.find("$$" + name);
-      if (!binding) binding = own.find("$" + name);
+      binding = finder.find("$$" + name);
+      if (!binding) binding = finder.find("$" + name);
     } catch (const Error&) {
       continue;  // The session says so itself, if it needs the value.
     }
-    if (!binding || secret_names.contains(name) || has_written_secret(name + ": x")) continue;
-    const std::string text = binding->text.value_or("");
+    const std::string text = binding ? binding->text.value_or("") : "";
+    if (!binding || text.find(kNotKnownYet) != std::string::npos) continue;
     const auto is_in_it = [&](const std::string& secret) {
       return !secret.empty() && text.find(secret) != std::string::npos;
     };
-    if (std::ranges::any_of(secret_values, is_in_it) || has_written_secret(text) ||
-        !is_utf8(text) || text.find(kNotKnownYet) != std::string::npos ||
-        workflow.secrets.hide_everywhere(text) != text || own.secrets.hide_everywhere(text) != text)
-      continue;
-    values[name] = binding->text;
+    if (!secret_names.contains(name) && !has_written_secret(name + ": x") &&
+        std::ranges::none_of(secret_values, is_in_it) && !has_written_secret(text) &&
+        is_utf8(text) && !is_from_environment(workflow, finder, text)) {
+      values[name] = binding->text;
+    } else if (finder.given("$$" + name) || finder.given("$" + name)) {
+      withheld.insert(name);
+    }
   }
-  return as_json(values);
+  return as_json(values, withheld);
+}
+
+std::set<std::string> withheld_from(const std::string& parameters) {
+  std::set<std::string> names;
+  if (!parameters.starts_with('{')) return names;
+  const boost::json::value parsed = boost::json::parse(parameters);
+  for (const auto& [name, value] : parsed.as_object()) {
+    if (value.is_bool()) names.emplace(name);
+  }
+  return names;
 }
 
 NamedValues values_from(const std::string& parameters) {
   NamedValues values;
   if (!parameters.starts_with('{')) return values;
   const boost::json::value parsed = boost::json::parse(parameters);
-  for (const auto& [name, value] : parsed.as_object())
+  for (const auto& [name, value] : parsed.as_object()) {
+    if (value.is_bool()) continue;
     values[name] = value.is_string() ? std::optional<std::string>(value.as_string()) : std::nullopt;
+  }
   return values;
 }
 

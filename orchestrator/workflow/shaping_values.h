@@ -17,5 +17,7 @@ std::set<std::string> shaping_names(const Workflow& workflow, const TaskEntry& s
 std::string shaping_values(const Workflow& workflow, const TaskEntry& session, const Scope& scope);
 
 NamedValues values_from(const std::string& parameters);
+// The names whose values were given for the run, and left out.
+std::set<std::string> withheld_from(const std::string& parameters);
 
 }  // namespace millrace
