@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "orchestrator/staging/scratch_folder.h"
 #include "tasks/interface/delivery.h"
 #include "tasks/system/hash.h"
 #include "tasks/system/paths.h"
@@ -106,6 +105,13 @@ std::string Manifest::new_path() {
   return fmt::format("{}{:09}", stem.substr(0, digits), std::stoll(stem.substr(digits)) + 1);
 }
 
+// A run that was killed may have made them without that.
+void Manifest::sync_folders() {
+  if (is_url(folder_)) return;
+  for (const std::string& folder : {folder_, parent_of(folder_), parent_of(parent_of(folder_))})
+    disk_.sync_folder(folder);
+}
+
 void Manifest::secure() {
   if (!newest_) open_newest_file();
   if (newest_->empty() || is_url(folder_)) return;
@@ -115,14 +121,17 @@ void Manifest::secure() {
 
 void Manifest::append_together(std::span<const ManifestBlock> blocks) {
   if (!newest_) open_newest_file();
-  ScratchFolder scratch(disk_);
-  const auto local = scratch.new_file("manifest");
-  const std::unique_ptr<File> file = disk_.open(*local, Open::replace);
-  file->append(kManifestHeading);
-  for (const ManifestBlock& block : blocks) file->append(encode_block(block));
+  std::string text(kManifestHeading);
+  for (const ManifestBlock& block : blocks) text += encode_block(block);
   open_.reset();
   newest_ = new_path() + "-" + unique_word();
-  if (!store().create(*newest_, *local)) throw DiskError("create", *newest_, EEXIST);
+  // Where there is no renaming, a file appears whole.
+  if (!store().can_rename()) return store().write(*newest_, text);
+  const std::string hidden = parent_of(*newest_) + "/." + unique_word();
+  store().write(hidden, text);
+  sync_folders();
+  if (store().rename(hidden, *newest_) != Renamed::done)
+    throw DiskError("create", *newest_, EEXIST);
 }
 
 void Manifest::append(const std::string& text) {
@@ -137,8 +146,7 @@ void Manifest::append(const std::string& text) {
     // Its name is durable before its first block, so a later run that finds one can rely on it.
     newest_ = new_path() + writer_;
     store().write(*newest_, kManifestHeading);
-    for (const std::string& folder : {folder_, parent_of(folder_), parent_of(parent_of(folder_))})
-      disk_.sync_folder(folder);
+    sync_folders();
     file = disk_.open(*newest_, Open::append);
   }
   file->append(text);

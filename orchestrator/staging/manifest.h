@@ -44,6 +44,7 @@ class Manifest {
   bool appends() const;
   void append(const std::string& text);
   void open_newest_file();
+  void sync_folders();
   std::string new_path();
 
   Disk& disk_;

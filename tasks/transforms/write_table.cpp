@@ -140,8 +140,6 @@ class WriteTable final : public Transform {
       settings.reject(settings_.action ? "action" : "mode",
                       "rows are found by their `key`; list its fields");
     }
-    if (!settings_.key.empty() && settings_.mode == WriteMode::append)
-      settings.reject("key", "a table with a key is upserted; remove `key` or `mode`");
   }
 
   WriteTableSettings settings_;
