@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "orchestrator/deliveries/archive_search.h"
 #include "orchestrator/deliveries/first_manifest.h"
@@ -46,6 +47,37 @@ void adopt_moved_folder(const Feed& feed, const DeliveryRecord& record) {
         sink.ledger().source_id(feed.staging().source(), source);
     });
   }
+}
+
+bool has_loaded_before(const Feed& feed) {
+  bool knows_folder = false;
+  for (const FeedDatabase& database : feed.databases()) {
+    try {
+      feed.read(database.setting, [&](Sink& sink) {
+        knows_folder |= sink.ledger().find_source(feed.staging().source()) != 0;
+      });
+    } catch (const Error&) {
+      continue;  // Its session reports that in its turn, and those before it can still load.
+    }
+  }
+  return knows_folder;
+}
+
+// A pass that fails writes its block again, but a mend whose last sync has failed finds nothing
+// left to do. Syncing again would not help, since the system may have dropped what it could not
+// write.
+void secure_mend(const Feed& feed, const ManifestBlock& ended) {
+  for (const ManifestLine& line : ended.lines) {
+    const std::string place = feed.place_of(line.place);
+    if (line.fate != ManifestLine::Fate::processed || is_url(place) ||
+        !feed.staging().size_at(place))
+      continue;
+    feed.home().disk().sync_folder(parent_of(place));
+    const std::string source = parent_of(feed.settings().quarantine.path + "/" + line.name);
+    if (!is_url(source) && feed.staging().has_folder(source))
+      feed.home().disk().sync_folder(source);
+  }
+  feed.staging().manifest().append_together(std::array{ended, feed.new_block(BlockKind::ended)});
 }
 
 }  // namespace
@@ -94,23 +126,17 @@ void LedgerWatch::check(bool is_trial) {
   if (!feed_.staging().has_folder(settings.archive.path) &&
       !feed_.staging().has_folder(settings.quarantine.path)) {
     // The archive may have been another folder, and the new manifest must know what went there.
-    bool has_loaded = false;
-    for (const FeedDatabase& database : feed_.databases()) {
-      feed_.read(database.setting, [&](Sink& sink) {
-        has_loaded |= sink.ledger().find_source(feed_.staging().source()) != 0;
-      });
-    }
-    if (!has_loaded) return;
+    if (!has_loaded_before(feed_)) return;
   }
   bool is_sure = false;
-  bool follows_mend = false;
-  feed_.staging().manifest().read_backwards([&](const ManifestBlock& block) {
+  std::optional<ManifestBlock> newest;
+  feed_.staging().manifest().read_backwards([&](ManifestBlock& block) {
     is_sure = feed_.is_its_folder(block);
-    follows_mend = block.kind != BlockKind::pass;
+    if (is_sure) newest = std::move(block);
     return !is_sure;
   });
-  // A pass that was cut short writes its block again, but a mend does not.
-  if (follows_mend) feed_.staging().manifest().secure();
+  if (newest && newest->kind == BlockKind::ended && !newest->lines.empty())
+    secure_mend(feed_, *newest);
   for (const FeedDatabase& database : feed_.databases())
     is_sure &= has_latest_changes(database.setting);
   if (is_sure) return;

@@ -105,18 +105,11 @@ std::string Manifest::new_path() {
   return fmt::format("{}{:09}", stem.substr(0, digits), std::stoll(stem.substr(digits)) + 1);
 }
 
-// A run that was killed may have made them without that.
+// A run that was killed may have made them, and not made that durable.
 void Manifest::sync_folders() {
   if (is_url(folder_)) return;
-  for (const std::string& folder : {folder_, parent_of(folder_), parent_of(parent_of(folder_))})
-    disk_.sync_folder(folder);
-}
-
-void Manifest::secure() {
-  if (!newest_) open_newest_file();
-  if (newest_->empty() || is_url(folder_)) return;
-  disk_.open(*newest_, Open::read)->sync();
-  disk_.sync_folder(parent_of(*newest_));
+  for (const std::string& folder : {parent_of(folder_), folder_, parent_of(*newest_)})
+    disk_.make_folders(folder);
 }
 
 void Manifest::append_together(std::span<const ManifestBlock> blocks) {

@@ -29,9 +29,6 @@ class Manifest {
   // All of them or none.
   void append_together(std::span<const ManifestBlock> blocks);
 
-  // Makes the newest block durable, in case its writer was killed before it could.
-  void secure();
-
   // Oldest first.
   void read(const std::function<void(ManifestBlock& block)>& visit);
   // Newest first, for as long as `visit` returns true.

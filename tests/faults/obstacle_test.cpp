@@ -84,7 +84,7 @@ TEST(Obstacle, AFileThatLostItsNameOnTheWayToAFullArchiveWaitsForSpace) {
   machine.deliver("flow.yaml", orders_workflow("redelivery: append, archive: far/archive"));
   machine.deliver("staging/a.xml", order("1"));
   const CallFilter copying = [](const Call& call) {
-    return call.verb == "write" && call.concerns("/far/");
+    return call.verb == "write" && call.concerns("/far/") && !call.concerns("/.manifest/");
   };
   const auto replace = [&] { machine.deliver("staging/a.xml", order("2")); };
   const Feed feed{
