@@ -50,6 +50,7 @@ void PassClosing::record(const std::vector<FileRecord>& files) {
 void PassClosing::add_to_manifest() {
   ManifestBlock block = owned_.new_block(ManifestBlock::Kind::pass);
   block.day = local_date(now());
+  block.lines.reserve(departures_.size());
   for (std::size_t i = 0; i < departures_.size(); ++i) {
     const std::string place = owned_.feed.spelled(departures_[i].destination);
     for (ManifestLine& line : lines_[i]) {
@@ -68,6 +69,7 @@ void PassClosing::record_and_move() {
   const bool moving = context_.summary.moves_files;
   if (moving) staging.reserve(departures_);
   std::vector<FileRecord> records;
+  records.reserve(leaving_.size());
   for (std::size_t i = 0; i < leaving_.size(); ++i) {
     const std::string& place = moving ? departures_[i].destination : leaving_[i]->delivery->place();
     spare_place(context_, place);

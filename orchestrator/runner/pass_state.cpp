@@ -10,6 +10,8 @@ PassState::PassState(Pass pass, ListWriter write_list)
     : pass_(std::move(pass)), write_list_(std::move(write_list)) {
   if (pass_.files.size() == 1) pass_.only_file = pass_.files[0];
   std::string versions = pass_.token;
+  files_.reserve(pass_.files.size());
+  index_.reserve(pass_.files.size());
   for (auto& delivery : pass_.files) {
     versions.append(" ").append(delivery->stamp());
     index_[delivery.get()] = files_.size();

@@ -138,9 +138,13 @@ void Manifest::append(const std::string& text) {
   if (!file || file->info().size > kFullFile) {
     // Its name is durable before its first block, so a later run that finds one can rely on it.
     newest_ = new_path() + writer_;
-    store().write(*newest_, kManifestHeading);
+    if (!disk_.stat(parent_of(folder_))) disk_.make_folders(parent_of(folder_));
+    disk_.make_folder(folder_);
+    disk_.make_folder(parent_of(*newest_));
+    file = disk_.open(*newest_, Open::replace);
+    disk_.sync_folder(parent_of(*newest_));
     sync_folders();
-    file = disk_.open(*newest_, Open::append);
+    file->append(kManifestHeading);
   }
   file->append(text);
   file->sync();

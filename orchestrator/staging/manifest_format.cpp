@@ -22,13 +22,11 @@ constexpr std::string_view kSuccession = "continues";
 
 void add_line(std::string& text, std::initializer_list<std::string_view> fields) {
   for (const std::string_view field : fields) {
-    const auto is_special = [](char c) { return c == '\t' || c == '\n' || c == '%'; };
-    if (std::ranges::any_of(field, is_special)) {
-      text += percent_encoded(field);
-    } else {
-      text += field;
-    }
-    text += '\t';
+    // Without an early end, the compiler can test many bytes at once.
+    unsigned char has_special = 0;
+    for (const char c : field)
+      has_special |= static_cast<unsigned char>(c == '\t' || c == '\n' || c == '%');
+    (has_special != 0 ? text += percent_encoded(field) : text += field) += '\t';
   }
   text.back() = '\n';
 }
@@ -101,7 +99,8 @@ std::string encode_block(const ManifestBlock& block) {
               line.database_name, std::to_string(line.file_id), std::to_string(provenance.revision),
               provenance.replaces, provenance.parameters});
   }
-  return text.append(closing_line(text));
+  text += closing_line(text);
+  return text;
 }
 
 BlockReader::BlockReader(std::string_view text, std::string path) : path_(std::move(path)) {

@@ -1,9 +1,5 @@
 #include "orchestrator/staging/move_journal.h"
 
-#include <fmt/core.h>
-
-#include <iterator>
-
 #include "tasks/system/hash.h"
 #include "tasks/system/text.h"
 
@@ -20,13 +16,17 @@ constexpr std::size_t kHashBytes = 32;
 
 std::string encode_moves(const std::vector<Move>& moves) {
   std::string journal = std::string(kHeader) + '\0';
+  const auto add = [&](std::initializer_list<std::string_view> fields) {
+    for (const std::string_view field : fields) journal.append(field) += '\0';
+  };
   for (const Move& move : moves) {
-    fmt::format_to(std::back_inserter(journal), "{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}{7}{0}{8}{0}",
-                   '\0', move.name, move.destination, move.version.inode, move.version.size,
-                   move.version.modified.time_since_epoch().count(), move.follows,
-                   move.note.value_or(""), move.hash);
+    add({move.name, move.destination, std::to_string(move.version.inode),
+         std::to_string(move.version.size),
+         std::to_string(move.version.modified.time_since_epoch().count()),
+         std::to_string(move.follows), move.note.value_or(""), move.hash});
   }
-  return journal + content_hash(journal);
+  journal += content_hash(journal);
+  return journal;
 }
 
 std::vector<Move> decode_moves(std::string_view journal) {

@@ -22,6 +22,7 @@ bool went_well(Fate fate) {
 
 template <typename Item>
 void move_to_end(std::vector<Item>& from, std::vector<Item>& to) {
+  if (to.empty()) return to.swap(from);
   std::ranges::move(from, std::back_inserter(to));
   from.clear();
 }
@@ -160,6 +161,7 @@ Driver::Attempt Driver::load_portion() {
 void Driver::load_job(const LoadJob& job) {
   const bool is_staged = job.origin == LoadJob::Origin::pass;
   std::optional<Outcome> unread;
+  if (is_staged) uncommitted_.pass_files.reserve(context_.pass->files.size());
   try {
     while (written_.delivery < job.deliveries.size() &&
            !written_.held_readers.contains(job.reader) &&

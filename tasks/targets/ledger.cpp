@@ -115,6 +115,10 @@ std::optional<Load> Ledger::latest_named(std::int64_t source_id, const std::stri
                                          const Filter& accept) {
   namesakes_.clear();
   if (new_names_.contains(name)) return std::nullopt;
+  // Most names are new, which the index alone can tell. A server is asked for many at once.
+  if (!dialect_.traits.has_parallel_writers &&
+      dialect_.integer("SELECT 1 FROM _millrace_files WHERE name = $1", {name}) == 0)
+    return std::nullopt;
   std::optional<Load> latest;
   const auto visit = [&](Load load) {
     if (!latest && load.has_rows() && accept(load)) latest = load;
