@@ -308,7 +308,14 @@ class RecordReader {
   std::size_t blocks_ = 0;
 };
 
-// Best is one that was in the same place, and then one that the same session loaded.
+// Best is a database that was in the same place, and then one that the same session loaded.
+constexpr int kSamePlace = 2;
+int likeness_of(const ManifestLine& line, const FeedDatabase& database) {
+  const bool same_session =
+      std::ranges::count(database.sessions, line.session, &TaskEntry::name) > 0;
+  return (line.database_name == database.name ? kSamePlace : 0) + (same_session ? 1 : 0);
+}
+
 std::string predecessor_of(const Feed& feed, const DeliveryRecord& record, std::size_t index) {
   const FeedDatabase& database = feed.databases()[index];
   std::pair<int, std::size_t> best;
@@ -318,18 +325,15 @@ std::string predecessor_of(const Feed& feed, const DeliveryRecord& record, std::
     if (std::ranges::count(delivery.loads, index, &PastLoad::database) > 0) return "";
     for (const ManifestLine& line : delivery.other_lines) {
       if (line.database.empty() || line.fate == LineFate::quarantined) continue;
-      const bool same_session =
-          std::ranges::count(database.sessions, line.session, &TaskEntry::name) > 0;
-      const int likeness = (line.database_name == database.name ? 2 : 0) + (same_session ? 1 : 0);
-      if (same_session || feed.databases().size() == 1) names.insert(line.database_name);
-      if ((likeness == 0 && feed.databases().size() > 1) ||
-          std::pair(likeness, delivery.pass) < best)
-        continue;
+      const int likeness = likeness_of(line, database);
+      if (likeness == 0 && feed.databases().size() > 1) continue;
+      names.insert(line.database_name);
+      if (std::pair(likeness, delivery.pass) < best) continue;
       best = {likeness, delivery.pass};
       id = line.database;
     }
   }
-  if (best.first >= 2 || names.size() <= 1) return id;
+  if (best.first >= kSamePlace || names.size() <= 1) return id;
   throw Error("the archive's files went into several databases, and none was at " +
               shown_path(database.setting.name) + "; name the place of the one that you mean");
 }

@@ -233,6 +233,14 @@ class Translator {
                   at);
 }
 
+Malformed early_end(bool has_text, Position at) {
+  return Malformed(
+      Fault{.cause = has_text ? "the file ends before the JSON value does" : "the file is empty",
+            .remedy = "The transfer was cut off: have the whole file sent again.",
+            .at = at,
+            .ends_early = true});
+}
+
 }  // namespace
 
 void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOptions& options) {
@@ -268,13 +276,7 @@ void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOpti
     cursor.finish_block();
   }
   parser.write_some(false, block.data(), 0, error);
-  if (error) {
-    throw Malformed(
-        Fault{.cause = has_text ? "the file ends before the JSON value does" : "the file is empty",
-              .remedy = "The transfer was cut off: have the whole file sent again.",
-              .at = cursor.position(),
-              .ends_early = true});
-  }
+  if (error) throw early_end(has_text, cursor.position());
   const bool has_line_end = cursor.at_line_start();
   if (!has_lines && cursor.position().line <= (has_line_end ? 2 : 1))
     options.on_one_line(has_line_end);

@@ -80,6 +80,18 @@ bool keeps_links(const Plan& plan, const PlannedStream& stream) {
   return stream.rows_of.size() == 1 && plan.steps[*stream.producer].phase != Phase::run;
 }
 
+SettingError lost_links(const Plan& plan, const PlannedStream& child, std::size_t parent) {
+  const bool is_parents_fault = keeps_links(plan, child);
+  return {
+      plan.steps[*child.producer].at,
+      fmt::format(
+          "the rows of {0} cannot point to theirs in {1}, since step {2} gives rows new "
+          "ids; {3}write {0} with a write_table step that has `parent: none`",
+          child.stream.name, plan.tables[parent].spec.name,
+          (is_parents_fault ? stream_of(plan, parent) : child).renumbered_by,
+          is_parents_fault ? "also write the rows that go into that step to a table, or " : "")};
+}
+
 std::set<std::size_t> parents_of(const Plan& plan, std::size_t table) {
   const PlannedStream& child = stream_of(plan, table);
   const PlannedStep& writer = plan.steps[*child.producer];
@@ -102,17 +114,7 @@ std::set<std::size_t> parents_of(const Plan& plan, std::size_t table) {
       }
     }
   }
-  if (linked.empty() && unlinked) {
-    const bool is_parents_fault = keeps_links(plan, child);
-    throw SettingError(
-        writer.at,
-        fmt::format(
-            "the rows of {0} cannot point to theirs in {1}, since step {2} gives rows new "
-            "ids; {3}write {0} with a write_table step that has `parent: none`",
-            child.stream.name, plan.tables[*unlinked].spec.name,
-            (is_parents_fault ? stream_of(plan, *unlinked) : child).renumbered_by,
-            is_parents_fault ? "also write the rows that go into that step to a table, or " : ""));
-  }
+  if (linked.empty() && unlinked) throw lost_links(plan, child, *unlinked);
   if (linked.empty() && chosen)
     throw SettingError(chosen->at, fmt::format("no table named {} gets the parents of these rows",
                                                in_quotes(chosen->text)));
