@@ -136,15 +136,17 @@ void Manifest::append(const std::string& text) {
   // After a failure its end is not known, so it is kept only once the block is durable.
   std::unique_ptr<File> file = std::move(open_);
   if (!file || file->info().size > kFullFile) {
-    // Its name is durable before its first block, so a later run that finds one can rely on it.
+    // Its name and heading are durable before its first block, so a later run that finds one can
+    // rely on it.
     newest_ = new_path() + writer_;
     if (!disk_.stat(parent_of(folder_))) disk_.make_folders(parent_of(folder_));
     disk_.make_folder(folder_);
     disk_.make_folder(parent_of(*newest_));
     file = disk_.open(*newest_, Open::replace);
+    file->append(kManifestHeading);
+    file->sync();
     disk_.sync_folder(parent_of(*newest_));
     sync_folders();
-    file->append(kManifestHeading);
   }
   file->append(text);
   file->sync();
