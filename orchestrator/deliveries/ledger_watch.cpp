@@ -114,9 +114,11 @@ bool LedgerWatch::has_latest_changes(const DatabaseSetting& database) {
       if (!has_them || block.kind != BlockKind::pass || last->fate == ManifestLine::Fate::duplicate)
         return has_them;
       latest = *last;
+      // Format 1 left no trace of when a load was taken out, so its latest load says too little.
+      has_them = ledger.overwrites().covers(last->file_id);
       return false;
     });
-    has_them &= has_blocks && !ledger.header().is_format_1;
+    has_them &= has_blocks;
   });
   return has_them;
 }

@@ -192,6 +192,15 @@ tasks:
                     break
         subprocess.run(first.command, check=True)
 
+    def verify_manifest(self, lines, found):
+        """What the workers wrote beside the archive agrees with the ledger, and makes it again."""
+        feed = ["-q", f"{self.folder}/wf.yaml", "--home", self.folder / "another"]
+        subprocess.run([BINARY, "verify", *feed], check=True)
+        if self.kind == "local":
+            sql("DROP SCHEMA drill_local CASCADE")
+            subprocess.run([BINARY, "rebuild", *feed], check=True)
+            assert sql(f"SELECT _file, count(*) FROM {lines} GROUP BY 1 ORDER BY 1").split() == found
+
     def verify(self):
         good = [n for n in range(self.files) if not is_bad(n)]
         lines = "line" if self.kind == "keyed" else "r_line"
@@ -212,10 +221,13 @@ tasks:
             f"quarantine/{n:06}.xml{note}" for n in range(self.files) if is_bad(n)
             for note in ("", ".error.txt")]
         stored = ["/".join([name.split("/")[0], name.split("/")[-1]]) for name in self.stored()
-                  if not name.startswith(".millrace/") or "held" in name or "moves" in name]
+                  if "/.manifest/" not in name
+                  and (not name.startswith(".millrace/") or "held" in name or "moves" in name)]
         surplus = collections.Counter(stored)
         surplus.subtract(expected)
         assert not any(surplus.values()), [entry for entry in surplus.items() if entry[1]][:20]
+        if self.kind in ("local", "keyed"):
+            self.verify_manifest(lines, found)
         codes = sum((worker.codes for worker in self.workers), collections.Counter())
         assert set(codes) <= {0, 1, 3, -signal.SIGKILL}, codes
         return dict(codes)
