@@ -199,7 +199,8 @@ tasks:
         if self.kind == "local":
             sql("DROP SCHEMA drill_local CASCADE")
             subprocess.run([BINARY, "rebuild", *feed], check=True)
-            assert sql(f"SELECT _file, count(*) FROM {lines} GROUP BY 1 ORDER BY 1").split() == found
+            rebuilt = sql(f"SELECT _file, count(*) FROM {lines} GROUP BY 1 ORDER BY 1").split()
+            assert rebuilt == found, "the rebuild lost or doubled rows"
 
     def verify(self):
         good = [n for n in range(self.files) if not is_bad(n)]
