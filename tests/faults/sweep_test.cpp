@@ -27,9 +27,19 @@ TEST_P(FaultSweep, EndsWithEveryFileLoadedOnceAndMovedOnce) {
   RecordProperty("calls", result.calls);
 }
 
-std::vector<Mishap> all_mishaps() {
+[[maybe_unused]] std::vector<Mishap> all_mishaps() {
   return {one_failure(), lasting_failure(),  full_disk(),          stop_request(),
           power_cut(),   ragged_power_cut(), kill_then_power_cut()};
+}
+
+// ThreadSanitizer is the slowest build, and looks only for races. Those lie where one thread fails
+// or is stopped while others go on.
+std::vector<Mishap> mishaps_of_loading() {
+#if defined(__SANITIZE_THREAD__)
+  return {one_failure(), stop_request()};
+#else
+  return all_mishaps();
+#endif
 }
 
 // Each trial of these feeds takes five to seven commands. Under a sanitizer all mishaps would take
@@ -52,7 +62,7 @@ INSTANTIATE_TEST_SUITE_P(Faults, FaultSweep,
                                                    strict_order(), sequence_and_replace(),
                                                    run_totals(), second_session_refuses(),
                                                    second_session_mended()),
-                                            ValuesIn(all_mishaps())),
+                                            ValuesIn(mishaps_of_loading())),
                          sweep_name);
 
 INSTANTIATE_TEST_SUITE_P(MendingFaults, FaultSweep,
