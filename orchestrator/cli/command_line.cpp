@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "orchestrator/cli/commands.h"
+#include "orchestrator/cli/read_arguments.h"
 #include "orchestrator/cli/self_description.h"
 #include "orchestrator/pmcmd/pmcmd.h"
 #include "tasks/settings/dialect.h"
@@ -83,11 +84,15 @@ class CommandLine {
         ->type_name("FILE");
     command.add_option("--root", read.root, "The top table for JSON and CSV (records)")
         ->type_name("NAME");
-    command.add_option("--delimiter", read.delimiter, "What separates the values in CSV")
-        ->type_name("CHAR");
-    command.add_option("--header-line", read.header_line, "The line of a CSV file's header")
-        ->type_name("N")
-        ->check(CLI::Range(1, 1'000'000'000).description(""));
+    for (const CsvOption& option : csv_options()) {
+      std::string& text = read.*option.text;
+      if (option.value_name == nullptr) {
+        command.add_flag_callback(option.name, [&text] { text = "false"; }, option.help);
+      } else {
+        command.add_option(option.name, text, option.help)->type_name(option.value_name);
+      }
+    }
+    add_list(command, "--nulls", read.nulls, "TEXT", "A CSV value that stands for NULL");
     add_list(command, "--members", read.members, "GLOB", "Members to read in an archive");
     command
         .add_option("--max-expansion", read.max_expansion, "Most unpacked size, as a ratio (200)")

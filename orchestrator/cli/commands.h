@@ -46,8 +46,21 @@ struct ReadArguments {
   std::string root;
   std::vector<std::string> members;
   std::int64_t max_expansion = 0;
+  // For CSV. read_arguments.h has the list of these options.
   std::string delimiter;
-  std::int64_t header_line = 0;
+  std::string quote;
+  std::string escape;
+  std::string header;
+  std::string header_line;
+  std::string skip_rows;
+  std::string footer_rows;
+  std::string short_rows;
+  std::string total_row;
+  std::string second_table;
+  std::string decimal_mark;
+  std::string thousands_mark;
+  std::string date_format;
+  std::vector<std::string> nulls;
 };
 
 struct LoadArguments {

@@ -54,9 +54,8 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
 }
 
 using TextOption = std::pair<const char*, std::string ReadArguments::*>;
-constexpr std::array<TextOption, 4> kTextOptions{{{"--root", &ReadArguments::root},
+constexpr std::array<TextOption, 3> kTextOptions{{{"--root", &ReadArguments::root},
                                                   {"--encoding", &ReadArguments::encoding},
-                                                  {"--delimiter", &ReadArguments::delimiter},
                                                   {"--schema", &ReadArguments::schema}}};
 
 // Those that shape the rows, which a delivery remembers.
@@ -66,7 +65,10 @@ NamedValues options_of(ReadArguments read) {
   for (const auto& [name, member] : kTextOptions) {
     if (!(read.*member).empty()) options[name] = read.*member;
   }
-  if (read.header_line != 0) options["--header-line"] = std::to_string(read.header_line);
+  for (const CsvOption& option : csv_options()) {
+    if (!(read.*option.text).empty()) options[option.name] = read.*option.text;
+  }
+  if (!read.nulls.empty()) options["--nulls"] = join(read.nulls, "\n");
   if (!read.members.empty()) options["--members"] = join(read.members, "\n");
   return options;
 }
@@ -76,7 +78,12 @@ ReadArguments with_options(ReadArguments read, NamedValues options) {
   for (const auto& [name, member] : kTextOptions) read.*member = options[name].value_or("");
   // The schema's file may have been moved.
   if (!given_schema.empty()) read.schema = given_schema;
-  read.header_line = std::stoll(options["--header-line"].value_or("0"));
+  for (const CsvOption& option : csv_options())
+    read.*option.text = options[option.name].value_or("");
+  read.nulls.clear();
+  if (const std::optional<std::string>& nulls = options["--nulls"]) {
+    for (const std::string_view null : split(*nulls, '\n')) read.nulls.emplace_back(null);
+  }
   read.members.clear();
   const std::string members = options["--members"].value_or("");
   for (const std::string_view member : split(members, '\n')) {

@@ -1,10 +1,99 @@
 #include "orchestrator/cli/read_arguments.h"
 
+#include <algorithm>
+#include <array>
+
 #include "tasks/session/sources/read_documents.h"
 #include "tasks/settings/column_settings.h"
 #include "tasks/system/paths.h"
 
 namespace millrace {
+namespace {
+
+using Read = ReadArguments;
+
+constexpr auto kCsvOptions = std::to_array<CsvOption>({
+    {"--delimiter", "delimiter", "CHAR", "What separates CSV values; makes matched files CSV",
+     &Read::delimiter},
+    {"--quote", "quote", "CHAR", "What encloses CSV values, or none", &Read::quote},
+    {"--escape", "escape", "CHAR", "What precedes a quote inside a value, or none", &Read::escape},
+    {"--no-header", "header", nullptr, "CSV has no header: name columns column_1...",
+     &Read::header},
+    {"--header-line", "header_line", "N", "The line of a CSV file's header", &Read::header_line},
+    {"--skip-rows", "skip_rows", "N", "Rows below the header that are no data", &Read::skip_rows},
+    {"--footer-rows", "footer_rows", "N", "Rows at the end that are no data", &Read::footer_rows},
+    {"--short-rows", "short_rows", "MODE", "For a row that lacks its last values: error or pad",
+     &Read::short_rows},
+    {"--total-row", "total_row", "MODE", "For a total: auto, skip, data or error",
+     &Read::total_row},
+    {"--second-table", "second_table", "MODE", "For a second table: error, skip or data",
+     &Read::second_table},
+    {"--decimal-mark", "decimal_mark", "CHAR", "The decimal mark of CSV numbers",
+     &Read::decimal_mark},
+    {"--thousands-mark", "thousands_mark", "CHAR", "Their mark between thousands",
+     &Read::thousands_mark},
+    {"--date-format", "date_format", "FORMAT", "The format of CSV dates, such as DD.MM.YYYY",
+     &Read::date_format},
+});
+
+template <typename T>
+T as_setting(const std::string& text) {
+  return SettingType<T>::parse(text, {});
+}
+
+std::int64_t count_from(const std::string& text) {
+  return as_setting<Count>(text).value;
+}
+
+std::int64_t quantity_from(const std::string& text) {
+  return as_setting<Quantity>(text).value;
+}
+
+CsvDialect csv_dialect(const ReadArguments& arguments) {
+  const auto read = [&](std::string Read::*text, auto& setting, const auto& parse) {
+    if ((arguments.*text).empty()) return;
+    try {
+      setting = parse(arguments.*text);
+    } catch (const Error& error) {
+      const std::string option = std::ranges::find(kCsvOptions, text, &CsvOption::text)->name;
+      throw Error(option + ": " + error.what());
+    }
+  };
+  CsvDialect dialect;
+  read(&Read::delimiter, dialect.delimiter, delimiter_from);
+  read(&Read::quote, dialect.quote, mark_from);
+  read(&Read::escape, dialect.escape, mark_from);
+  check_marks(dialect);
+
+  TableSettings& table = dialect.table;
+  read(&Read::header, table.has_header, as_setting<bool>);
+  read(&Read::header_line, table.header_line, count_from);
+  read(&Read::skip_rows, table.skip_rows, quantity_from);
+  read(&Read::footer_rows, table.footer_rows, quantity_from);
+  read(&Read::short_rows, table.short_rows, as_setting<ShortRows>);
+  read(&Read::total_row, table.total_row, as_setting<TotalRow>);
+  read(&Read::second_table, table.second_table, as_setting<SecondTable>);
+
+  CsvSpelling& spelling = dialect.spelling;
+  read(&Read::decimal_mark, spelling.decimal_mark, decimal_mark_from);
+  read(&Read::thousands_mark, spelling.thousands_mark, [&](const std::string& mark) {
+    check_thousands_mark(mark);
+    if (mark[0] == spelling.decimal_mark)
+      throw Error("this is the decimal mark too; give --decimal-mark beside it");
+    return mark;
+  });
+  read(&Read::date_format, spelling.date_format,
+       [](const std::string& pattern) { return DateFormat(pattern); });
+  spelling.nulls = arguments.nulls;
+  dialect.has_decimal_commas = spelling.decimal_mark == ',';
+  return dialect;
+}
+
+}  // namespace
+
+std::span<const CsvOption> csv_options() {
+  return kCsvOptions;
+}
 
 ParserSettings parser_settings(const ReadArguments& arguments) {
   ParserSettings parser{.members = arguments.members};
@@ -16,8 +105,8 @@ ParserSettings parser_settings(const ReadArguments& arguments) {
     parser.schema = std::make_shared<Schema>(real_path(arguments.schema));
   if (!arguments.root.empty()) parser.record_name = arguments.root;
   if (arguments.max_expansion > 0) parser.max_expansion = arguments.max_expansion;
-  if (!arguments.delimiter.empty()) parser.csv.delimiter = delimiter_from(arguments.delimiter);
-  parser.csv.skipped_lines = arguments.header_line - 1;
+  parser.csv = csv_dialect(arguments);
+  parser.are_options = true;
   return parser;
 }
 

@@ -67,6 +67,7 @@ std::string summary_json(const RunSummary& summary) {
   json::array left_out;
   for (const std::string& path : summary.left_out) left_out.push_back(shown(path));
   result["left_out"] = std::move(left_out);
+  if (summary.dry_run) result["read_as"] = remarks(summary.decisions);
 
   std::vector<FileRemark> waiting;
   for (const auto& [name, reason] : summary.waiting) waiting.push_back({name, reason});

@@ -160,6 +160,7 @@ std::string summary_text(const RunSummary& summary) {
   for (const LayoutChange& move : summary.moves)
     lines.push_back(move.path + " " + move.description);
   text += section("Tables changed shape", lines);
+  text += section("Read as", lines_of(summary.decisions));
   text +=
       section("In the files but in no table", {summary.left_out.begin(), summary.left_out.end()});
   text += section("Left as a later file wrote them", lines_of(summary.overwrites.withheld));

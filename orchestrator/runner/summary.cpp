@@ -69,6 +69,9 @@ void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
       if (left_out.size() < kMostLeftOut) {
         left_out.insert(outcome.left_out.begin(), outcome.left_out.end());
       }
+      for (const std::string& decision : outcome.decisions) {
+        if (dry_run) decisions.push_back({outcome.delivery->tag(), decision});
+      }
       overwrites.add(outcome.overwrites);
       database.rows.add(outcome.growth.moved_rows);
       run.rows += outcome.growth.moved_rows.total();

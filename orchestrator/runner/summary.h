@@ -68,6 +68,7 @@ struct RunSummary {
   std::int64_t rejected = 0;
   std::vector<std::string> files_written;
   std::set<std::string> left_out;
+  std::vector<FileRemark> decisions;  // of the readers, in a dry run
   Overwrites overwrites;
   RowCounts unloaded;
   std::int64_t unloaded_files = 0;

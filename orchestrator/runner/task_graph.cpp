@@ -26,6 +26,20 @@ void log_growth(Log& log, const std::vector<Outcome>& outcomes) {
   }
 }
 
+// Files that follow each other and were read alike share a line, since most feeds have one dialect.
+void log_decisions(Log& log, const std::vector<Outcome>& outcomes) {
+  for (auto first = outcomes.begin(); first != outcomes.end();) {
+    const auto end = std::find_if(first, outcomes.end(), [&](const Outcome& outcome) {
+      return outcome.decisions != first->decisions;
+    });
+    for (const std::string& decision : first->decisions) {
+      const std::string others = end - first > 1 ? " to " + (end - 1)->delivery->tag() : "";
+      log.detail(fmt::format("{}{}: read as: {}", first->delivery->tag(), others, decision));
+    }
+    first = end;
+  }
+}
+
 // Files outside staging stay where they are, so the session's word on them is final.
 void record_other_files(RunContext& context, const std::vector<Outcome>& outcomes) {
   std::vector<FileRecord> records;
@@ -180,6 +194,8 @@ class Graph {
     context_.log.detail(fmt::format("task {} {}{}{}", entry.name, word_for(record.status),
                                     record.rows.total() > 0 ? " " + record.rows.to_json() : "",
                                     record.error.empty() ? "" : ": " + record.error));
+    log_decisions(context_.log, result.report.pass_files);
+    log_decisions(context_.log, result.report.other_files);
     log_growth(context_.log, result.report.pass_files);
     log_growth(context_.log, result.report.other_files);
     const std::size_t refused_before = context_.summary.quarantined.size();

@@ -63,6 +63,7 @@ struct Outcome {
   Overwrites overwrites;
   Disturbance disturbance;
   std::vector<std::string> left_out;
+  std::vector<std::string> decisions;  // how the reader took the file, where it had a choice
   Growth growth;
 };
 

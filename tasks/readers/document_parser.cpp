@@ -5,6 +5,7 @@
 #include "tasks/readers/csv/csv_events.h"
 #include "tasks/readers/input/decoding_stream.h"
 #include "tasks/readers/json/json_parser.h"
+#include "tasks/readers/option_remedies.h"
 #include "tasks/readers/xml/quick_xml_parser.h"
 #include "tasks/readers/xml/streaming_xml_parser.h"
 #include "tasks/system/paths.h"
@@ -22,6 +23,22 @@ bool may_get_more_lines(const Delivery& delivery, bool has_line_end) {
 
 }  // namespace
 
+Format ParserSettings::format_for(const Document& document) const {
+  if (format) return *format;
+  const std::optional<Format> named = format_of(document.name);
+  if (!csv.delimiter) return named.value_or(Format::xml);
+  if (!named) return Format::csv;
+
+  std::string start(document.head.substr(0, 1024));
+  if (start.empty() && document.content != nullptr) {
+    start.resize(1024);
+    start.resize(document.content->read_at(0, start));
+  }
+  const std::size_t first_mark = start.find_first_of(std::string("<{[\n") + *csv.delimiter);
+  return first_mark != std::string::npos && start[first_mark] == *csv.delimiter ? Format::csv
+                                                                                : *named;
+}
+
 void DocumentParser::parse(Content& content, const std::function<DocumentEvents&()>& restart,
                            RowBuffer* rows) {
   try {
@@ -34,16 +51,27 @@ void DocumentParser::parse(Content& content, const std::function<DocumentEvents&
 void DocumentParser::parse_all(Content& content, DocumentEvents& events, RowBuffer* rows,
                                bool carefully) {
   visit(content, rows, [&](const Document& document) {
-    const Format format = settings_.format.value_or(format_of(document.name).value_or(Format::xml));
+    const Format format = settings_.format_for(document);
     if (format == Format::xml) return parse_xml(document, events, carefully);
     if (format == Format::json) return parse_json(document, events);
-    CsvDocument csv(document, settings_.encoding, settings_.csv, {});
+    const KnownHeaders none;
+    CsvDocument csv(document, settings_.encoding, settings_.csv, known_ != nullptr ? *known_ : none);
     report_csv(csv, settings_.record_name, events, rows);
   });
 }
 
 void DocumentParser::visit(Content& content, RowBuffer* rows,
                            const std::function<void(const Document&)>& read) {
+  try {
+    unpack(content, rows, read);
+  } catch (BadData& bad) {
+    if (settings_.are_options) bad.fault.remedy = with_options_for_settings(bad.fault.remedy);
+    throw;
+  }
+}
+
+void DocumentParser::unpack(Content& content, RowBuffer* rows,
+                            const std::function<void(const Document&)>& read) {
   unpacker_.visit(content,
                   {.wants_member = [&](std::string_view name) { return wants_member(name); },
                    .begin_member =

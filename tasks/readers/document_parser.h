@@ -11,6 +11,7 @@
 #include "tasks/readers/input/file_kinds.h"
 #include "tasks/readers/input/unpacker.h"
 #include "tasks/readers/row_buffer.h"
+#include "tasks/readers/table/table_finder.h"
 #include "tasks/readers/xsd/schema.h"
 
 namespace millrace {
@@ -23,13 +24,18 @@ struct ParserSettings {
   CsvDialect csv;
   std::vector<std::string> members;  // patterns; empty: by extension
   std::int64_t max_expansion = 200;
+  bool are_options = false;  // they come from a command line, so remedies name its options
+
+  // With a `delimiter`, a document is CSV unless both its name and its start say otherwise.
+  Format format_for(const Document& document) const;
 };
 
 // Turns a delivery into events: unpacks it, and gives each document to the right parser.
 class DocumentParser {
  public:
-  explicit DocumentParser(const ParserSettings& settings)
-      : settings_(settings), unpacker_(settings.max_expansion) {}
+  // Borrows both. `known` are the headers that earlier CSV files have had.
+  explicit DocumentParser(const ParserSettings& settings, const KnownHeaders* known = nullptr)
+      : settings_(settings), known_(known), unpacker_(settings.max_expansion) {}
 
   // `restart` must forget all events so far and say where the next ones go; it is called at the
   // start, and once more if the quick parser gives up. `rows`, if given, hears of members.
@@ -40,11 +46,13 @@ class DocumentParser {
 
  private:
   void parse_all(Content& content, DocumentEvents& events, RowBuffer* rows, bool carefully);
+  void unpack(Content& content, RowBuffer* rows, const std::function<void(const Document&)>& read);
   bool wants_member(std::string_view name) const;
   void parse_xml(const Document& document, DocumentEvents& events, bool carefully) const;
   void parse_json(const Document& document, DocumentEvents& events) const;
 
   const ParserSettings& settings_;
+  const KnownHeaders* known_;
   Unpacker unpacker_;
 };
 

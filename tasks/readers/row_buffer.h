@@ -57,6 +57,8 @@ class RowBuffer {
   virtual void rewind() = 0;
   // Tells the user of something in the delivery that no table receives.
   virtual void left_out(std::string what) = 0;
+  // Tells the log and a dry run how a document was read, where the reader had to find that out.
+  virtual void decided(const std::string& /*how*/) {}
 
  protected:
   // Passes the batches on, and leaves them empty and bytes_ at 0.

@@ -1,24 +1,38 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
+#include "tasks/readers/csv/csv_spelling.h"
+#include "tasks/readers/table/table_settings.h"
+
 namespace millrace {
+
+// Stands for no delimiter, quote or escape. UTF-8 text never has this byte.
+inline constexpr char kNoMark = '\xFF';
+
+// How text falls into rows of cells.
+struct CsvSyntax {
+  char delimiter = ',';
+  char quote = '"';
+  char escape = kNoMark;
+};
 
 // What a user has said about a feed's CSV files. The rest is found from each file.
 struct CsvDialect {
   std::optional<char> delimiter;
-  bool has_header = true;
-  std::int64_t skipped_lines = -1;  // above the header or the first row; -1: not said
-  bool pads_short_rows = false;
-  bool takes_total_row = false;
+  std::optional<char> quote;
+  std::optional<char> escape;
   bool has_decimal_commas = false;
+  TableSettings table;
+  CsvSpelling spelling;  // for files whose columns are not declared
 };
 
-// For messages.
-inline std::string delimiter_name(char delimiter) {
-  return delimiter == '\t' ? "tab" : std::string("'") + delimiter + "'";
-}
+// For a `quote` or an `escape`. Throws Error unless `text` is one punctuation mark, or "none".
+char mark_from(const std::string& text);
+// Throws Error if two of the dialect's marks are the same.
+void check_marks(const CsvDialect& dialect);
+// For messages: "';'", "tab" or "none".
+std::string mark_name(char mark);
 
 }  // namespace millrace

@@ -4,18 +4,18 @@
 
 #include "tasks/readers/csv/csv_document.h"
 #include "tasks/readers/csv/csv_names.h"
-#include "tasks/readers/csv/csv_trailer.h"
+#include "tasks/readers/csv/trailer_check.h"
 
 namespace millrace {
 namespace {
 
-std::vector<std::string> wanted_headers(const CsvSettings& settings) {
+KnownHeaders declared_headers(const CsvSettings& settings) {
   std::vector<std::string> wanted;
   for (const Named<CsvColumn>& column : settings.columns) {
-    if (column.value.required || !settings.parser.csv.has_header)
+    if (column.value.required || !settings.parser.csv.table.has_header)
       wanted.push_back(column.value.header.value_or(column.name));
   }
-  return wanted;
+  return {KnownHeaders::Source::declared, std::move(wanted)};
 }
 
 // Which of a document's columns are the declared ones.
@@ -24,7 +24,7 @@ struct Placement {
       : other_names(column_names(csv.headers())) {
     for (const Named<CsvColumn>& column : settings.columns) {
       const std::string wanted = column.value.header.value_or(column.name);
-      const int place = settings.parser.csv.has_header ? find_header(csv.headers(), wanted)
+      const int place = settings.parser.csv.table.has_header ? find_header(csv.headers(), wanted)
                                                        : static_cast<int>(places.size());
       if (place == -2) {
         throw BadData(
@@ -60,7 +60,7 @@ class CsvReader final : public Reader {
   CsvReader(const CsvSettings& settings, const std::vector<ColumnSpec>& columns)
       : settings_(settings),
         columns_(columns),
-        wanted_(wanted_headers(settings)),
+        declared_(declared_headers(settings)),
         parser_(settings.parser),
         parsers_(columns.size()),
         in_key_(columns.size()) {
@@ -71,26 +71,40 @@ class CsvReader final : public Reader {
 
   void read(Content& content, RowBuffer& rows) override {
     parser_.visit(content, &rows, [&](const Document& document) {
-      CsvDocument csv(document, settings_.parser.encoding, settings_.parser.csv, wanted_);
-      csv.report_titles(rows);
+      CsvDocument csv(document, settings_.parser.encoding, settings_.parser.csv, declared_);
       place_columns(csv, rows);
-      std::optional<CsvTrailer> trailer;
+      std::optional<TrailerCheck> trailer;
       if (settings_.expect) trailer.emplace(settings_, places_);
-      while (csv.next()) {
+      for (std::size_t width = csv.headers().size(); csv.next(); width = csv.headers().size()) {
+        if (csv.headers().size() > width) place_late_columns(csv, rows);
         if (!trailer || !trailer->take(csv.cells(), csv.line())) add_row(csv, rows);
       }
       if (trailer) trailer->finish();
+      csv.report(rows);
     });
   }
 
  private:
-  void place_columns(const CsvDocument& csv, RowBuffer& rows) {
+  void place_late_columns(CsvDocument& csv, RowBuffer& rows) {
+    const std::string name = column_names(csv.headers()).back();
+    if (settings_.others == OtherColumns::keep &&
+        std::ranges::count(columns_, name, &ColumnSpec::name) == 0) {
+      throw BadData("this row is the first to have a value in the last column, which has no header",
+                    "Have the sender name the column, or list the others under `columns`.",
+                    {csv.line()});
+    }
+    place_columns(csv, rows);
+  }
+
+  void place_columns(CsvDocument& csv, RowBuffer& rows) {
     const Placement placement(settings_, csv);
     places_ = placement.places;
     places_.resize(columns_.size(), -1);
     doubts_point_.assign(columns_.size(), 0);
     for (std::size_t column = 0; column < settings_.columns.size(); ++column) {
       const ColumnType& type = columns_[column].type;
+      if (type.kind != Kind::text && places_[column] >= 0)
+        csv.rely_on_type(static_cast<std::size_t>(places_[column]));
       const bool has_fraction = type.kind == Kind::decimal || type.kind == Kind::real;
       const bool is_unusual = type.precision > 0 ? type.scale < 3 : csv.delimiter() == ';';
       doubts_point_[column] = static_cast<char>(has_fraction && is_unusual &&
@@ -104,7 +118,7 @@ class CsvReader final : public Reader {
                       "Add it to `columns`, or change `other_columns`.", {csv.header_line()});
       }
       if (settings_.others == OtherColumns::ignore) {
-        rows.left_out("column " + csv.headers()[place]);
+        rows.left_out("column " + (csv.headers()[place].empty() ? name : csv.headers()[place]));
         continue;
       }
       const auto kept = std::ranges::find(columns_, name, &ColumnSpec::name);
@@ -160,7 +174,7 @@ class CsvReader final : public Reader {
 
   const CsvSettings& settings_;
   const std::vector<ColumnSpec>& columns_;
-  std::vector<std::string> wanted_;
+  KnownHeaders declared_;
   DocumentParser parser_;
   // By column:
   std::vector<ValueParser> parsers_;
@@ -174,8 +188,12 @@ class CsvReader final : public Reader {
 std::vector<std::string> other_csv_columns(const CsvSettings& settings, Content& content) {
   std::vector<std::string> names;
   DocumentParser(settings.parser).visit(content, nullptr, [&](const Document& document) {
-    const CsvDocument csv(document, settings.parser.encoding, settings.parser.csv,
-                          wanted_headers(settings));
+    CsvDocument csv(document, settings.parser.encoding, settings.parser.csv,
+                          declared_headers(settings));
+    // Any row may be the first with a value below a blank header. But one such header is nearly
+    // always a delimiter at the end of each line, and not worth reading the file twice.
+    while (csv.unnamed_columns() > 1 && csv.next()) {
+    }
     const Placement placement(settings, csv);
     for (const std::string& name : placement.other_names) {
       if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);

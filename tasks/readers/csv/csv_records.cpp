@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "tasks/readers/events.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
 
@@ -11,8 +10,11 @@ namespace {
 
 constexpr std::size_t kBlockBytes = std::size_t{128} * 1024;
 constexpr std::size_t kMostCells = 20'000;
+constexpr char kDosEndMark = '\x1a';
 
 std::int64_t line_breaks(std::string_view text) {
+  if (text.find('\n') == std::string_view::npos && text.find('\r') == std::string_view::npos)
+    return 0;
   std::int64_t count = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     count +=
@@ -23,14 +25,15 @@ std::int64_t line_breaks(std::string_view text) {
 
 }  // namespace
 
-CsvRecords::CsvRecords(ByteStream& text, char delimiter, std::int64_t first_line)
-    : text_(text), delimiter_(delimiter), next_line_(first_line) {
-  for (const char c : {delimiter, '\n', '\r', '\0'})
-    ends_value_.at(static_cast<unsigned char>(c)) = true;
+CsvRecords::CsvRecords(ByteStream& text, CsvSyntax syntax, std::int64_t first_line)
+    : text_(text), syntax_(syntax), next_line_(first_line) {
+  for (const char c : {syntax.delimiter, syntax.escape, '\n', '\r', '\0'}) {
+    if (c != kNoMark) ends_value_.at(static_cast<unsigned char>(c)) = true;
+  }
 }
 
 bool CsvRecords::next() {
-  do {
+  for (follows_gap_ = false;; follows_gap_ = true) {
     start_ = end_;
     line_ = next_line_;
     for (;; refill()) {
@@ -38,26 +41,46 @@ bool CsvRecords::next() {
       if (scan()) break;
     }
     next_line_ += inner_lines_ + 1;
-  } while (std::ranges::all_of(cells_, is_blank));
-  check_text();
-  undouble_quotes();
-  return true;
+    if (end_ > valid_) check_text();
+    if (!escaped_.empty()) unescape();
+    for (const std::string_view cell : cells_) {
+      if (!is_blank(cell)) return true;
+    }
+  }
 }
 
 // Gives what follows the value, or null if that is not read yet.
 inline const char* CsvRecords::scan_value(const char* at) {
   const char* const first = at;
-  while (*at == ' ' && delimiter_ != ' ') ++at;
-  if (*at == '"') return scan_quoted(at + 1);
+  while (*at == ' ' && syntax_.delimiter != ' ') ++at;
+  if (*at == syntax_.quote && syntax_.quote != kNoMark) return scan_quoted(at + 1);
   while (!ends_value_[static_cast<unsigned char>(*at)]) ++at;
+  if (*at == syntax_.escape) return scan_escaped(first, at);
   cells_.emplace_back(first, at);
+  return at;
+}
+
+bool CsvRecords::is_escaped(char next) const {
+  return next != kNoMark && next != 0 &&
+         (next == syntax_.quote || ends_value_[static_cast<unsigned char>(next)]);
+}
+
+// Goes on with an unquoted value at its first escape.
+const char* CsvRecords::scan_escaped(const char* first, const char* at) {
+  while (*at == syntax_.escape) {
+    at += is_escaped(at[1]) ? 2 : 1;
+    if (at[-1] == '\r' && *at == '\n') ++at;
+    while (!ends_value_[static_cast<unsigned char>(*at)]) ++at;
+  }
+  escaped_.push_back({cells_.size(), false});
+  inner_lines_ += line_breaks(cells_.emplace_back(first, at));
   return at;
 }
 
 // Returns false if the buffer ends before the record does.
 bool CsvRecords::scan() {
   cells_.clear();
-  doubled_.clear();
+  escaped_.clear();
   inner_lines_ = 0;
   const char* const limit = buffer_.data() + buffer_.size();
   const char* at = buffer_.data() + start_;
@@ -65,7 +88,7 @@ bool CsvRecords::scan() {
     if (skips_space_ && *at == ' ' && !cells_.empty()) ++at;
     at = scan_value(at);
     if (at == nullptr) return false;
-    if (*at != delimiter_) break;
+    if (*at != syntax_.delimiter) break;
     if (cells_.size() > kMostCells) {
       throw OverLimit("a row has more than the limit of 20,000 values",
                       "Check `delimiter`, and the file's line ends.", {line_});
@@ -83,69 +106,100 @@ bool CsvRecords::scan() {
   return true;
 }
 
+// `text` starts behind the opening quote, and the buffer's NUL follows it.
+std::size_t CsvRecords::find_closing_quote(std::string_view text) {
+  const std::array marks{syntax_.quote, syntax_.escape};
+  const auto find_mark = [&](std::size_t from) {
+    return syntax_.escape == kNoMark ? text.find(syntax_.quote, from)
+                                     : text.find_first_of(marks.data(), from, marks.size());
+  };
+  const std::size_t first_mark = find_mark(0);
+  std::size_t at = first_mark;
+  while (at != std::string_view::npos &&
+         (text[at] != syntax_.quote || text.substr(at + 1).starts_with(syntax_.quote)))
+    at = find_mark(at + 2);
+  if (at != first_mark) escaped_.push_back({cells_.size(), true});
+  return at;
+}
+
 // `at` is just behind the opening quote. Gives what follows the value, or null if that is not read
 // yet.
 const char* CsvRecords::scan_quoted(const char* at) {
   const std::string_view rest(at, buffer_.data() + buffer_.size());
-  std::size_t close = rest.find('"');
-  const std::size_t first_quote = close;
-  while (close != std::string_view::npos && at[close + 1] == '"') close = rest.find('"', close + 2);
+  const std::size_t close = find_closing_quote(rest);
   if (close == std::string_view::npos) {
     if (!at_end_) return nullptr;
-    throw Malformed(Fault{.cause = "a quoted value is never closed",
-                          .remedy = "Close it, or write a quote that belongs to the value twice.",
-                          .at = {line_ + inner_lines_},
-                          .ends_early = true});
+    throw BrokenQuotes(Fault{.cause = "a quoted value is never closed",
+                             .remedy = "Close it, or write a quote that belongs to the value "
+                                       "twice. If the sender never quotes, set `quote: none`.",
+                             .at = {line_ + inner_lines_},
+                             .ends_early = true});
   }
-  if (close != first_quote) doubled_.push_back(cells_.size());
   cells_.push_back(rest.substr(0, close));
   at += close + 1;
-  while (*at == ' ' && delimiter_ != ' ') ++at;
-  if (!ends_value_[static_cast<unsigned char>(*at)]) {
-    throw Malformed("text follows the closing quote of " + in_quotes(cells_.back()),
-                    "Write a quote that belongs to the value twice, or check `delimiter`.",
-                    {line_ + inner_lines_});
+  while (*at == ' ' && syntax_.delimiter != ' ') ++at;
+  if (!ends_value_[static_cast<unsigned char>(*at)] || *at == syntax_.escape) {
+    throw BrokenQuotes("text follows the closing quote of " + in_quotes(cells_.back()),
+                       "Write a quote that belongs to the value twice. Or set `escape` to the mark "
+                       "that the sender puts before one, or `quote: none`, or check `delimiter`.",
+                       {line_ + inner_lines_});
   }
   inner_lines_ += line_breaks(cells_.back());
   return at;
 }
 
-void CsvRecords::check_text() const {
-  const std::string_view record(&buffer_[start_], end_ - start_);
-  if (is_utf8(record)) return;
-  throw Malformed(in_quotes(*std::ranges::find_if_not(cells_, is_utf8)) + " is not valid UTF-8",
+// All that has been read is checked at once, which is far quicker than each record alone.
+void CsvRecords::check_text() {
+  std::string_view text = std::string_view(buffer_).substr(start_);
+  while (text.size() > end_ - start_ && !is_ascii(text.back())) text.remove_suffix(1);
+  if (!has_bad_text_ && is_utf8(text)) {
+    valid_ = start_ + text.size();
+    return;
+  }
+  has_bad_text_ = true;
+  text = text.substr(0, end_ - start_);
+  if (is_utf8(text)) return;
+  const auto bad = std::ranges::find_if_not(cells_, is_utf8);
+  throw Malformed(in_quotes(bad != cells_.end() ? *bad : text) + " is not valid UTF-8",
                   "Set `encoding` to the one that the sender uses, such as windows-1252.", {line_});
 }
 
-void CsvRecords::undouble_quotes() {
-  for (const std::size_t index : doubled_) {
+void CsvRecords::unescape() {
+  for (const auto [index, is_quoted] : escaped_) {
     const std::string_view cell = cells_[index];
     char* const first = &buffer_[static_cast<std::size_t>(cell.data() - buffer_.data())];
     char* out = first;
     for (std::size_t at = 0; at < cell.size(); ++at) {
-      const char c = cell[at];
-      *out++ = c;
-      if (c == '"') ++at;
+      const bool is_mark =
+          at + 1 < cell.size() &&
+          (cell[at] == syntax_.escape ? is_escaped(cell[at + 1])
+                                      : is_quoted && cell[at] == syntax_.quote);
+      if (is_mark) ++at;
+      *out++ = cell[at];
     }
     cells_[index] = {first, out};
   }
 }
 
-// A long record doubles the buffer, so that it is not scanned again for every block.
+// The blocks start small, since most files are. A long record doubles the buffer, so that it is not
+// scanned again for every block.
 void CsvRecords::refill() {
   buffer_.erase(0, start_);
   dropped_ += start_;
+  valid_ -= std::min(valid_, start_);
   start_ = 0;
+  block_bytes_ = std::min(block_bytes_ * 2, kBlockBytes);
   const std::size_t kept = buffer_.size();
   if (kept > kMaxValueBytes) {
     throw OverLimit("a row is larger than the limit of 256 MiB",
                     "Look for a quote that is never closed.", {line_});
   }
-  const std::size_t wanted = std::max(kBlockBytes, std::min(kept, kMaxValueBytes - kept));
+  const std::size_t wanted = std::max(block_bytes_, std::min(kept, kMaxValueBytes - kept));
   buffer_.resize(kept + wanted);
   const std::size_t got = text_.fill({&buffer_[kept], wanted});
   buffer_.resize(kept + got);
   at_end_ = got < wanted;
+  if (at_end_ && buffer_.ends_with(kDosEndMark)) buffer_.pop_back();
 }
 
 }  // namespace millrace

@@ -3,16 +3,6 @@
 namespace millrace {
 namespace {
 
-enum class ShortRows { error, pad };
-std::vector<std::string> names_of(ShortRows /*tag*/) {
-  return {"error", "pad"};
-}
-
-enum class TotalRow { error, data };
-std::vector<std::string> names_of(TotalRow /*tag*/) {
-  return {"error", "data"};
-}
-
 // What the step says for all its columns.
 struct Spelling {
   void declare(Settings& settings) {
@@ -50,28 +40,50 @@ struct Spelling {
   std::optional<std::string> date_format;
 };
 
-void declare_dialect(CsvDialect& dialect, Settings& settings) {
+void declare_syntax(CsvDialect& dialect, Settings& settings) {
   std::optional<std::string> delimiter;
-  Count header_line;
-  ShortRows short_rows = ShortRows::error;
+  std::optional<std::string> quote;
+  std::optional<std::string> escape;
   settings.optional("delimiter", delimiter,
                     "One character, or `tab`. Default: each file's comma, semicolon, tab or bar.");
-  settings.optional("header", dialect.has_header,
-                    "With `false`, the values are those of `columns`, in order.");
+  settings.optional("quote", quote,
+                    "The character around values, or `none`. Default: found in each file.");
+  settings.optional("escape", escape,
+                    "The character before a quote or delimiter inside a value, or `none`. Default: "
+                    "found in each file.");
+  if (quote) settings.attempt("quote", [&] { dialect.quote = mark_from(*quote); });
+  if (escape) settings.attempt("escape", [&] { dialect.escape = mark_from(*escape); });
+  if (!delimiter) return;
+  settings.attempt("delimiter", [&] {
+    dialect.delimiter = delimiter_from(*delimiter);
+    check_marks(dialect);
+  });
+}
+
+void declare_table(TableSettings& table, Settings& settings) {
+  Count header_line;
+  std::optional<Quantity> skip_rows;
+  std::optional<Quantity> footer_rows;
+  settings.optional(
+      "header", table.has_header,
+      "With `false`, the values are those of `columns` in order, or `column_1` and so on.");
   settings.optional(
       "header_line", header_line,
       "The line of the header, or without one of the first row. Default: found in each file.");
-  settings.optional("short_rows", short_rows,
+  settings.optional("skip_rows", skip_rows,
+                    "How many rows right below the header are no data, such as one of units.");
+  settings.optional("footer_rows", footer_rows,
+                    "How many rows at the end are no data. Default: found in each file.");
+  settings.optional("short_rows", table.short_rows,
                     "`pad` reads the values that a row lacks at its end as empty.");
-  TotalRow total_row = TotalRow::error;
-  settings.optional(
-      "total_row", total_row,
-      "For a last row of only a word such as Total and figures, unless `expect` describes it.");
-  dialect.takes_total_row = total_row == TotalRow::data || settings.given("expect");
-  if (delimiter)
-    settings.attempt("delimiter", [&] { dialect.delimiter = delimiter_from(*delimiter); });
-  dialect.skipped_lines = header_line.value - 1;
-  dialect.pads_short_rows = short_rows == ShortRows::pad;
+  settings.optional("total_row", table.total_row,
+                    "`auto` leaves out a row that is proven to be a total, and refuses a doubtful "
+                    "one. The others do the same with both.");
+  settings.optional("second_table", table.second_table,
+                    "`skip` leaves out a second table and all below it. `data` looks for none.");
+  table.header_line = header_line.value;
+  if (skip_rows) table.skip_rows = skip_rows->value;
+  if (footer_rows) table.footer_rows = footer_rows->value;
 }
 
 }  // namespace
@@ -103,7 +115,8 @@ void CsvSettings::declare(Settings& settings) {
       "What becomes of the rest. Default: `ignore` with `columns`, else `keep`, as text.");
   settings.optional("key", key_names,
                     "Columns that identify a row. With a key, rows are upserted.");
-  declare_dialect(parser.csv, settings);
+  declare_syntax(parser.csv, settings);
+  declare_table(parser.csv.table, settings);
   spelling.declare(settings);
   settings.optional("nulls", nulls,
                     "Values that stand for NULL, such as N/A, or \"\" for empty text.");
@@ -112,7 +125,7 @@ void CsvSettings::declare(Settings& settings) {
   if (!settings.read_cleanly()) return;
 
   others = other_columns.value_or(columns.empty() ? OtherColumns::keep : OtherColumns::ignore);
-  if (columns.empty() && (!parser.csv.has_header || others != OtherColumns::keep)) {
+  if (columns.empty() && others != OtherColumns::keep) {
     settings.reject("columns", "nothing would be read; list the `columns`");
   }
   spelling.apply(columns, settings);
@@ -131,6 +144,8 @@ void CsvSettings::declare(Settings& settings) {
   for (const PlacedText& name : key_names)
     settings.attempt(name.at, [&] { key.push_back(declared(name.text)); });
   if (!expect) return;
+  parser.csv.table.trailer = expect->label;
+  parser.csv.table.total_row = TotalRow::data;
   for (const Named<Count>& total : expect->totals) {
     settings.attempt(total.at, [&] {
       const Kind kind = columns[declared(total.name)].value.parser.type.kind;

@@ -61,6 +61,8 @@ struct Document {
   ByteStream* rest = nullptr;
   // Set for a plain file: if its format has no end mark, it must have settled.
   const Delivery* unsealed = nullptr;
+  // Set for a plain file, whose end can be looked at before `rest` has reached it.
+  Content* content = nullptr;
 
   MemoryStream stream() const { return MemoryStream(head, rest); }
 };

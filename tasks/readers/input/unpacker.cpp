@@ -108,7 +108,7 @@ void Unpacker::visit(Content& content, const Visitor& visitor) {
   try {
     if (packing == Packing::none) {
       const std::string_view whole = content.whole();
-      visitor.read({name, whole, whole.empty() ? &raw : nullptr, &content.delivery()});
+      visitor.read({name, whole, whole.empty() ? &raw : nullptr, &content.delivery(), &content});
     } else if (packing == Packing::zip) {
       ArchiveReader archive(content);
       visit_members(archive, budget, visitor);

@@ -40,6 +40,7 @@ struct Chunk {
   // These are set on a delivery's last chunk, as `end` says.
   std::int64_t last_id = 0;  // the highest that any of its rows has
   std::vector<std::string> left_out;
+  std::vector<std::string> decisions;
   StepCounts steps;
   ReadFailure failure;
   std::exception_ptr fault;

@@ -73,6 +73,7 @@ ReadEnd Pipeline::run(RowOutput& output, Outcome& outcome) {
   last_id_ = chunk_->last_id;
   outcome.effects.steps = std::move(chunk_->steps);
   outcome.left_out = std::move(chunk_->left_out);
+  outcome.decisions = std::move(chunk_->decisions);
   try {
     if (plan_.has_operators() || !for_serial_.empty()) run_serial_phase();
     outcome.effects.add(take_effects(serial_));
@@ -83,6 +84,7 @@ ReadEnd Pipeline::run(RowOutput& output, Outcome& outcome) {
     state_.variables = kept_variables_;
     outcome.effects = {};
     outcome.left_out.clear();
+    outcome.decisions.clear();
     throw;
   }
   serial_.each_lasting(&Operator::keep);

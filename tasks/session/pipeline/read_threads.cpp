@@ -13,6 +13,7 @@
 namespace millrace {
 namespace {
 
+constexpr std::size_t kMostRemarks = 200;
 constexpr int kGiveWay = 7;  // On Linux, niceness belongs to the thread.
 
 // A delivery that fits in one chunk needs no savepoint, under which SQLite journals every page that
@@ -100,6 +101,7 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
     chunk_->failure = {outcome.fate, std::move(outcome.fault)};
     chunk_->last_id = last_id_;
     chunk_->left_out = std::move(left_out_);
+    chunk_->decisions = std::move(decisions_);
     send();
   }
 
@@ -127,6 +129,7 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
     last_id_ = 0;
     member_.clear();
     left_out_.clear();
+    decisions_.clear();
     chunk_->rewound = has_sent_;
     if (!has_operators_) return;
     count_ = {step_.step().name, StepCount::Role::source};
@@ -149,8 +152,12 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
   }
 
   void left_out(std::string what) override {
-    constexpr std::size_t kMostRemarks = 200;
     if (left_out_.size() < kMostRemarks) left_out_.push_back(std::move(what));
+  }
+
+  void decided(const std::string& how) override {
+    if (decisions_.size() < kMostRemarks)
+      decisions_.push_back(member_.empty() ? how : member_ + ": " + how);
   }
 
   void reject(const RowLinks& links, Fault fault, std::span<const RawValue> values) override {
@@ -223,6 +230,7 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
   std::string member_;
   std::string tag_;
   std::vector<std::string> left_out_;
+  std::vector<std::string> decisions_;
   StepCount count_;
   bool has_sent_ = false;
 

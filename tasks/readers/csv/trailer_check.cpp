@@ -1,15 +1,14 @@
-#include "tasks/readers/csv/csv_trailer.h"
+#include "tasks/readers/csv/trailer_check.h"
 
 #include <fmt/core.h>
 
 #include "tasks/expression/cells.h"
-#include "tasks/readers/csv/csv_head.h"
 
 namespace millrace {
 
 using expression::Decimal;
 
-CsvTrailer::CsvTrailer(const CsvSettings& settings, std::span<const int> places)
+TrailerCheck::TrailerCheck(const CsvSettings& settings, std::span<const int> places)
     : settings_(*settings.expect) {
   for (const Named<Count>& total : settings_.totals) {
     const auto column = std::ranges::find(settings.columns, total.name, &Named<CsvColumn>::name);
@@ -21,15 +20,14 @@ CsvTrailer::CsvTrailer(const CsvSettings& settings, std::span<const int> places)
   }
 }
 
-std::optional<Decimal> CsvTrailer::number(std::string_view text, const ValueParser& parser) {
+std::optional<Decimal> TrailerCheck::number(std::string_view text, const ValueParser& parser) {
   parsed_.clear();
   if (is_blank(text) || !parser.add(text, parsed_)) return std::nullopt;
   std::string room;
   return expression::value_of(parsed_.cell(0, 0), expression::Type::decimal, room).as_decimal();
 }
 
-bool CsvTrailer::take(std::span<const std::string_view> cells, std::int64_t line) {
-  if (trailer_line_ > 0 && has_several_columns_ && is_remark(cells)) return true;
+bool TrailerCheck::take(std::span<const std::string_view> cells, std::int64_t line) {
   if (trailer_line_ > 0) {
     throw BadData(fmt::format("a row follows the trailer in line {}", trailer_line_),
                   "Have the sender deliver each file apart.", {line});
@@ -37,7 +35,6 @@ bool CsvTrailer::take(std::span<const std::string_view> cells, std::int64_t line
   try {
     if (equal_ignoring_case(trim(cells[0]), settings_.label)) {
       trailer_line_ = line;
-      has_several_columns_ = cells.size() > 1;
       check(cells, line);
       return true;
     }
@@ -54,7 +51,7 @@ bool CsvTrailer::take(std::span<const std::string_view> cells, std::int64_t line
   return false;
 }
 
-void CsvTrailer::check(std::span<const std::string_view> cells, std::int64_t line) {
+void TrailerCheck::check(std::span<const std::string_view> cells, std::int64_t line) {
   const auto require = [&](Count place, const ValueParser& parser, const Decimal& found,
                            const std::string& what) {
     const std::string_view text =
@@ -77,7 +74,7 @@ void CsvTrailer::check(std::span<const std::string_view> cells, std::int64_t lin
     require(total.setting->value, total.parser, total.sum, "the total of " + total.setting->name);
 }
 
-void CsvTrailer::finish() const {
+void TrailerCheck::finish() const {
   if (trailer_line_ > 0) return;
   throw BadData(
       Fault{.cause = fmt::format("the file ends without a trailer, a row that starts with {}",

@@ -10,10 +10,10 @@
 namespace millrace {
 
 // Holds one document to the count and the totals in its last row. Calls throw BadData.
-class CsvTrailer {
+class TrailerCheck {
  public:
   // `places` gives each declared column's index among a row's cells, or -1.
-  CsvTrailer(const CsvSettings& settings, std::span<const int> places);
+  TrailerCheck(const CsvSettings& settings, std::span<const int> places);
 
   // Takes every row in turn. Returns true for the trailer, which is no data.
   bool take(std::span<const std::string_view> cells, std::int64_t line);
@@ -34,7 +34,6 @@ class CsvTrailer {
   std::vector<Total> totals_;
   std::int64_t rows_ = 0;
   std::int64_t trailer_line_ = 0;
-  bool has_several_columns_ = false;
   RowBatch parsed_;
 };
 

@@ -1,0 +1,175 @@
+#include "tasks/readers/table/row_roles.h"
+
+#include <algorithm>
+
+#include "tasks/system/text.h"
+
+namespace millrace {
+namespace {
+
+Certainty yes_if(bool condition) {
+  return condition ? Certainty::yes : Certainty::no;
+}
+
+Certainty perhaps_if(bool condition) {
+  return condition ? Certainty::perhaps : Certainty::no;
+}
+
+// A total's label is a word, in whatever script. "A" and "x1" are rather the keys of rows.
+bool has_label(const KeptRow& row) {
+  const std::string_view text = trim(row.cells[row.first]);
+  return text.size() > 2 && (row.kinds[row.first] == CellKind::word ||
+                             (row.kinds[row.first] == CellKind::code &&
+                              text.find(' ') != std::string_view::npos));
+}
+
+bool has_kind(const KeptRow& row, CellKind kind) {
+  return std::ranges::find(row.kinds, kind) != row.kinds.end();
+}
+
+bool has_distinct_values(const KeptRow& row) {
+  std::vector<std::string_view> values(row.cells.begin(), row.cells.end());
+  std::erase_if(values, is_blank);
+  std::ranges::sort(values);
+  return std::ranges::adjacent_find(values) == values.end();
+}
+
+}  // namespace
+
+std::size_t RowRoles::count_headers_in(const KeptRow& row) const {
+  if (header_ == nullptr || !row.may_be_header()) return 0;
+  // In a very wide table, the first cells tell enough.
+  const auto cells = std::span(row.cells).first(std::min<std::size_t>(row.size(), 32));
+  return static_cast<std::size_t>(std::ranges::count_if(cells, [&](const std::string& cell) {
+    const std::string_view value = trim(cell);
+    return !value.empty() && std::ranges::any_of(header_->cells, [&](const std::string& name) {
+      return name.size() == value.size() && equal_ignoring_case(name, value);
+    });
+  }));
+}
+
+bool RowRoles::has_shape_of_total(const KeptRow& row) const {
+  return has_label(row) && has_kind(row, CellKind::number) && !has_kind(row, CellKind::date);
+}
+
+bool RowRoles::is_unusual(const KeptRow& row) const {
+  return !has_width(row) || above_.stands_apart(row) || above_.lacks_value(row) ||
+         above_.count_clashes(row) > 0 || count_headers_in(row) > 0 || row.is_rule() ||
+         ((has_shape_of_total(row) || row.first > 0) && above_.arithmetic(row).sums > 0);
+}
+
+bool RowRoles::continues_table(const KeptRow& row) const {
+  if (!has_width(row) || has_clashing_label(row) || row.is_annotation()) return false;
+  for (std::size_t column = 0; column < row.used; ++column) {
+    if (is_figure(row.kinds[column]) && above_.is_column_of_figures(column)) return true;
+  }
+  return !is_unusual(row);
+}
+
+// Small round numbers add up by chance, so they need more of the other signs.
+Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
+                                        const RowsAbove::Arithmetic& found) const {
+  const bool lacks_value = above_.lacks_value(row);
+  const std::size_t texts = row.filled - row.figures;
+  const bool is_sum_of_several = found.addends > 1;
+  if (has_clashing_label(row) && has_label(row)) {
+    const bool is_plain = lacks_value || texts == 1 || found.significant_digits > 3;
+    return is_plain && (is_sum_of_several || lacks_value) ? Certainty::yes : Certainty::perhaps;
+  }
+  if (found.other_figures > 0 || (texts > 0 && !has_label(row))) {
+    return perhaps_if(is_sum_of_several && found.significant_digits > 3 &&
+                      (lacks_value || has_shape_of_total(row)));
+  }
+  if (lacks_value) {
+    const int enough = above_.lacks_figure(row) || above_.stands_apart(row) ? 3 : 4;
+    if (is_sum_of_several && found.significant_digits >= enough) return Certainty::yes;
+    return perhaps_if(is_sum_of_several || (above_.count() == 1 && texts > 0));
+  }
+  if (!is_sum_of_several) return Certainty::no;
+  if (texts == 0) return perhaps_if(row.first > 0 && found.significant_digits > 2);
+  return perhaps_if(texts == 1 || found.significant_digits > 2);
+}
+
+Certainty RowRoles::is_total(const KeptRow& row) const {
+  if (width_ == 1 || row.used > width_ || !has_kind(row, CellKind::number)) return Certainty::no;
+  const RowsAbove::Arithmetic found = above_.arithmetic(row);
+  const Certainty by_arithmetic = found.sums > 0 ? total_by_arithmetic(row, found) : Certainty::no;
+  if (by_arithmetic != Certainty::no || !has_label(row)) return by_arithmetic;
+
+  const bool lacks_value = above_.lacks_value(row);
+  if (has_clashing_label(row)) {
+    if (lacks_value && found.has_row_count && found.other_figures == 0) return Certainty::yes;
+    return perhaps_if(lacks_value || (above_.count() > 1 && above_.never_has_words(row.first)));
+  }
+  return perhaps_if(lacks_value && !has_kind(row, CellKind::date) &&
+                    (found.is_near_sum || above_.stands_apart(row) || !above_.has_sums()));
+}
+
+// Among the rows, mere oddness is no reason to ask, unless the arithmetic is not known.
+Certainty RowRoles::is_subtotal(const KeptRow& row) const {
+  if (width_ == 1 || row.used > width_ || !above_.lacks_value(row)) return Certainty::no;
+  const bool is_labelled = has_clashing_label(row) && has_shape_of_total(row);
+  if (!above_.has_sums()) return perhaps_if(is_labelled && above_.never_has_words(row.first));
+  const RowsAbove::Arithmetic found = above_.arithmetic(row);
+  if (found.sums == 0) return Certainty::no;
+  const Certainty certainty = total_by_arithmetic(row, found);
+  if (is_labelled && found.addends == 1 && found.significant_digits < 3) return Certainty::perhaps;
+  const bool may_be_chance = found.addends == 1 || found.significant_digits < 3;
+  return certainty == Certainty::perhaps && may_be_chance ? Certainty::no : certainty;
+}
+
+// One value may also be a row that was cut off, or whose other values are empty.
+Certainty RowRoles::is_lone_remark(const KeptRow& row, bool is_apart) const {
+  const bool is_prose = row.is_annotation() || (row.is_prose() && above_.is_wordier(row));
+  const bool clashes = has_clashing_label(row);
+  if (width_ == 1) return yes_if(clashes && is_apart && is_prose);
+  if (row.first > 0) return yes_if(is_apart && row.is_prose() && above_.lacks_value(row));
+  const bool could_be_data = has_width(row) || short_rows_ == ShortRows::pad;
+  if (!could_be_data) return yes_if(is_apart || clashes || is_prose);
+  if (clashes && (is_apart || is_prose)) return Certainty::yes;
+  if (!above_.lacks_value(row)) return Certainty::no;
+  return is_apart && is_prose ? Certainty::yes : perhaps_if(clashes || is_prose);
+}
+
+Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {
+  if (row.is_rule()) return Certainty::yes;
+  if (!is_text(row.kinds[row.first])) return Certainty::no;
+  if (row.filled == 1) return is_lone_remark(row, is_apart);
+  const bool clashes = has_clashing_label(row);
+  if (row.used > width_) return yes_if((is_apart || clashes) && row.is_prose());
+  if (row.size() < width_ && short_rows_ == ShortRows::error)
+    return yes_if(clashes || row.is_annotation() || (is_apart && (row.is_prose() || row.used == 2)));
+
+  for (std::size_t column = 0; column < row.used; ++column) {
+    if (is_figure(row.kinds[column]) && above_.is_column_of_figures(column))
+      return yes_if(row.is_annotation() && clashes && is_apart && row.filled == 2);
+  }
+  const bool is_odd = above_.count_clashes(row) > 0 || above_.lacks_value(row);
+  if (is_apart && (clashes || (is_odd && row.is_prose()))) return Certainty::yes;
+  if (clashes && row.is_prose()) return Certainty::yes;
+  return perhaps_if((clashes && above_.lacks_figure(row)) || count_headers_in(row) > 1);
+}
+
+bool RowRoles::starts_second_table(const KeptRow& row, const KeptRow& next, bool is_apart) const {
+  if (above_.count() == 0 || !row.may_be_header() || row.is_annotation() || row.is_rule() ||
+      !next.lines_up_with(row) || next.filled < 2 || !has_distinct_values(row))
+    return false;
+  std::size_t new_words = 0;    // where the table has only had figures
+  std::size_t new_figures = 0;  // in the next row, where the table has had text
+  for (std::size_t column = 0; column < std::min(row.used, width_); ++column) {
+    new_words += above_.clashes(row, column) && above_.never_has_words(column) ? 1 : 0;
+    new_figures += is_figure(next.kind(column)) && !above_.is_column_of_figures(column) ? 1 : 0;
+  }
+  const std::size_t shared = count_headers_in(row);
+  if (!has_width(row) || row.used < width_) {
+    if (has_width(row) && new_words + shared == 0) return false;
+    if (row.used == 2 && !has_kind(next, CellKind::number)) return shared > 0;
+    return next.figures > 0 ? is_apart || new_words + shared > 0 : is_apart && !row.is_prose();
+  }
+  if (shared > 1 || (shared > 0 && (is_apart || new_words > 0))) return true;
+  if (next.figures == 0) return is_apart && new_words > 0 && !row.is_prose();
+  return new_words > 1 || (is_apart && (new_words + new_figures > 0 || row.figures > 1)) ||
+         (new_words > 0 && new_figures > 0);
+}
+
+}  // namespace millrace

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "tasks/readers/table/cell_row.h"
+
+namespace millrace {
+
+// What the rows of a table have held so far, to judge the next one by.
+class RowsAbove {
+ public:
+  // How a row's numbers relate to the rows above it.
+  struct Arithmetic {
+    int sums = 0;                // how many are the sum of a column
+    int significant_digits = 0;  // that those have; the more, the less likely is chance
+    std::int64_t addends = 0;    // the most values other than zero in one of those sums
+    bool is_near_sum = false;    // one differs from a sum by no more than rounding would
+    bool has_row_count = false;
+    int other_figures = 0;
+  };
+
+  explicit RowsAbove(std::size_t width) : columns_(width) {}
+
+  void add(const KeptRow& row);
+  void add_column() { columns_.push_back({.blanks = rows_}); }
+  // After a subtotal, the next one may be the sum of only the rows that follow.
+  void begin_section();
+  // From now on, not every row will be added.
+  void forget_sums() { has_sums_ = false; }
+
+  std::int64_t count() const { return rows_; }
+  bool has_sums() const { return has_sums_; }
+  bool has_figures() const;
+  bool is_column_of_figures(std::size_t column) const;
+  // True if every value of the column has had a digit, and none was blank.
+  bool always_has_digits(std::size_t column) const;
+  bool never_has_words(std::size_t column) const { return columns_[column].words == 0; }
+
+  // True if a blank row is above it, in a table that has few of those.
+  bool stands_apart(const KeptRow& row) const { return row.follows_gap && !has_many_gaps(); }
+  bool has_many_gaps() const { return gaps_ * 2 >= rows_; }
+  // True if the row has text where the column has figures, or a mere word where it has codes.
+  bool clashes(const KeptRow& row, std::size_t column) const;
+  std::size_t count_clashes(const KeptRow& row) const;
+  // True if the row lacks a value that all others have; with `lacks_figure`, a number or a date.
+  bool lacks_value(const KeptRow& row) const;
+  bool lacks_figure(const KeptRow& row) const;
+  // True if its first cell has more words than that of any row above.
+  bool is_wordier(const KeptRow& row) const;
+  Arithmetic arithmetic(const KeptRow& row) const;
+
+ private:
+  struct Sum {
+    std::array<Amount::Billionths, 2> values{};
+    std::int64_t addends = 0;
+  };
+  struct Column {
+    std::int64_t blanks = 0;
+    std::int64_t words = 0;
+    std::int64_t codes = 0;
+    std::int64_t figures = 0;
+    Sum of_all;
+    Sum of_section;
+  };
+
+  static bool compare(const Amount& amount, const Sum& sum, Arithmetic& result);
+
+  std::vector<Column> columns_;
+  std::int64_t rows_ = 0;
+  std::int64_t gaps_ = 0;
+  std::int64_t most_spaces_ = 0;  // in a first cell
+  bool has_sums_ = true;
+};
+
+}  // namespace millrace

@@ -1,0 +1,281 @@
+#include "tasks/readers/table/table_body.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tasks/system/text.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::int64_t kRowsToLearnFrom = 32;
+constexpr std::size_t kMostHeldRows = 1000;
+constexpr std::size_t kMostPassedOver = 100;
+constexpr std::string_view kBelowTable = "below the table";
+
+bool is_same_header(std::string_view cell, std::string_view header) {
+  if (cell.starts_with(kUtf8Mark)) cell.remove_prefix(kUtf8Mark.size());
+  cell = trim(cell);
+  return cell.size() == header.size() && equal_ignoring_case(cell, header);
+}
+
+}  // namespace
+
+TableBody::TableBody(CellRows& rows, KeptRow top, const TableStart& start,
+                     const TableSettings& settings)
+    : rows_(rows),
+      top_(std::move(top)),
+      settings_(settings),
+      width_(start.width),
+      most_cells_(start.most_cells),
+      may_widen_(start.may_widen),
+      above_(start.width),
+      rows_to_skip_(settings.skip_rows.value_or(0)) {
+  for (std::string& header : top_.cells) header = std::string(trim(header));
+  if (settings.total_row == TotalRow::data) above_.forget_sums();
+}
+
+bool TableBody::next() {
+  while (ready_.empty()) {
+    if (at_end_) return false;
+    if (!read_row()) {
+      at_end_ = true;
+      end_table();
+      for (const KeptRow& row : footer_) pass_over(row, kBelowTable);
+    } else if ((skims_ && is_plainly_data()) || examine()) {
+      extends_passed_over_ = false;
+      return true;
+    }
+  }
+  show(std::move(ready_.front()));
+  ready_.pop_front();
+  return true;
+}
+
+bool TableBody::fits_loosely() const {
+  if (row_.cells.size() < width_) return settings_.short_rows == ShortRows::pad;
+  return row_.cells.size() <= most_cells_ &&
+         std::ranges::all_of(row_.cells.subspan(width_), is_blank);
+}
+
+void TableBody::show(KeptRow row) {
+  shown_ = std::move(row);
+  shown_cells_.assign(shown_.cells.begin(), shown_.cells.end());
+  row_ = {shown_cells_, shown_.line, shown_.follows_gap};
+}
+
+bool TableBody::read_row() {
+  if (settings_.footer_rows.value_or(0) == 0) return rows_.next(row_);
+  while (std::ssize(footer_) <= *settings_.footer_rows) {
+    if (!rows_.next(row_)) return false;
+    footer_.emplace_back(row_);
+  }
+  show(std::move(footer_.front()));
+  footer_.pop_front();
+  return true;
+}
+
+// Headers, labels and remarks have no digit at either end of the probed cell. In a table of only
+// text, they show by a missing last value, or by a header in the first cell.
+inline bool TableBody::is_plainly_data() const {
+  const auto cells = row_.cells;
+  if (!held_.empty() || follows_total_ || skips_second_table_ || cells.size() < width_ || !fits() ||
+      (row_.follows_gap && !above_.has_many_gaps()) || is_trailer(cells[0]))
+    return false;
+  const auto is_first_cell = [&](const std::string& header) {
+    return is_same_header(cells[0], header);
+  };
+  if (!probed_) return !cells[width_ - 1].empty() && std::ranges::none_of(top_.cells, is_first_cell);
+  const std::string_view probed = trim(cells[*probed_]);
+  return !probed.empty() && (is_digit(probed.front()) || is_digit(probed.back())) &&
+         (top_.kinds[*probed_] == CellKind::word || !is_first_cell(top_.cells[0]));
+}
+
+bool TableBody::is_trailer(std::string_view first_cell) const {
+  return !settings_.trailer.empty() && is_same_header(first_cell, settings_.trailer);
+}
+
+// With one column, a value may well be the same as its header.
+bool TableBody::repeats_header(const KeptRow& row) const {
+  if (!settings_.has_header || width_ < 2 || row.used != top_.used) return false;
+  for (std::size_t column = 0; column < row.used; ++column) {
+    if (!is_same_header(row.cells[column], top_.cells[column])) return false;
+  }
+  return true;
+}
+
+// Returns true if the present row is data, and no other comes before it.
+bool TableBody::examine() {
+  KeptRow& row = examined_;
+  row.assign(row_);
+  if (leaves_out_at_once(row)) return false;
+  if (is_trailer(row.cells[0])) {
+    release_held_rows();
+    ready_.push_back(row);
+    follows_total_ = true;
+    return false;
+  }
+  if (!held_.empty()) {
+    if (is_in_second_table(row)) return false;
+    if (roles().continues_table(row) || held_.size() == kMostHeldRows) release_held_rows();
+  }
+  if (!held_.empty() || roles().is_unusual(row) || (follows_total_ && row.figures == 0)) {
+    held_.push_back(row);
+    return false;
+  }
+  count(row);
+  if (ready_.empty()) return true;
+  ready_.push_back(row);
+  return false;
+}
+
+bool TableBody::leaves_out_at_once(const KeptRow& row) {
+  if (skips_second_table_) {
+    pass_over(row, "a second table");
+  } else if (rows_to_skip_ > 0) {
+    --rows_to_skip_;
+    pass_over(row, "below the header");
+  } else if (above_.count() == 0 && held_.empty() && row.is_rule() && !settings_.skip_rows) {
+    pass_over(row, "below the header");
+  } else if (repeats_header(row)) {
+    // Files that were joined, and the pages of a report, each have a header and a footer.
+    end_table();
+    pass_over(row, "the header again");
+    above_.begin_section();
+    rows_to_skip_ = settings_.skip_rows.value_or(0);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool TableBody::is_in_second_table(const KeptRow& row) {
+  const std::size_t index = held_.size() - (held_.size() > 1 && held_.back().is_rule() ? 2 : 1);
+  const KeptRow& header = held_[index];
+  const bool is_apart = above_.stands_apart(header) || follows_total_ ||
+                        (index > 0 && (held_[index - 1].filled == 1 || held_[index - 1].is_rule()));
+  if (settings_.second_table == SecondTable::data ||
+      !roles().starts_second_table(header, row, is_apart))
+    return false;
+  if (settings_.second_table == SecondTable::error) {
+    throw BadData(fmt::format("a second table seems to start here, with {}", header.shown()),
+                  "Have it sent as a file of its own. Or set `second_table: skip` to leave out the "
+                  "rest of the file, or `second_table: data` if these are rows of the first.",
+                  {header.line});
+  }
+  const KeptRow first = header;
+  held_.resize(index);
+  end_table();
+  skips_second_table_ = true;
+  pass_over(first, "a second table");
+  pass_over(row, "a second table");
+  return true;
+}
+
+void TableBody::count(const KeptRow& row) {
+  // As at the table's start, only rows that are as wide as the header show a further column.
+  if (may_widen_ && row.size() == top_.size()) {
+    for (; width_ < row.used; ++width_) above_.add_column();
+  }
+  above_.add(row);
+  follows_total_ = false;
+  extends_passed_over_ = false;
+  if (above_.count() == kRowsToLearnFrom) consider_skimming();
+}
+
+void TableBody::consider_skimming() {
+  if (above_.has_sums()) {
+    if (settings_.footer_rows.value_or(0) > 0) return;
+    const std::optional<KeptRow> last = rows_.peek_at_last();
+    if (!last || roles().is_unusual(*last) || roles().has_shape_of_total(*last) || last->first > 0)
+      return;
+    above_.forget_sums();
+  }
+  skims_ = true;
+  for (std::size_t column = std::min(width_, top_.size()); column-- > 0;) {
+    if (above_.always_has_digits(column)) probed_ = column;
+  }
+  // Without such a column, the quick test could miss a header above figures.
+  if (!probed_ && above_.has_figures()) skims_ = false;
+}
+
+// More data follows, so of these rows only subtotals are left out.
+void TableBody::release_held_rows() {
+  for (KeptRow& row : held_) {
+    if (leaves_out_total(row, roles().is_subtotal(row))) continue;
+    count(row);
+    ready_.push_back(std::move(row));
+  }
+  held_.clear();
+}
+
+void TableBody::end_table() {
+  bool is_apart = follows_total_;
+  for (KeptRow& row : held_) {
+    is_apart |= above_.stands_apart(row);
+    if (leaves_out_at_end(row, is_apart)) {
+      is_apart = true;
+      continue;
+    }
+    is_apart = false;
+    count(row);
+    ready_.push_back(std::move(row));
+  }
+  held_.clear();
+}
+
+bool TableBody::leaves_out_at_end(const KeptRow& row, bool is_apart) {
+  const RowRoles judge = roles();
+  Certainty total = judge.is_total(row);
+  Certainty remark = settings_.footer_rows ? Certainty::no : judge.is_remark(row, is_apart);
+  const bool has_clashing_label = above_.clashes(row, row.first);
+  if (follows_total_ && !settings_.footer_rows && total != Certainty::yes) {
+    // Below a total stand remarks, and further results such as a balance or an average.
+    const bool is_result = has_clashing_label && above_.lacks_value(row);
+    if ((row.filled == 1 && row.figures == 0) || (is_result && settings_.trailer.empty())) {
+      remark = Certainty::yes;
+    } else if (row.figures > 0 && is_text(row.kinds[row.first]) && above_.lacks_value(row)) {
+      total = Certainty::perhaps;
+    }
+  }
+  if (total == Certainty::yes && leaves_out_total(row, total)) return true;
+  if (remark == Certainty::yes) {
+    pass_over(row, kBelowTable);
+    return true;
+  }
+  const bool fails_type = has_clashing_label && std::ranges::count(typed_, row.first) > 0 &&
+                          !above_.lacks_value(row) && settings_.total_row != TotalRow::skip;
+  if (fails_type) return false;
+  if (remark == Certainty::no) return leaves_out_total(row, total);
+  throw BadData(fmt::format("{} may be a remark below the table, or data", row.shown()),
+                "Set `footer_rows` to the number of rows at the end that are no data, which may "
+                "be 0.",
+                {row.line});
+}
+
+bool TableBody::leaves_out_total(const KeptRow& row, Certainty certainty) {
+  if (certainty == Certainty::no || settings_.total_row == TotalRow::data) return false;
+  if (settings_.total_row == TotalRow::error ||
+      (certainty == Certainty::perhaps && settings_.total_row == TotalRow::automatic)) {
+    throw BadData(fmt::format("{} {} a total, which as data would count everything twice",
+                              row.shown(), certainty == Certainty::yes ? "is" : "may be"),
+                  "Set `total_row: skip` to leave such a row out, or `total_row: data` to load it.",
+                  {row.line});
+  }
+  pass_over(row, "a total");
+  above_.begin_section();
+  follows_total_ = true;
+  return true;
+}
+
+void TableBody::pass_over(const KeptRow& row, std::string_view role) {
+  if (extends_passed_over_ && passed_over_.back().role == role) {
+    passed_over_.back().last_line = row.line;
+  } else if (passed_over_.size() < kMostPassedOver || at_end_) {
+    passed_over_.push_back({row.line, row.line, row.shown(), role});
+    extends_passed_over_ = true;
+  }
+}
+
+}  // namespace millrace

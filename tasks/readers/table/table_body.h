@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tasks/readers/table/row_roles.h"
+#include "tasks/readers/table/table_finder.h"
+
+namespace millrace {
+
+// Rows that are in a file, and are no data.
+struct PassedOver {
+  std::int64_t first_line = 0;
+  std::int64_t last_line = 0;
+  std::string shown;      // the first of them
+  std::string_view role;  // such as "a total"
+};
+
+// Gives the rows of a table, and finds where it ends. Totals, repeated headers and footers are
+// passed over; where a row could be one of these or data, next() throws BadData.
+//
+// It reads the rows once. A row that is unlike those above it is held back until a later one shows
+// what it is, so nothing depends on where a sample ended. Adding up every column would slow a large
+// file down. So that stops after the first rows, if a look at the last row shows it to be no total.
+class TableBody {
+ public:
+  // `top` is the header or the first row, and `rows` gives the data. Borrows `rows` and `settings`.
+  TableBody(CellRows& rows, KeptRow top, const TableStart& start, const TableSettings& settings);
+
+  // Says that the caller refuses a word in this column, so that one need not be asked about here.
+  void rely_on_type(std::size_t column) { typed_.push_back(column); }
+
+  bool next();
+  // Valid until the next call. It may have more or fewer cells than the table has columns.
+  const CellRow& row() const { return row_; }
+  // It grows when a value turns up below a blank header.
+  std::size_t width() const { return width_; }
+  bool fits() const { return row_.cells.size() == width_ || fits_loosely(); }
+
+  // Whole once next() has returned false.
+  const std::vector<PassedOver>& passed_over() const { return passed_over_; }
+
+ private:
+  RowRoles roles() const {
+    return {above_, settings_.has_header ? &top_ : nullptr, width_, settings_.short_rows};
+  }
+  bool fits_loosely() const;
+  bool read_row();
+  bool is_plainly_data() const;
+  bool is_trailer(std::string_view first_cell) const;
+  bool repeats_header(const KeptRow& row) const;
+
+  bool examine();
+  bool leaves_out_at_once(const KeptRow& row);
+  bool is_in_second_table(const KeptRow& row);
+  void count(const KeptRow& row);
+  void consider_skimming();
+  void release_held_rows();
+  void end_table();
+  bool leaves_out_at_end(const KeptRow& row, bool is_apart);
+  bool leaves_out_total(const KeptRow& row, Certainty certainty);
+  void pass_over(const KeptRow& row, std::string_view role);
+  void show(KeptRow row);
+
+  CellRows& rows_;
+  KeptRow top_;
+  const TableSettings& settings_;
+  std::size_t width_;
+  std::size_t most_cells_;
+  bool may_widen_;
+  std::vector<std::size_t> typed_;
+  RowsAbove above_;
+
+  CellRow row_;
+  KeptRow examined_;
+  KeptRow shown_;  // what `row_` borrows, if it was held back
+  std::vector<std::string_view> shown_cells_;
+  std::deque<KeptRow> footer_;  // the latest `footer_rows` rows
+  std::vector<KeptRow> held_;   // unusual rows, whose role depends on what follows
+  std::deque<KeptRow> ready_;   // rows that were held, and are data
+  std::vector<PassedOver> passed_over_;
+
+  std::int64_t rows_to_skip_;
+  bool skims_ = false;                 // only rows that fail a quick test are examined
+  std::optional<std::size_t> probed_;  // the column for that test, which always has digits
+  bool follows_total_ = false;
+  bool skips_second_table_ = false;
+  bool at_end_ = false;
+  bool extends_passed_over_ = false;  // no data came after the last entry
+};
+
+}  // namespace millrace

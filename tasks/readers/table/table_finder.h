@@ -1,0 +1,54 @@
+// Finds where a table starts among the first rows of a file or a sheet. TableBody finds its end.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "tasks/readers/table/cell_row.h"
+#include "tasks/readers/table/table_settings.h"
+#include "tasks/system/error.h"
+
+namespace millrace {
+
+// The headers that a file is expected to have.
+class KnownHeaders {
+ public:
+  enum class Source { declared, earlier_files };
+
+  KnownHeaders() = default;
+  KnownHeaders(Source source, std::vector<std::string> headers);
+
+  bool are_declared() const { return source_ == Source::declared; }
+  const std::vector<std::string>& headers() const { return headers_; }
+  // How many different ones there are.
+  std::size_t size() const { return keys_.size(); }
+  // How many of them the row has.
+  std::size_t count_in(const KeptRow& row) const;
+
+ private:
+  Source source_ = Source::earlier_files;
+  std::vector<std::string> headers_;
+  std::unordered_set<std::string> keys_;
+};
+
+struct TableStart {
+  std::size_t top = 0;    // the index of the header, or without one of the first row
+  std::size_t width = 0;  // without the blank columns at the end
+  // The most cells that a row may have, if those beyond `width` are blank.
+  std::size_t most_cells = 0;
+  bool may_widen = false;  // the header ends in blank cells, and the rows have those cells too
+  std::size_t known_headers = 0;  // how many the header has, if it was found by them
+  // Set if the rows have a second reading. Its remedy names the setting that decides.
+  std::optional<Fault> doubt;
+};
+
+// The header is the row with the known headers. Failing that, the table is the dominant block of
+// rows of one width, and its header is the row at its top that differs in kind from the columns
+// below. `rows` is not empty, and starts at `settings.header_line` if that is given.
+TableStart find_table(std::span<const KeptRow> rows, const TableSettings& settings,
+                      const KnownHeaders& known);
+
+}  // namespace millrace
