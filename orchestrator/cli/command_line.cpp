@@ -185,7 +185,7 @@ class CommandLine {
     add_list(load, "--match", load_.match, "GLOB",
              "Names to take; unknown extensions are read as XML");
     load.add_flag("--recursive", load_.recursive, "Also take files from subfolders");
-    load.add_option("--settle", load_.settle, "How long a cut-off file may still grow (60s)")
+    load.add_option("--settle", load_.settle, "How long a file may still grow after a write (60s)")
         ->type_name("TIME");
     load.add_option("--drift", load_.drift, "How tables may change: evolve, add or freeze")
         ->type_name("MODE");
@@ -242,6 +242,8 @@ class CommandLine {
           ->type_name("FILE");
     }
     run.add_flag("--watch", run_.watch, "Run again whenever files arrive");
+    run.add_option("--settle", run_.settle, "In place of the workflow's `settle`")
+        ->type_name("TIME");
     run.add_flag("--full-load", run_.full_load,
                  "Read REST sources whole, and remove what they no longer have")
         ->excludes("--watch");

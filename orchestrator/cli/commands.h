@@ -26,6 +26,7 @@ struct RunArguments {
   std::string step;  // to preview
   std::int64_t rows = 20;
   bool full_load = false;
+  std::string settle;
 };
 int run_command(const RunArguments& arguments, const Invocation& invocation);
 int validate_command(const RunArguments& arguments, const Invocation& invocation);

@@ -1,9 +1,13 @@
 #include "orchestrator/cli/foreground.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <ostream>
 
 #include "orchestrator/cli/progress_line.h"
 #include "orchestrator/cli/summary_output.h"
+#include "orchestrator/cli/terminal_countdown.h"
 #include "orchestrator/daemon/daemon.h"
 
 namespace millrace {
@@ -18,6 +22,18 @@ void print_summary(const RunSummary& summary, const Invocation& invocation) {
     invocation.out << summary_text(summary);
   }
   invocation.out.flush();
+}
+
+// A watcher comes back for such files by itself, so this is only for a run that ends.
+std::string advice_on_young_files(const RunSummary& summary) {
+  const bool is_one = summary.too_young.size() == 1;
+  Duration left = std::chrono::seconds(1);
+  for (const auto& [name, until] : summary.too_young) left = std::max(left, until - now());
+  return fmt::format(
+      "\n{} not loaded, only because {} new and could still be growing.\n"
+      "Run again in {}, or add --settle 0s if you know that {} complete.\n",
+      counted(std::ssize(summary.too_young), "file") + (is_one ? " was" : " were"),
+      is_one ? "it is" : "they are", spell_time_left(left), is_one ? "it is" : "they are");
 }
 
 }  // namespace
@@ -35,17 +51,20 @@ int run_in_foreground(const Workflow& workflow, const Invocation& invocation,
   if (invocation.on_terminal && !invocation.quiet) line.emplace(progress);
   RunBoard board;
   const RunEnvironment environment{home, console_for(invocation)};
-  const RunOptions options{.environment = environment,
-                           .trigger = wishes.trigger,
-                           .dry_run = wishes.dry_run,
-                           .full_load = wishes.full_load,
-                           .progress = &progress,
-                           .files = wishes.files};
+  RunOptions options{.environment = environment,
+                     .trigger = wishes.trigger,
+                     .dry_run = wishes.dry_run,
+                     .full_load = wishes.full_load,
+                     .progress = &progress,
+                     .files = wishes.files};
+  if (invocation.on_terminal && has_keyboard()) options.start_countdown = start_terminal_countdown;
   const RunSummary summary = run_workflow(
       workflow, options,
       *board.claim(RunBoard::key_of(workflow.folder(), workflow.name()), invocation.stop));
   line.reset();
   print_summary(summary, invocation);
+  if (!summary.too_young.empty() && !invocation.json && !invocation.quiet)
+    invocation.out << advice_on_young_files(summary);
   return summary.exit_code();
 }
 

@@ -16,7 +16,8 @@ struct RunWishes {
   std::optional<FileChoice> files;
 };
 
-// Runs a workflow once with a progress line, prints its summary and returns its exit code.
+// Runs a workflow once with a progress line, prints its summary and returns its exit code. On
+// a terminal, the run waits for files that are only too young.
 int run_in_foreground(const Workflow& workflow, const Invocation& invocation,
                       const RunWishes& wishes);
 

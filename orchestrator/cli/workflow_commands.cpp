@@ -9,10 +9,23 @@
 #include "orchestrator/cli/start_values.h"
 
 namespace millrace {
+namespace {
+
+std::optional<Duration> given_settle(const RunArguments& arguments) {
+  if (arguments.settle.empty()) return std::nullopt;
+  try {
+    return SettingType<Duration>::parse(arguments.settle, {});
+  } catch (const Error& error) {
+    throw UsageError(std::string("error: --settle: ") + error.what());
+  }
+}
+
+}  // namespace
 
 int run_command(const RunArguments& arguments, const Invocation& invocation) {
   const WorkflowFile file(arguments.files[0]);
-  const StartValues values = start_values(arguments);
+  StartValues values = start_values(arguments);
+  values.settle = given_settle(arguments);
   if (arguments.watch) return watch_in_foreground([&] { return file.read(values); }, invocation);
   return run_in_foreground(file.read(values), invocation, {.full_load = arguments.full_load});
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "orchestrator/deliveries/file_choice.h"
+#include "orchestrator/runner/countdown.h"
 #include "orchestrator/runner/run_board.h"
 #include "orchestrator/runner/summary.h"
 #include "orchestrator/state/home.h"
@@ -41,6 +42,7 @@ struct RunOptions {
   std::vector<std::string> callers;    // the files of the workflows that run this one as a task
   std::optional<FileChoice> files;     // for a replay, an unload or a rebuild, in place of the loop
   std::string lateness;                // with Trigger::deadline: the run only reports this
+  StartCountdown start_countdown;  // empty if nobody is watching, and then no file is waited for
 };
 
 // One run, start to end. A failure is reported in the summary, not thrown.

@@ -60,14 +60,14 @@ StagingLoop::~StagingLoop() {
 
 void StagingLoop::drain() {
   try {
-    run_rounds();
+    take_all_files();
   } catch (...) {
     finish_closing();  // the pass before is whole, so its files count
     throw;
   }
 }
 
-void StagingLoop::run_rounds() {
+void StagingLoop::take_all_files() {
   const Stopwatch stopwatch;
   if (!settings_.keep) owned_.watch.check();
   std::vector<std::string> ready = ready_names();
@@ -75,12 +75,13 @@ void StagingLoop::run_rounds() {
   check_min_files(std::ssize(ready));
   if (context_.summary.moves_files && resume(ready)) ready = ready_names();
 
-  const std::int64_t resumed = dealt_with_;
-  for (int fruitless = 0; !ready.empty(); ready = ready_names()) {
-    if (!run_round(ready) && (!met_change_ || ++fruitless == kMostFruitlessRounds)) break;
-    if (together_ && dealt_with_ > resumed) break;
-    if (stopwatch.elapsed() > context_.options.time_slice.value_or(Duration::max())) break;
-  }
+  // A run waits only once, or a busy feed would keep it going for ever. It loads the other files
+  // first, unless all must go in one pass.
+  if (together_ && young_files_.wait_for(ready)) ready = ready_names();
+  const std::vector<std::string> left = run_rounds(std::move(ready), stopwatch);
+  if (!together_ && young_files_.wait_for(left)) run_rounds(ready_names(), stopwatch);
+  young_files_.report();
+
   for (const auto& [name, reason] : passed_over_) {
     if (!reason.empty()) context_.summary.ignored.push_back({as_utf8(name), reason});
   }
@@ -89,6 +90,18 @@ void StagingLoop::run_rounds() {
                             unreadable_.begin()->second));
   }
   check_min_files(dealt_with_ + assigner_.done_by_others());
+}
+
+// Returns the names of the last listing.
+std::vector<std::string> StagingLoop::run_rounds(std::vector<std::string> ready,
+                                                 const Stopwatch& stopwatch) {
+  const std::int64_t resumed = dealt_with_;
+  for (int fruitless = 0; !ready.empty(); ready = ready_names()) {
+    if (!run_round(ready) && (!met_change_ || ++fruitless == kMostFruitlessRounds)) break;
+    if (together_ && dealt_with_ > resumed) break;
+    if (stopwatch.elapsed() > context_.options.time_slice.value_or(Duration::max())) break;
+  }
+  return ready;
 }
 
 // Files count towards the minimum until a run succeeds, so a run that was cut short can carry on.
@@ -322,13 +335,14 @@ void StagingLoop::note_fates(PassState& pass, bool whole) {
     }
     const bool went_well = outcome.fate == Fate::loaded || outcome.fate == Fate::duplicate;
     if (!went_well && !std::exchange(met_obstacle_, true)) summary.held_behind = delivery.tag();
+    if (outcome.fate != Fate::waiting) young_files_.forget(delivery.name());
     if (outcome.fate == Fate::changed) {
       met_change_ = true;
       summary.waiting[delivery.tag()] = "it changed while the tasks were reading it";
       continue;
     }
     if (outcome.fate == Fate::waiting) {
-      summary.waiting[delivery.tag()] = outcome.fault.cause;
+      summary.waiting[delivery.tag()] = young_files_.note_waiting(outcome);
     } else if (outcome.fate == Fate::unreadable) {
       unreadable_[delivery.name()] = outcome.fault.cause;
     } else if (outcome.fate == Fate::untouched) {

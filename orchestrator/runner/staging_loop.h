@@ -7,6 +7,7 @@
 
 #include "orchestrator/runner/pass_closing.h"
 #include "orchestrator/runner/run_context.h"
+#include "orchestrator/runner/young_files.h"
 #include "orchestrator/staging/staging.h"
 
 namespace millrace {
@@ -24,7 +25,8 @@ class StagingLoop {
   void drain();
 
  private:
-  void run_rounds();
+  void take_all_files();
+  std::vector<std::string> run_rounds(std::vector<std::string> ready, const Stopwatch& stopwatch);
   std::vector<std::string> ready_names();
   void expect_files(const std::vector<std::string>& ready);
   void check_min_files(std::int64_t files) const;
@@ -47,6 +49,7 @@ class StagingLoop {
   OwnedFeed owned_;
   Staging& staging_ = *owned_.staging;
   FileAssigner& assigner_ = *owned_.assigner;
+  YoungFiles young_files_{context_, staging_};
   std::string closing_claim_;
   std::unique_ptr<PassClosing> closing_;  // of the pass before
   std::int64_t carried_files_ = 0;

@@ -42,6 +42,8 @@ void RunSummary::add(const RunSummary& child) {
   files_written.insert(files_written.end(), child.files_written.begin(), child.files_written.end());
   some_task_failed |= child.some_task_failed;
   quarantined.insert(quarantined.end(), child.quarantined.begin(), child.quarantined.end());
+  waiting.insert(child.waiting.begin(), child.waiting.end());
+  too_young.insert(child.too_young.begin(), child.too_young.end());
   for (const auto& [path, database] : child.databases) {
     databases[path].add(database.tables);
     databases[path].rows.add(database.rows);

@@ -61,6 +61,7 @@ struct RunSummary {
 
   std::vector<FileRemark> quarantined;
   std::map<std::string, std::string> waiting;  // name and reason
+  std::map<std::string, Time> too_young;  // those that wait for no other reason, and until when
   std::vector<FileRemark> ignored;
 
   std::map<std::string, DatabaseSummary> databases;

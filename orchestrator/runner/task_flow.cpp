@@ -216,12 +216,15 @@ void TaskFlow::run_workflow(const std::string& path,
                      .user = context_.options.user,
                      .full_load = context_.options.full_load,
                      .progress = &context_.progress,
-                     .callers = context_.options.callers};
+                     .callers = context_.options.callers,
+                     .start_countdown = context_.options.start_countdown};
   options.callers.push_back(parent.path);
   if (std::ranges::count(options.callers, path) > 0)
     throw Error(path + " would run itself without end");
 
-  StartValues values{.overrides = parameters, .service = parent.definitions.service};
+  StartValues values{.overrides = parameters,
+                     .service = parent.definitions.service,
+                     .settle = parent.given_settle};
   values.inherited_file =
       own_file_ ? std::make_shared<ParameterFile>(*own_file_) : parent.definitions.file;
   values.inherited_headings = parent.definitions.headings.of_workflow();

@@ -142,6 +142,19 @@ Listing FolderStaging::list() {
   return listing;
 }
 
+void FolderStaging::vouch_for(const Delivery& delivery) {
+  vouched_versions_[delivery.name()] = move_of(delivery).version;
+}
+
+std::optional<Duration> FolderStaging::settle_for(const std::string& name,
+                                                  const FileInfo& version) const {
+  if (settings_.marker) return std::nullopt;
+  const auto vouched = vouched_versions_.find(name);
+  const bool is_vouched_for =
+      vouched != vouched_versions_.end() && vouched->second.same_version(version);
+  return is_vouched_for ? Duration() : settings_.settle;
+}
+
 void FolderStaging::reserve(std::span<Departure> departures) {
   reserved_.clear();
   const std::string today = settings_.archive.path + "/" + local_date(now()) + "/";

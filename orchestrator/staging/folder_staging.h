@@ -27,6 +27,7 @@ class FolderStaging : public Staging {
   void acquire(Log& log, const StopFlag& stop, const WorkerGroup* worker_group) override;
   std::string identity() const override { return identity_; }
   Listing list() override;
+  void vouch_for(const Delivery& delivery) override;
   void reserve(std::span<Departure> departures) override;
   void move(std::span<Departure> departures) override;
   std::optional<std::string> blocking_name() override;
@@ -51,6 +52,8 @@ class FolderStaging : public Staging {
   const std::string& folder() const { return settings_.path.path; }
   std::string own_folder() const { return folder() + "/.millrace"; }
   Store& store() { return stores_.at(folder()); }
+  // How old this version must be to count as complete. Empty if a marker says so instead.
+  std::optional<Duration> settle_for(const std::string& name, const FileInfo& version) const;
   // What follows `prefix` in the names of our own files.
   std::vector<std::string> own_names(std::string_view prefix);
   ScratchFolder& scratch() { return scratch_ ? *scratch_ : scratch_.emplace(disk_); }
@@ -81,6 +84,7 @@ class FolderStaging : public Staging {
   std::optional<ScratchFolder> scratch_;
   std::unordered_set<std::string> reserved_;
   std::map<std::string, int> marker_users_;
+  std::map<std::string, FileInfo> vouched_versions_;
 };
 
 }  // namespace millrace

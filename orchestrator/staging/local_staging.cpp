@@ -52,6 +52,10 @@ class LocalStaging final : public FolderStaging {
     return deliveries;
   }
 
+  Duration time_to_settle(const Delivery& delivery) const override {
+    return static_cast<const LocalDelivery&>(delivery).time_to_settle();
+  }
+
  private:
   void get_ready() override {
     mover_.emplace(disk_, folder(), worker_group_ != nullptr ? "-" + worker_group_->worker : "",
@@ -77,9 +81,8 @@ class LocalStaging final : public FolderStaging {
                                             std::shared_ptr<const Source> from) const {
     const auto info = disk_.stat(folder() + "/" + name);
     if (!info || info->type != FileType::regular) return nullptr;
-    const auto settle = settings_.marker ? std::nullopt : std::optional(settings_.settle);
     return std::make_shared<LocalDelivery>(
-        disk_, LocalDelivery::Facts{std::move(from), name, name, *info, settle});
+        disk_, LocalDelivery::Facts{std::move(from), name, name, *info, settle_for(name, *info)});
   }
 
   std::optional<Mover> mover_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "orchestrator/staging/folder_staging.h"
@@ -53,14 +54,17 @@ class RemoteDelivery final : public Delivery {
   bool has_writer() const override { return store_.has_writer(place()); }
   bool is_known_closed() const override { return store_.is_known_closed(place()); }
 
-  // A time ahead of the store's clock was set by the sender, which it does after the last byte.
   bool settled() const override {
     if (facts_.version.type != FileType::regular) facts_.fetch();  // throws why there is no copy
-    if (!facts_.settle) return true;
+    return !facts_.settle || (time_to_settle() == Duration() && !has_writer());
+  }
+
+  // A time ahead of the store's clock was set by the sender, which it does after the last byte.
+  Duration time_to_settle() const {
+    const Duration settle = facts_.settle.value_or(Duration());
     const Duration age = fetched_at_ + facts_.clock_lead - facts_.version.modified;
-    return (age >= *facts_.settle || age < -std::chrono::seconds(5) ||
-            *facts_.settle == Duration()) &&
-           !has_writer();
+    if (settle == Duration() || age < -std::chrono::seconds(5)) return {};
+    return std::max(settle - age, Duration());
   }
 
   const FileInfo& version() const { return facts_.version; }
@@ -145,6 +149,10 @@ class RemoteStaging final : public FolderStaging {
     return deliveries;
   }
 
+  Duration time_to_settle(const Delivery& delivery) const override {
+    return static_cast<const RemoteDelivery&>(delivery).time_to_settle();
+  }
+
  private:
   void get_ready() override {
     clock_lead_ = store().probe(own_folder() + "/probe-" + unique_word());
@@ -196,11 +204,10 @@ class RemoteStaging final : public FolderStaging {
   std::shared_ptr<RemoteDelivery> delivery(std::shared_ptr<const Source> from,
                                            const std::string& name, const FileInfo& version,
                                            std::function<LocalCopy()> fetcher) {
-    const auto settle = settings_.marker ? std::nullopt : std::optional(settings_.settle);
     return std::make_shared<RemoteDelivery>(
         disk_, store(),
-        RemoteDelivery::Facts{std::move(from), name, version, settle, clock_lead_,
-                              std::move(fetcher)});
+        RemoteDelivery::Facts{std::move(from), name, version, settle_for(name, version),
+                              clock_lead_, std::move(fetcher)});
   }
 
   Move move_of(const Delivery& delivery) const override {

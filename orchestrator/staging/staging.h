@@ -83,6 +83,10 @@ class Staging {
   virtual std::size_t fit_in_a_pass(std::span<const std::string> names) { return names.size(); }
   // The present version of each name, or null for one that is gone.
   virtual std::vector<std::shared_ptr<const Delivery>> take(std::span<const std::string> names) = 0;
+  // How long it will be until a delivery from take() or peek() is `settle` old.
+  virtual Duration time_to_settle(const Delivery& delivery) const = 0;
+  // From now on, this version of the file counts as old enough. A later one does not.
+  virtual void vouch_for(const Delivery& delivery) = 0;
 
   // Gives each departure a free destination, so that it can be recorded before the move.
   virtual void reserve(std::span<Departure> departures) = 0;

@@ -48,6 +48,7 @@ struct Workflow {
 
   Definitions definitions;
   std::optional<StagingSettings> staging;
+  std::optional<Duration> given_settle;  // by whoever started it; its child workflows get it too
   std::optional<Schedule> schedule;
   Tolerance tolerate;
   std::vector<TaskEntry> setup;

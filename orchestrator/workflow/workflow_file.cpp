@@ -45,6 +45,8 @@ class WorkflowFile::Reading {
       read_names();
       read_parameter_file();
       read_settings();
+      workflow_.given_settle = values_.settle;
+      if (workflow_.staging && values_.settle) workflow_.staging->settle = *values_.settle;
       workflow_.secret_settings = secret_settings(root_);
       check_names();
       read_and_link_tasks(workflow_, diagnostics_, missing_);

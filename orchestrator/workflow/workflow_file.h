@@ -26,6 +26,7 @@ struct StartValues {
 
   std::string service = "millrace";
   std::string instance;
+  std::optional<Duration> settle;  // in place of that of `staging`
 
   // From the workflow that starts this one as a task:
   std::shared_ptr<const ParameterFile> inherited_file;

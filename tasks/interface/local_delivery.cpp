@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "tasks/system/text.h"
@@ -60,11 +61,15 @@ std::unique_ptr<Delivery::Bytes> LocalDelivery::open() const {
 }
 
 bool LocalDelivery::settled() const {
-  if (!facts_.settle) return true;
+  return !facts_.settle || (time_to_settle() == Duration() && !has_writer());
+}
+
+Duration LocalDelivery::time_to_settle() const {
+  if (!facts_.settle) return {};
   const Time present = now();
   // A sender whose clock runs ahead must not make its file wait for ever.
   const Time written = version().modified <= present ? version().modified : version().changed;
-  return present - written >= *facts_.settle && !open_file()->has_writer();
+  return std::max(*facts_.settle - (present - written), Duration());
 }
 
 }  // namespace millrace

@@ -35,6 +35,8 @@ class LocalDelivery final : public Delivery {
   bool is_known_closed() const override { return open_file()->is_known_closed(); }
   bool settled() const override;
 
+  // Zero once it is `settle` old.
+  Duration time_to_settle() const;
   const FileInfo& version() const { return facts_.version; }
 
  private:

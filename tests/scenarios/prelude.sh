@@ -137,3 +137,6 @@ session() {
   printf -- '- name: s\n  type: session\n  into: warehouse.db\n  steps:\n'
   { if (($#)); then printf -- '- %s\n' "$@"; fi && cat; } | sed 's/^/    /'
 }
+
+# on_terminal [STEP...] -- COMMAND...: see tests/support/terminal.py.
+on_terminal() { /usr/bin/python3 -B "$PROJECT/tests/support/terminal.py" "$@"; }
