@@ -81,6 +81,8 @@ class CommandLine {
     command.add_option("--encoding", read.encoding, "The files' real encoding")->type_name("NAME");
     command.add_option("--schema", read.schema, "XSD that validates and types XML")
         ->type_name("FILE");
+    command.add_option("--dtd", read.dtd, "DTD that declares the entities in XML")
+        ->type_name("FILE");
     command.add_option("--root", read.root, "The top table for JSON and CSV (records)")
         ->type_name("NAME");
     command.add_option("--delimiter", read.delimiter, "What separates the values in CSV")

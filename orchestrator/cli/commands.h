@@ -44,6 +44,7 @@ struct ReadArguments {
   std::string encoding;
   std::string schema;
   std::string root;
+  std::string dtd;
   std::vector<std::string> members;
   std::int64_t max_expansion = 0;
   std::string delimiter;

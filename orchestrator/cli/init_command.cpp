@@ -66,6 +66,7 @@ std::string reader_options(const ReadArguments& read) {
   for (const std::string& pattern : read.members) members.push_back(yaml_text(pattern));
   option("encoding", read.encoding.empty() ? "" : yaml_text(read.encoding));
   option("schema", read.schema.empty() ? "" : yaml_text(read.schema));
+  option("dtd", read.dtd.empty() ? "" : yaml_text(read.dtd));
   option("members", members.empty() ? "" : "[" + join(members, ", ") + "]");
   option("delimiter", read.delimiter.empty() ? "" : yaml_text(read.delimiter));
   option("header_line", read.header_line > 0 ? std::to_string(read.header_line) : "");

@@ -54,7 +54,8 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
 }
 
 using TextOption = std::pair<const char*, std::string ReadArguments::*>;
-constexpr std::array<TextOption, 4> kTextOptions{{{"--root", &ReadArguments::root},
+constexpr std::array<TextOption, 5> kTextOptions{{{"--root", &ReadArguments::root},
+                                                  {"--dtd", &ReadArguments::dtd},
                                                   {"--encoding", &ReadArguments::encoding},
                                                   {"--delimiter", &ReadArguments::delimiter},
                                                   {"--schema", &ReadArguments::schema}}};
@@ -63,6 +64,7 @@ constexpr std::array<TextOption, 4> kTextOptions{{{"--root", &ReadArguments::roo
 NamedValues options_of(ReadArguments read) {
   NamedValues options;
   if (!read.schema.empty()) read.schema = real_path(read.schema);
+  if (!read.dtd.empty()) read.dtd = real_path(read.dtd);
   for (const auto& [name, member] : kTextOptions) {
     if (!(read.*member).empty()) options[name] = read.*member;
   }
@@ -73,9 +75,11 @@ NamedValues options_of(ReadArguments read) {
 
 ReadArguments with_options(ReadArguments read, NamedValues options) {
   const std::string given_schema = read.schema;
+  const std::string given_dtd = read.dtd;
   for (const auto& [name, member] : kTextOptions) read.*member = options[name].value_or("");
-  // The schema's file may have been moved.
+  // The schema's or the DTD's file may have been moved.
   if (!given_schema.empty()) read.schema = given_schema;
+  if (!given_dtd.empty()) read.dtd = given_dtd;
   read.header_line = std::stoll(options["--header-line"].value_or("0"));
   read.members.clear();
   const std::string members = options["--members"].value_or("");

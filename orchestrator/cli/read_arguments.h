@@ -5,7 +5,7 @@
 
 namespace millrace {
 
-// Throws Error for an unknown encoding or a schema that cannot be used.
+// Throws Error for an unknown encoding or a schema or DTD that cannot be used.
 ParserSettings parser_settings(const ReadArguments& arguments);
 
 }  // namespace millrace

@@ -74,7 +74,8 @@ void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
 
   MemoryStream bytes = document.stream();
   const XmlOptions options{settings_.encoding.has_value(),
-                           settings_.schema ? &settings_.schema->validator() : nullptr};
+                           settings_.schema ? &settings_.schema->validator() : nullptr,
+                           settings_.dtd.get()};
   if (!settings_.encoding) return parse_xml_stream(bytes, events, options);
   DecodingStream decoded(bytes, *settings_.encoding);
   parse_xml_stream(decoded, events, options);

@@ -11,6 +11,7 @@
 #include "tasks/readers/input/file_kinds.h"
 #include "tasks/readers/input/unpacker.h"
 #include "tasks/readers/row_buffer.h"
+#include "tasks/readers/xml/dtd.h"
 #include "tasks/readers/xsd/schema.h"
 
 namespace millrace {
@@ -23,6 +24,7 @@ struct ParserSettings {
   CsvDialect csv;
   std::vector<std::string> members;  // patterns; empty: by extension
   std::int64_t max_expansion = 200;
+  std::shared_ptr<const Dtd> dtd;
 };
 
 // Turns a delivery into events: unpacks it, and gives each document to the right parser.

@@ -64,6 +64,7 @@ ReplyPath SettingType<ReplyPath>::parse(const std::string& text,
   Path path = Path::parse(text, {});
   if (path.ups > 0 || std::ranges::any_of(path.steps, &PathStep::any_depth))
     throw Error("a path in a reply cannot have .. or //; name each step");
+  if (path.gives_name) throw Error("a path in a reply cannot have name(); lead it to a value");
   if (path.attribute) path.steps.push_back({.name = {"@" + path.attribute->local.value_or("*")}});
   return {text, std::move(path.steps)};
 }

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "tasks/readers/events.h"
+#include "tasks/readers/forbidden_characters.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -55,6 +56,9 @@ bool DecodingStream::decode_more() {
   const std::size_t used = undecoded_.size() - in_left;
   decoded_.resize(decoded_.size() - out_left);
   if (used == 0 && (invalid || undecoded_.size() == kept)) {
+    // UTF-16 has no other bytes that are invalid.
+    if (invalid && lower(encoding_).starts_with("utf-16"))
+      throw Malformed(half_of_pair(fmt::format("the UTF-16 at byte {}", consumed_ + 1)));
     throw Malformed(Fault{.cause = fmt::format("byte {} is not valid {}", consumed_ + 1, encoding_),
                           .remedy = "Set `encoding:` to the one that the sender really uses.",
                           .ends_early = !invalid});

@@ -1,13 +1,12 @@
 #include "tasks/readers/json/json_parser.h"
 
-#include <fmt/core.h>
-
 #include <boost/json/basic_parser_impl.hpp>
 #include <deque>
 #include <utility>
-#include <vector>
 
 #include "tasks/readers/held_back_fault.h"
+#include "tasks/readers/json/json_faults.h"
+#include "tasks/readers/json/json_window.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
 
@@ -27,10 +26,7 @@ class Cursor final : public Locator {
     end_ = block.data() + block.size();
   }
   // Must come before the block is overwritten.
-  void finish_block() {
-    reached_ = end_;
-    catch_up();
-  }
+  void finish_block() const { catch_up(); }
   void reach(const char* place) {
     if (std::less<>()(reached_, place) && std::less_equal<>()(place, end_)) reached_ = place;
   }
@@ -75,6 +71,10 @@ class Translator {
       : events_(events), cursor_(cursor), root_(root) {}
 
   void rethrow_held_back() const { held_back_.rethrow(); }
+  // Whether the parser has stopped after a part of a key or value.
+  bool is_inside_token() const { return in_key_ || in_value_; }
+  // The next null stands for this text.
+  void replace_null(std::string_view text) { in_place_of_null_ = text; }
 
   static bool on_document_begin(error_code& /*error*/) { return true; }
   static bool on_document_end(error_code& /*error*/) { return true; }
@@ -123,10 +123,13 @@ class Translator {
     if (size == text.size()) object.name.clear();
     object.name.append(text.data(), text.size());
     cursor_.reach(text.data());
+    in_key_ = true;
     return true;
   }
   bool on_key(json::string_view text, std::size_t size, error_code& error) {
-    return on_key_part(text, size, error);
+    on_key_part(text, size, error);
+    in_key_ = false;
+    return true;
   }
 
   bool on_string_part(json::string_view text, std::size_t /*size*/, error_code& /*error*/) {
@@ -151,6 +154,7 @@ class Translator {
     return last_piece(value ? "true" : "false", Type::boolean);
   }
   bool on_null(error_code& /*error*/) {
+    if (!in_place_of_null_.empty()) return last_piece(std::exchange(in_place_of_null_, {}));
     require_container();
     start(Type::null, true);
     return end();
@@ -208,37 +212,28 @@ class Translator {
   std::string_view root_;
   std::deque<Level> levels_;  // never shrinks, so that names stay where events saw them
   std::size_t depth_ = 0;
+  bool in_key_ = false;
   bool in_value_ = false;
+  std::string_view in_place_of_null_;
   HeldBackFault held_back_;
 };
 
-[[noreturn]] void refuse(const error_code& error, std::string_view rest, Position at) {
-  if (error == json::error::too_deep) throw OverLimit::nesting(at);
-  if (error == json::error::string_too_large || error == json::error::key_too_large) {
-    throw OverLimit::value(at);
-  }
-  const std::string_view near = cut(rest.substr(0, rest.find('\n')), 20);
-  if (!is_utf8(near)) {
-    throw Malformed(fmt::format("the bytes at {} are not UTF-8", in_quotes(near)),
-                    "Set `encoding:` (--encoding) to the one that the sender uses.", at);
-  }
-  if (error == json::error::illegal_leading_surrogate ||
-      error == json::error::illegal_trailing_surrogate) {
-    throw Malformed("a \\u escape is only half of a character",
-                    "Have the sender write both halves.", at);
-  }
-  throw Malformed(fmt::format("the JSON is not valid at {}: {}", in_quotes(near), error.message()),
-                  "Correct the file there. JSON has no comments, trailing commas, single quotes "
-                  "or NaN.",
-                  at);
-}
-
-Malformed early_end(bool has_text, Position at) {
-  return Malformed(
-      Fault{.cause = has_text ? "the file ends before the JSON value does" : "the file is empty",
-            .remedy = "The transfer was cut off: have the whole file sent again.",
-            .at = at,
-            .ends_early = true});
+// Gives the parser the next stretch of the window. Returns false if it stopped short without an
+// error, which it does at the start of another top-level value.
+//
+// Boost.JSON 1.81 does not know NaN and Infinity. So a stretch ends before each, where the parser
+// shows whether it is inside a string. If not, it reads a null in the word's place.
+bool parse_stretch(json::basic_parser<Translator>& parser, JsonWindow& window, Cursor& cursor) {
+  const std::string_view word = parser.handler().is_inside_token() ? "" : window.word_here();
+  const std::string_view stretch = word.empty() ? window.up_to_next_word() : "null";
+  parser.handler().replace_null(word);
+  error_code error;
+  const std::size_t taken = parser.write_some(true, stretch.data(), stretch.size(), error);
+  const bool took_all = taken == stretch.size();
+  window.advance(took_all && !word.empty() ? word.size() : taken);
+  cursor.reach(window.ahead().data());
+  if (error) refuse_json(error, window.behind(), window.ahead(), cursor.position());
+  return took_all;
 }
 
 }  // namespace
@@ -250,33 +245,23 @@ void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOpti
   json::basic_parser<Translator> parser(limits, events, cursor, options.root);
   events.begin_document({.locator = &cursor, .json = true});
 
-  std::vector<char> block(1U << 16U);
-  error_code error;
+  JsonWindow window(bytes);
   bool has_text = false;
   bool has_lines = false;
-  for (bool first = true;; first = false) {
-    std::string_view rest(block.data(), bytes.fill(block));
-    if (rest.empty()) break;
-    if (first && rest.starts_with(kUtf8Mark)) rest.remove_prefix(kUtf8Mark.size());
-    has_text |= !is_blank(rest);
-    cursor.begin_block(rest);
-    while (!rest.empty()) {
-      rest.remove_prefix(parser.write_some(true, rest.data(), rest.size(), error));
-      cursor.reach(rest.data());
-      if (error) refuse(error, rest, cursor.position());
-      if (rest.empty()) break;  // else it stopped at the start of another value
-      if (!cursor.at_line_start()) {
-        throw Malformed("more follows the JSON value on the same line",
-                        "Put each record on a line of its own, or all of them in one list.",
-                        cursor.position());
-      }
+  while (window.next_block()) {
+    has_text |= !is_blank(window.ahead());
+    cursor.begin_block(window.ahead());
+    while (window.has_more_in_block()) {
+      if (parse_stretch(parser, window, cursor)) continue;
+      if (!cursor.at_line_start()) refuse_same_line(window.ahead(), cursor.position());
       if (!std::exchange(has_lines, true)) options.on_lines();
       parser.reset();
     }
     cursor.finish_block();
   }
-  parser.write_some(false, block.data(), 0, error);
-  if (error) throw early_end(has_text, cursor.position());
+  error_code error;
+  parser.write_some(false, window.ahead().data(), 0, error);
+  if (error) refuse_early_end(has_text, cursor.position());
   const bool has_line_end = cursor.at_line_start();
   if (!has_lines && cursor.position().line <= (has_line_end ? 2 : 1))
     options.on_one_line(has_line_end);

@@ -18,7 +18,8 @@ struct JsonOptions {
 
 // Streams UTF-8 JSON or JSON Lines as events. Each top-level object, or item of a top-level list,
 // is a root. A list directly inside a list is an element whose children are named "item". Values
-// arrive as text, and numbers keep the digits that they were written with.
+// arrive as text, and numbers keep the digits that they were written with. NaN, Infinity and
+// -Infinity are strings.
 //
 // Faults are ranked as in parse_xml_stream.
 void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOptions& options);

@@ -199,7 +199,8 @@ void LayoutWalk::finish_value(const Frame& frame) {
   if (keeps_json_types_ && frame.type == StartTag::Type::object) return;
   // What is left is a leaf that is blank, empty or nil.
   const ContentModel* model = layout_[frame.node].model;
-  if (depth_ == 1 || (model != nullptr && !model->value)) return present();
+  const bool is_string = facts_.json && frame.type == StartTag::Type::text;
+  if ((depth_ == 1 && !is_string) || (model != nullptr && !model->value)) return present();
   if (frame.has_attributes && (frame.nil || text.empty())) return;
   store(frame.node, frame.nil ? std::nullopt : std::optional(text));
 }

@@ -166,8 +166,11 @@ class MappedShredder final : private DocumentEvents, public Shredder {
     }
     if (node.deep != nullptr) arrive(*node.deep, scope, tag);
     for (const std::size_t index : node.scopes) {
-      // Like `"lines": []`, JSON's `"lines": null` means that there are none.
-      if (facts_.json && tag.nil && tag.form == StartTag::Form::single) break;
+      // Like `"lines": []`, JSON's `"lines": null` means that there are none. But a key that is
+      // itself a value makes a row.
+      if (facts_.json && tag.nil && tag.form == StartTag::Form::single &&
+          !mapping_.scopes()[index].takes_keys)
+        continue;
       OpenScope& opened = assembler_.open(
           index, frames_.size() - 1, frames_.size() > 1 ? facts_.start_of(tag) : facts_.position());
       if (opened.scope->ups == 0) kind_.see_row();
@@ -175,6 +178,7 @@ class MappedShredder final : private DocumentEvents, public Shredder {
     }
     for (const auto& wanted : node.attributes) capture_attribute(wanted, *scope, tag);
     for (const auto& wanted : node.elements) capture_element(wanted, *scope, tag);
+    for (const std::size_t slot : node.names) capture_name(scope->slots[slot], tag);
   }
 
   bool is_active(const MatchNode& node, const OpenScope* scope) const {
@@ -201,6 +205,14 @@ class MappedShredder final : private DocumentEvents, public Shredder {
       Slot& slot = scope.slots[wanted.slot];
       if (claim(slot)) slot.text += tag.attributes[i].value;
     }
+  }
+
+  [[gnu::noinline]] void capture_name(Slot& slot, const StartTag& tag) {
+    // The document has no name, and that of a JSON record is made up.
+    if (frames_.size() <= (facts_.json ? 2 : 1)) return;
+    // Any file has names, so they only show it to be of the feed if nothing else could.
+    if (mapping_.takes_only_names()) kind_.see_column();
+    if (claim(slot)) slot.text += tag.name.local;
   }
 
   [[gnu::noinline]] void capture_element(const MatchNode::ElementCapture& wanted, OpenScope& scope,

@@ -49,7 +49,7 @@ Path Mapping::parse(const std::string& text) const {
 void Mapping::add_table(const Named<TableSettings>& table, Settings& errors) {
   errors.attempt(table.at, [&] { check_name(table.name, specs_); });
   Path rows = parse(table.value.rows.text);
-  if (!rows.absolute || rows.steps.empty() || rows.attribute) {
+  if (!rows.absolute || rows.steps.empty() || rows.attribute || rows.gives_name) {
     throw Error("`rows` is a path to elements from the root, such as /orders/order, or //order");
   }
   mark_way_to(rows);
@@ -92,22 +92,27 @@ void Mapping::mark_way_to(const Path& rows) {
 void Mapping::add_column(const Named<ColumnSettings>& column) {
   const Path path = parse(column.value.path.text);
   const bool as_xml = column.value.parser.type.kind == Kind::xml;
-  if (as_xml && (path.attribute || format_ == Format::json)) {
+  if (as_xml && (path.attribute || path.gives_name || format_ == Format::json)) {
     throw Error("only an XML element can have the type xml");
   }
   if (path.absolute && path.steps.empty()) throw Error("the path must name the root element");
   keeps_xml_ |= as_xml;
+  takes_only_names_ &= path.gives_name;
 
   Scope& scope = scope_at(path.absolute ? kDocument : path.ups);
   MatchNode* node = scope.columns_root;
   for (const PathStep& step : path.steps) node = &tree_.follow(*node, step);
   if (path.attribute) {
     node->attributes.push_back({*path.attribute, scope.columns.size()});
+  } else if (path.gives_name) {
+    node->names.push_back(scope.columns.size());
+    scope.takes_keys |=
+        scope.ups == 0 && path.steps.empty() && !rows_.back().steps.back().name.local;
   } else {
     node->elements.push_back({scope.columns.size(), column.value.parser.type.kind});
   }
   scope.columns.push_back(tables_.back().columns.size() - 1);
-  scope.known_at_start.push_back(path.attribute && path.steps.empty());
+  scope.known_at_start.push_back((path.attribute || path.gives_name) && path.steps.empty());
 }
 
 void Mapping::add_key(const PlacedText& name) {

@@ -23,7 +23,9 @@ class Mapping {
     int ups = 0;  // kDocument for absolute paths
     MatchNode* columns_root = nullptr;
     std::vector<std::size_t> columns;  // by slot
-    std::vector<bool> known_at_start;  // by slot: an attribute of the element itself
+    std::vector<bool> known_at_start;  // by slot: the name or an attribute of the element itself
+    // Its rows are whatever keys an object has, and it takes their names.
+    bool takes_keys = false;
   };
 
   struct Column {
@@ -54,6 +56,8 @@ class Mapping {
   // True if some table's rows may lie under any root.
   bool takes_any_root() const { return takes_any_root_; }
   bool keeps_xml() const { return keeps_xml_; }
+  // True if every column is a name().
+  bool takes_only_names() const { return takes_only_names_; }
 
  private:
   Path parse(const std::string& text) const;
@@ -75,6 +79,7 @@ class Mapping {
   std::vector<Scope> scopes_;
   bool takes_any_root_ = false;
   bool keeps_xml_ = false;
+  bool takes_only_names_ = true;
 };
 
 }  // namespace millrace

@@ -32,7 +32,7 @@ void MatchTree::find_shortcuts() {
       edges[0].only_takes_values = edges.size() == 1 && edges[0].step.predicates.empty() &&
                                    to.elements.size() == 1 && to.elements[0].kind != Kind::xml &&
                                    !to.leads_on() && to.deep == nullptr && to.scopes.empty() &&
-                                   !to.recognises;
+                                   to.names.empty() && !to.recognises;
     });
   }
 }

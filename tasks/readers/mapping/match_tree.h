@@ -39,6 +39,7 @@ struct MatchNode {
   std::vector<std::size_t> scopes;
   std::vector<AttributeCapture> attributes;
   std::vector<ElementCapture> elements;
+  std::vector<std::size_t> names;             // the slots that take the element's name
   bool recognises = false;                    // shows the document to be of the mapped kind
   std::vector<std::size_t> leads_to_rows_of;  // the tables whose `rows` pass through it
   std::vector<std::size_t> contains_rows_of;  // those for which it is the last step but one

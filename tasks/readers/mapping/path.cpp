@@ -11,6 +11,7 @@ namespace millrace {
 namespace {
 
 constexpr std::string_view kSyntax = "/[]@=:*()|'\" \t\r\n";
+constexpr std::string_view kNameCall = "name()";
 
 class PathParser {
  public:
@@ -18,29 +19,40 @@ class PathParser {
       : text_(text), rest_(trim(text)), prefixes_(prefixes) {}
 
   Path parse() {
+    // XPath 1.0 spells ../name() as name(..).
+    const bool is_call = rest_ != kNameCall && rest_.ends_with(')') && take("name(");
+    if (is_call) rest_ = trim(rest_.substr(0, rest_.size() - 1));
     Path path{.absolute = rest_.starts_with('/')};
-    if (rest_ == "/") return path;
-    for (bool first = true; first || !rest_.empty(); first = false) {
-      const bool any_depth = take("//");
-      if (!any_depth && !take("/") && !first) fail("expected / or the end");
-      if (path.attribute) fail("nothing can follow an attribute");
-      if (any_depth && (rest_.starts_with('@') || at_dots()))
-        fail("an element name must follow //");
-      if (take("@")) {
-        path.attribute = name_test();
-      } else if (!at_dots()) {
-        path.steps.push_back({any_depth, name_test(), predicates()});
-      } else if (take("..")) {
-        if (path.absolute || !path.steps.empty()) fail(".. can only stand at the start");
-        ++path.ups;
-      } else {
-        take(".");
-      }
+    if (rest_ != "/") {
+      for (bool first = true; first || !rest_.empty(); first = false) add_step(path, first);
     }
+    if (is_call && (path.attribute || path.gives_name)) fail("name() takes a path to an element");
+    path.gives_name |= is_call;
     return path;
   }
 
  private:
+  void add_step(Path& path, bool first) {
+    const bool any_depth = take("//");
+    if (!any_depth && !take("/") && !first) fail("expected / or the end");
+    if (path.attribute) fail("nothing can follow an attribute");
+    if (path.gives_name) fail("nothing can follow name()");
+    if (any_depth && (rest_.starts_with('@') || rest_.starts_with(kNameCall) || at_dots()))
+      fail("an element name must follow //");
+    if (take("@")) {
+      path.attribute = name_test();
+    } else if (take(kNameCall)) {
+      path.gives_name = true;
+    } else if (!at_dots()) {
+      path.steps.push_back({any_depth, name_test(), predicates()});
+    } else if (take("..")) {
+      if (path.absolute || !path.steps.empty()) fail(".. can only stand at the start");
+      ++path.ups;
+    } else {
+      take(".");
+    }
+  }
+
   [[noreturn]] void fail(std::string_view problem) const {
     throw Error(fmt::format("in the path {}, at {}: {}", in_quotes(text_),
                             rest_.empty() ? "its end" : in_quotes(rest_), problem));
@@ -76,7 +88,7 @@ class PathParser {
     const std::string_view name = rest_.substr(0, rest_.find_first_of(kSyntax));
     if (name.empty()) fail("expected a name");
     if (rest_.substr(name.size()).starts_with('(')) {
-      fail("functions are not supported; a path to an element already gives its text");
+      fail("the only function is name(), at the end; a path to an element already gives its text");
     }
     rest_.remove_prefix(name.size());
     return std::string(name);

@@ -45,6 +45,7 @@ struct Path {
   int ups = 0;  // leading `..`
   std::vector<PathStep> steps;
   std::optional<NameTest> attribute;
+  bool gives_name = false;  // name(): the value is the name of the element that it leads to
 
   using Prefixes = std::map<std::string, std::string, std::less<>>;
   // With no `prefixes` at all, a prefix in the path is ignored. Throws Error.

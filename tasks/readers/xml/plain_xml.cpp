@@ -137,6 +137,7 @@ bool PlainXml::starts_plain() {
   if (uncut_.empty() && rest_ != nullptr) read_on();
   const std::string_view bytes = uncut_;
   take(uncut_, kUtf8Mark);
+  take_blanks(uncut_);
   if (!take_usual_declaration(uncut_)) return false;
   take_blanks(uncut_);
   opening_ = bytes.substr(0, bytes.size() - uncut_.size());

@@ -12,9 +12,11 @@
 #include <vector>
 
 #include "tasks/readers/held_back_fault.h"
+#include "tasks/readers/xml/dtd.h"
 #include "tasks/readers/xml/leaf_finder.h"
 #include "tasks/readers/xml/libxml.h"
 #include "tasks/readers/xml/xml_faults.h"
+#include "tasks/readers/xml/xml_opening.h"
 #include "tasks/readers/xsd/validation.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
@@ -25,7 +27,6 @@ namespace {
 // libxml2's own bounds would refuse a value of 10 MB, so they are lifted and ours apply.
 constexpr int kOptions = XML_PARSE_NOENT | XML_PARSE_NONET | XML_PARSE_HUGE;
 constexpr std::uint64_t kEntityExpansion = 10;
-constexpr std::uint64_t kBytesPerReference = 16;  // so that empty entities are bounded too
 
 // One parse. libxml2 is C and cannot be unwound through: a callback that fails keeps its
 // exception, and from then on the input ends and no entity exists, so the parser soon returns.
@@ -40,8 +41,10 @@ class Parse final : public Locator {
         block_(1U << 16U) {}
 
   void run() {
-    unread_ = {block_.data(), bytes_.fill(block_)};
+    const XmlOpening opening = read_xml_opening(bytes_, block_);
+    unread_ = opening.bytes;
     if (auto fault = fault_in_opening(unread_.substr(0, 256), options_.decoded)) {
+      fault->at = opening.at;
       throw BadData(std::move(*fault));
     }
     if (options_.validator != nullptr) validation_.emplace(*options_.validator, *this);
@@ -51,6 +54,8 @@ class Parse final : public Locator {
         xmlCreateIOParserCtxt(&handler, this, on_read, nullptr, this, XML_CHAR_ENCODING_NONE));
     if (!context_) throw std::bad_alloc();
     xmlCtxtUseOptions(context_.get(), kOptions | (options_.decoded ? XML_PARSE_IGNORE_ENC : 0));
+    context_->input->line = static_cast<int>(opening.at.line);
+    context_->input->col = static_cast<int>(opening.at.column);
 
     events_.begin_document({.locator = this});
     xmlParseDocument(context_.get());
@@ -95,13 +100,19 @@ class Parse final : public Locator {
     return input->cur < input->end ? view(input->cur, input->end) : std::string_view();
   }
 
-  void malformed(int code, std::string_view message) {
+  void malformed(int code, std::string_view message, int number = 0) {
     if (failed()) return;
     const std::string_view rest = unparsed();
     // The US-ASCII decoder stops without an error. Three bytes may be a character that is cut off.
     const xmlParserInputBuffer* source = context_->inputTab[0]->buf;
     undecodable_ |= rest.empty() && source != nullptr && xmlBufUse(source->raw) > 3;
-    malformed_ = explain_xml_error(undecodable_ ? XML_I18N_CONV_FAILED : code, message, rest);
+    malformed_ = explain_xml_error(
+        {.code = undecodable_ ? XML_I18N_CONV_FAILED : code,
+         .message = message,
+         .number = number,
+         .rest = rest,
+         .encoding = source != nullptr && source->encoder != nullptr ? source->encoder->name : "",
+         .has_root = has_root_});
     malformed_->at = position();
     malformed_->ends_early = !undecodable_ && may_be_cut_off(code, rest);
     if (open_.empty()) return;
@@ -158,7 +169,7 @@ class Parse final : public Locator {
     if (error->domain == XML_FROM_I18N || error->domain == XML_FROM_IO) {
       parse.undecodable_ = true;
     } else {
-      parse.malformed(error->code, error->message != nullptr ? error->message : "");
+      parse.malformed(error->code, error->message != nullptr ? error->message : "", error->int1);
     }
   }
 
@@ -186,6 +197,7 @@ class Parse final : public Locator {
     parse.guarded([&] {
       if (parse.open_.size() == kMaxNesting) throw OverLimit::nesting(parse.position());
       parse.open_.push_back({local, prefix, parse.position().line});
+      parse.has_root_ = true;
       // A DTD's default values multiply just as entities do.
       for (std::ptrdiff_t i = attribute_count - defaulted; i < attribute_count; ++i) {
         parse.count_expansion(view(attributes[i * 5 + 3], attributes[i * 5 + 4]).size());
@@ -253,20 +265,11 @@ class Parse final : public Locator {
     });
   }
 
-  // An external entity is never made known to libxml2 as such, so it cannot be fetched.
   static void on_entity(void* data, const xmlChar* name, int type, const xmlChar* /*public_id*/,
                         const xmlChar* /*system_id*/, xmlChar* content) {
     Parse& parse = self(data);
-    xmlChar nothing = 0;
-    if (type == XML_EXTERNAL_PARAMETER_ENTITY) {
-      type = XML_INTERNAL_PARAMETER_ENTITY;
-      content = &nothing;
-    }
-    if (type == XML_INTERNAL_GENERAL_ENTITY || type == XML_INTERNAL_PARAMETER_ENTITY) {
-      xmlSAX2EntityDecl(parse.context_.get(), name, type, nullptr, nullptr, content);
-    } else {
+    if (!declare_without_files(*parse.context_, name, type, content))
       parse.guarded([&] { parse.external_entities_.emplace(view(name)); });
-    }
   }
 
   void count_expansion(std::uint64_t bytes) {
@@ -278,29 +281,35 @@ class Parse final : public Locator {
 
   xmlEntity* expand(xmlEntity* entity) {
     if (entity == nullptr) return nullptr;
-    guarded(
-        [&] { count_expansion(static_cast<std::uint64_t>(entity->length) + kBytesPerReference); });
+    guarded([&] { count_expansion(cost_of_reference(*entity)); });
     return failed() ? nullptr : entity;
   }
 
   static xmlEntity* on_reference(void* data, const xmlChar* name) {
     Parse& parse = self(data);
     xmlEntity* entity = xmlGetDocEntity(parse.context_->myDoc, name);
-    if (entity == nullptr && parse.context_->inSubset == 0) {
-      parse.guarded([&] { parse.refuse_entity(std::string(view(name))); });
-    }
+    if (entity == nullptr) parse.guarded([&] { entity = parse.take_from_dtd(name); });
     return parse.expand(entity);
   }
 
-  [[noreturn]] void refuse_entity(const std::string& name) const {
-    if (external_entities_.contains(name)) {
-      throw BadData(fmt::format("&{}; is an external entity, and those are never opened", name),
-                    "Have the sender put its text into the file.", position());
+  // Declares an entity that the document does not. Only within the DOCTYPE may it stay unknown.
+  xmlEntity* take_from_dtd(const xmlChar* name) {
+    const bool is_external = external_entities_.contains(view(name));
+    const Dtd::Entity* known =
+        options_.dtd != nullptr && !is_external ? options_.dtd->find(view(name)) : nullptr;
+    if (known == nullptr || !known->has_value()) {
+      if (context_->inSubset != 0) return nullptr;
+      if (is_external || known != nullptr) throw BadData(external_entity(view(name), position()));
+      throw Malformed(undeclared_entity(view(name), options_.dtd, position()));
     }
-    throw Malformed(fmt::format("the entity &{}; is not declared in the file", name),
-                    "Write the character itself or its number, such as &#160;. An outside DTD is "
-                    "never read.",
-                    position());
+    xmlDoc* document = context_->myDoc;
+    if (document != nullptr && document->intSubset == nullptr)
+      xmlCreateIntSubset(document, nullptr, nullptr, nullptr);
+    xmlEntity* entity =
+        xmlAddDocEntity(document, name, XML_INTERNAL_GENERAL_ENTITY, nullptr, nullptr,
+                        reinterpret_cast<const xmlChar*>((*known)->c_str()));
+    if (entity == nullptr) throw std::bad_alloc();
+    return entity;
   }
 
   static xmlSAXHandler make_handler() {
@@ -331,19 +340,13 @@ class Parse final : public Locator {
     const xmlChar* prefix;
     std::int64_t line;
   };
-  struct FreeContext {
-    void operator()(xmlParserCtxt* context) const {
-      xmlFreeDoc(context->myDoc);
-      xmlFreeParserCtxt(context);
-    }
-  };
 
   ByteStream& bytes_;
   DocumentEvents& events_;
   LeafFinder leaves_;
   XmlOptions options_;
   bool needs_lines_;
-  std::unique_ptr<xmlParserCtxt, FreeContext> context_;
+  ParserContext context_;
   std::optional<Validation> validation_;
 
   std::vector<char> block_;  // libxml2 asks for 4,000 bytes at a time
@@ -352,11 +355,12 @@ class Parse final : public Locator {
   std::uint64_t bytes_since_event_ = 0;
   std::uint64_t expanded_ = 0;
   std::vector<OpenElement> open_;
+  bool has_root_ = false;
   const xmlChar* latest_uri_ = nullptr;
   std::string_view latest_uri_view_;
   std::vector<Attribute> attributes_;
   std::vector<NamespaceDeclaration> declarations_;
-  std::set<std::string> external_entities_;
+  std::set<std::string, std::less<>> external_entities_;
 
   std::exception_ptr thrown_;
   HeldBackFault held_back_;

@@ -5,11 +5,13 @@
 
 namespace millrace {
 
+class Dtd;
 class SchemaValidator;
 
 struct XmlOptions {
   bool decoded = false;  // the stream is UTF-8, whatever its declaration says
   const SchemaValidator* validator = nullptr;
+  const Dtd* dtd = nullptr;  // has the entities that a document does not declare itself
 };
 
 // Parses with libxml2, which defines what a file means. Memory does not grow with the document,

@@ -22,13 +22,16 @@ class ReadDocuments final : public ReadStep {
   }
 
   std::vector<std::string> own_files() const override {
-    return parser_.schema ? parser_.schema->files() : std::vector<std::string>();
+    auto files = parser_.schema ? parser_.schema->files() : std::vector<std::string>();
+    if (parser_.dtd) files.push_back(parser_.dtd->path());
+    return files;
   }
 
  private:
   void declare_own(Settings& settings) override {
     MappingSettings mapping;
     std::optional<PathSetting> schema;
+    std::optional<PathSetting> dtd;
     input.declare(settings);
     settings.optional("tables", mapping.tables,
                       "The mapping, by table name. Without it, tables are laid out automatically.");
@@ -38,6 +41,7 @@ class ReadDocuments final : public ReadStep {
       settings.optional("schema", schema,
                         "An XSD to validate each file against. Without `tables`, it also gives "
                         "repetition and types.");
+      settings.optional("dtd", dtd, "A local DTD, for the entities that the files do not declare.");
     } else {
       settings.optional("root", parser_.record_name, "Without `tables`: the top table's name.");
     }
@@ -50,6 +54,7 @@ class ReadDocuments final : public ReadStep {
     if (schema) {
       settings.attempt("schema", [&] { parser_.schema = std::make_shared<Schema>(schema->path); });
     }
+    if (dtd) settings.attempt("dtd", [&] { parser_.dtd = std::make_shared<Dtd>(dtd->path); });
     if (settings.given("tables")) compile(mapping, settings);
   }
 
