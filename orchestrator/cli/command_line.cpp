@@ -252,9 +252,10 @@ class CommandLine {
 
     CLI::App& init = add("init", "Print a workflow with a mapping that fits sample files",
                          [this] { return init_command(init_, invocation_); });
-    init.add_option("SAMPLE", init_.samples, "XML, JSON or CSV files, or a folder of them")
+    init.add_option("SAMPLE", init_.samples, "XML, JSON or CSV files, a staging folder or its archive")
         ->required()
         ->type_name("");
+    add_list(init, "--match", init_.match, "GLOB", "Names to take from a folder");
     add_read_options(init, init_.read);
 
     add("schema", "Print the workflow file's JSON Schema", [this] {

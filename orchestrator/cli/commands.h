@@ -97,6 +97,7 @@ int link_command(const Invocation& invocation);
 
 struct InitArguments {
   std::vector<std::string> samples;
+  std::vector<std::string> match;
   ReadArguments read;
 };
 int init_command(const InitArguments& arguments, const Invocation& invocation);

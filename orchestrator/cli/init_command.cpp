@@ -1,131 +1,38 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ostream>
-#include <set>
-
 #include <array>
+#include <ostream>
 
 #include "orchestrator/cli/read_arguments.h"
-#include "tasks/interface/local_delivery.h"
-#include "tasks/readers/draft/csv_draft.h"
-#include "tasks/readers/draft/mapping_draft.h"
+#include "orchestrator/cli/sample_files.h"
+#include "tasks/readers/draft/feed_draft.h"
+#include "tasks/readers/draft/yaml_text.h"
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
 
-// A folder stands for the files in it whose extension we know.
-std::vector<std::string> sample_paths(const std::vector<std::string>& given, Disk& disk) {
-  std::vector<std::string> paths;
-  for (const std::string& sample : given) {
-    const std::string path = real_path(sample);
-    const auto info = disk.stat(path);
-    if (!info) throw UsageError(fmt::format("error: there is no file {}", printable(sample)));
-    if (info->type != FileType::folder) {
-      paths.push_back(path);
-      continue;
-    }
-    for (const FolderEntry& entry : disk.list(path)) {
-      const bool known = std::ranges::any_of(
-          known_file_patterns(),
-          [&](const std::string& pattern) { return glob_matches(pattern, entry.name); });
-      if (known && entry.type == FileType::regular && !entry.name.starts_with('.')) {
-        paths.push_back(path + "/" + entry.name);
-      }
-    }
-  }
-  if (paths.empty())
-    throw UsageError(
-        fmt::format("error: {} has no XML, JSON or CSV file to go by; name files of other "
-                    "extensions one by one",
-                    printable(given[0])));
-  std::ranges::sort(paths);
-  return paths;
-}
-
-std::string patterns_for(const std::vector<std::string>& paths) {
-  std::set<std::string> patterns;
-  for (const std::string& path : paths) {
-    const std::string_view name = file_name_of(path);
-    const std::size_t dot =
-        (packing_of(name) == Packing::gzip ? unpacked_name(name) : name).rfind('.');
-    patterns.insert(yaml_text(dot == std::string_view::npos ? "*" : "*" + lower(name.substr(dot))));
-  }
-  const std::string listed = join({patterns.begin(), patterns.end()}, ", ");
-  return patterns.size() == 1 ? listed : "[" + listed + "]";
-}
-
-std::string reader_options(const ReadArguments& read) {
-  std::string text;
-  const auto option = [&](std::string_view name, const std::string& value) {
-    if (!value.empty()) text += fmt::format("        {}: {}\n", name, value);
-  };
-  std::vector<std::string> members;
-  for (const std::string& pattern : read.members) members.push_back(yaml_text(pattern));
-  option("encoding", read.encoding.empty() ? "" : yaml_text(read.encoding));
-  option("schema", read.schema.empty() ? "" : yaml_text(read.schema));
-  option("dtd", read.dtd.empty() ? "" : yaml_text(read.dtd));
-  option("members", members.empty() ? "" : "[" + join(members, ", ") + "]");
-  option("delimiter", read.delimiter.empty() ? "" : yaml_text(read.delimiter));
-  option("header_line", read.header_line > 0 ? std::to_string(read.header_line) : "");
-  option("max_expansion", read.max_expansion > 0 ? std::to_string(read.max_expansion) : "");
-  return text;
-}
-
-template <typename Draft>
-void add_samples(Draft& draft, const std::vector<std::string>& paths,
-                 const Invocation& invocation) {
-  for (const std::string& path : paths) {
-    const std::string name(file_name_of(path));
-    const LocalDelivery sample(invocation.disk,
-                               {std::make_shared<Source>(Source{parent_of(path)}), name, name,
-                                invocation.disk.stat(path).value_or(FileInfo())});
-    try {
-      draft.add_sample(sample, invocation.stop);
-    } catch (const BadData& bad) {
-      throw Error(fmt::format("{}: {}. {}{}", shown_path(path), bad.fault.summary(),
-                              bad.fault.remedy,
-                              paths.size() > 1 ? " Or name only the other samples." : ""));
-    }
-  }
-}
-
-MappingDraft::Result draft_from(const std::vector<std::string>& paths, const ParserSettings& parser,
-                                bool folds_recursion, const Invocation& invocation) {
-  const auto csv_files = std::ranges::count(
-      paths, Format::csv, [](const std::string& path) { return format_of(unpacked_name(path)); });
-  if (csv_files == std::ssize(paths)) {
-    CsvDraft draft(parser);
-    add_samples(draft, paths, invocation);
-    return {parser.record_name, Format::csv, draft.finish("        ")};
-  }
-  if (csv_files > 0)
-    throw Error(
-        "the samples mix CSV with other formats, and a mapping is for one; give them apart");
-  MappingDraft draft(parser, folds_recursion);
-  add_samples(draft, paths, invocation);
-  return draft.is_ambiguous() ? draft_from(paths, parser, false, invocation)
-                              : draft.finish("        ");
-}
-
+constexpr std::size_t kMostRemarks = 20;
 constexpr auto kReaders = std::to_array<std::string_view>({"read_xml", "read_json", "read_csv"});
-constexpr std::string_view kRepeatRemark =
-    "        # An element that no sample repeats is a column, so a file that repeats it is "
-    "refused.\n";
+constexpr auto kFormatNames = std::to_array<std::string_view>({"XML", "JSON", "CSV"});
+const std::string kStepIndent(8, ' ');
+
 constexpr std::string_view kWorkflow =
     R"(# A workflow fitted to {count}. Save it, then: millrace run FILE
 # Relative paths start at this file's folder.
-name: wf_{name}
+{remarks}name: wf_{name}
 staging:
   # Files arrive here, and move on to archive/ or quarantine/ inside it.
   path: {staging}
-  match: {match}
+{staging_options}  match: {match}
 tasks:
-  - name: s_{name}
+{sessions})";
+
+constexpr std::string_view kSession = R"(  - name: {session}
     type: session
-    into: warehouse.db
+    into: {into}
     steps:
       - name: {step}
         type: {reader}
@@ -133,30 +40,127 @@ tasks:
 {remark}        # Add `key: [column]` {where} to upsert its rows.
 {mapping})";
 
+constexpr std::string_view kRepeatRemark =
+    "        # An element that no sample repeats is a column, so a file that repeats it is "
+    "refused.\n";
+
+// The options that were given, as far as this reader has such settings.
+std::string reader_options(const ReadArguments& read, const ReaderDraft& reader) {
+  std::string text;
+  const auto option = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) text += fmt::format("{}{}: {}\n", kStepIndent, name, yaml_text(value));
+  };
+  option("encoding", read.encoding);
+  if (!reader.members.empty())
+    text += fmt::format("{}members: {}\n", kStepIndent, yaml_texts(reader.members));
+  option("max_expansion", read.max_expansion > 0 ? std::to_string(read.max_expansion) : "");
+  if (reader.format == Format::xml) {
+    option("schema", read.schema);
+    option("dtd", read.dtd);
+  }
+  if (reader.format == Format::csv) {
+    option("delimiter", read.delimiter);
+    option("header_line", read.header_line > 0 ? std::to_string(read.header_line) : "");
+  }
+  return text;
+}
+
+std::string session_yaml(const ReadArguments& read, const ReaderDraft& reader,
+                         const std::string& into) {
+  const bool is_csv = reader.format == Format::csv;
+  return fmt::format(
+      kSession, fmt::arg("session", yaml_text("s_" + reader.name)), fmt::arg("into", into),
+      fmt::arg("step", is_csv ? yaml_text(reader.name) : "feed"),
+      fmt::arg("reader", kReaders.at(static_cast<std::size_t>(reader.format))),
+      fmt::arg("options", reader_options(read, reader)),
+      fmt::arg("remark", reader.format == Format::xml ? kRepeatRemark : ""),
+      fmt::arg("where", is_csv ? "to the step" : "to a table"), fmt::arg("mapping", reader.yaml));
+}
+
+std::string staging_options(const SampleFiles& files) {
+  std::string text = files.is_recursive ? "  recursive: true\n" : "";
+  if (!files.archive.empty()) text += "  archive: " + yaml_text(files.archive) + "\n";
+  return text;
+}
+
+// The tables of an earlier load have the same names, with other types and the same rows.
+std::string database_for(const FeedDraft& draft, Disk& disk) {
+  const bool follows_a_load = std::ranges::any_of(draft.samples, &Sample::is_archived) &&
+                              disk.stat(real_path("warehouse.db"));
+  return follows_a_load ? "typed.db  # warehouse.db may have these tables already" : "warehouse.db";
+}
+
+std::string describe_unreadable(const UnreadableSample& sample) {
+  return std::string(trim(fmt::format("{}: {}. {}", shown_path(sample.path),
+                                      sample.fault.summary(), sample.fault.remedy)));
+}
+
+std::string shell_word(std::string_view text) {
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+std::string describe_other_feed(const OtherFeed& other, const FeedDraft& draft) {
+  const DocumentKind& kind = other.kinds[0];
+  std::string content(kFormatNames.at(static_cast<std::size_t>(kind.format)));
+  if (kind.format == draft.readers[0].format) content += " with other columns";
+  if (other.kinds.size() > 1 || draft.readers.size() > 1) content = "other documents";
+
+  std::string options;
+  for (const std::string& pattern : other.match) options += " --match " + shell_word(pattern);
+  // Two workflows must not both call their table `records`.
+  if (other.kinds.size() == 1 && kind.format != Format::xml)
+    options += " --root " + table_name_for(kind);
+  const std::int64_t more = std::ssize(other.names) - 1;
+  return fmt::format("{}{}: {}. For a second workflow, give init{}", other.names[0],
+                     more > 0 ? " and " + grouped(more) + " more" : "", content, options);
+}
+
+// They are comments on stderr too, so that the draft stays valid where both streams go to one file.
+std::string remarks_on_other_samples(const FeedDraft& draft) {
+  std::vector<std::string> remarks;
+  for (const OtherFeed& other : draft.others) remarks.push_back(describe_other_feed(other, draft));
+  std::ranges::transform(draft.unreadable, std::back_inserter(remarks), describe_unreadable);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(remarks.size(), kMostRemarks); ++i)
+    text += "# Left out: " + printable(remarks[i]) + "\n";
+  if (remarks.size() > kMostRemarks)
+    text += fmt::format("# Left out: {} more.\n", remarks.size() - kMostRemarks);
+  return text;
+}
+
 }  // namespace
 
 int init_command(const InitArguments& arguments, const Invocation& invocation) {
-  const std::vector<std::string> paths = sample_paths(arguments.samples, invocation.disk);
+  const SampleFiles files = find_sample_files(arguments, invocation.disk);
   ParserSettings parser;
   try {
     parser = parser_settings(arguments.read);
   } catch (const Error& error) {
     throw UsageError(fmt::format("error: {}", error.what()));
   }
-  const MappingDraft::Result result = draft_from(paths, parser, true, invocation);
-  const bool is_csv = result.format == Format::csv;
-  const bool is_folder =
-      arguments.samples.size() == 1 && paths[0] != real_path(arguments.samples[0]);
+  const FeedDraft draft =
+      draft_feed(files.samples, files.unmatched, parser, kStepIndent, invocation.stop);
+  if (draft.readers.empty()) {
+    const std::string first = describe_unreadable(draft.unreadable[0]);
+    throw Error(draft.unreadable.size() > 1 ? "no sample can be read. " + first : first);
+  }
+
+  std::string sessions;
+  for (const ReaderDraft& reader : draft.readers)
+    sessions += session_yaml(arguments.read, reader, database_for(draft, invocation.disk));
+  const bool keeps_match = !arguments.match.empty() && draft.others.empty();
+  const std::string remarks = remarks_on_other_samples(draft);
   invocation.out << fmt::format(
-      kWorkflow, fmt::arg("count", counted(std::ssize(paths), "sample")),
-      fmt::arg("name", result.name),
-      fmt::arg("staging", yaml_text(is_folder ? arguments.samples[0] : "staging")),
-      fmt::arg("match", patterns_for(paths)),
-      fmt::arg("reader", kReaders.at(static_cast<std::size_t>(result.format))),
-      fmt::arg("step", is_csv ? yaml_text(result.name) : "feed"),
-      fmt::arg("where", is_csv ? "to the step" : "to a table"),
-      fmt::arg("remark", is_csv ? "" : kRepeatRemark),
-      fmt::arg("options", reader_options(arguments.read)), fmt::arg("mapping", result.yaml));
+      kWorkflow, fmt::arg("count", counted(std::ssize(draft.samples), "sample")),
+      fmt::arg("remarks", remarks), fmt::arg("name", draft.readers[0].name),
+      fmt::arg("staging", yaml_text(files.staging)),
+      fmt::arg("staging_options", staging_options(files)),
+      fmt::arg("match", yaml_texts(keeps_match ? arguments.match : draft.match)),
+      fmt::arg("sessions", sessions));
+  invocation.out.flush();
+  invocation.err << remarks;
   return 0;
 }
 

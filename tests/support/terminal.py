@@ -2,8 +2,8 @@
 
     terminal.py [STEP...] -- COMMAND...
 
-The steps are taken in order. `see:TEXT` waits until the text has been shown, `key:enter`, `key:ctrl-c`
-and `key:ctrl-d` press a key, and `do:COMMAND` runs a shell command beside it. The exit code is the
+The steps are taken in order. `see:TEXT` waits until the text has been shown, `key:enter` and
+`key:ctrl-c` press a key, and `do:COMMAND` runs a shell command beside it. The exit code is the
 command's.
 """
 
@@ -12,7 +12,7 @@ import pty
 import subprocess
 import sys
 
-KEYS = {"enter": b"\r", "ctrl-c": b"\x03", "ctrl-d": b"\x04"}
+KEYS = {"enter": b"\r", "ctrl-c": b"\x03"}
 WIPE_LINE = "\r\033[K"
 
 

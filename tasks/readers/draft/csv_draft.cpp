@@ -4,10 +4,14 @@
 
 #include "tasks/readers/csv/csv_document.h"
 #include "tasks/readers/csv/csv_names.h"
-#include "tasks/readers/draft/mapping_draft.h"
+#include "tasks/readers/draft/yaml_text.h"
 #include "tasks/rows/value_parser.h"
 
 namespace millrace {
+
+std::vector<std::string> sample_headers(const Document& document, const ParserSettings& parser) {
+  return CsvDocument(document, parser.encoding, parser.csv, {}).headers();
+}
 
 void CsvDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
   std::vector<char> buffer;

@@ -8,6 +8,9 @@
 
 namespace millrace {
 
+// The headers that a draft would find in a document. Throws BadData.
+std::vector<std::string> sample_headers(const Document& document, const ParserSettings& parser);
+
 // Writes out the `columns` of a read_csv step that fit sample files.
 class CsvDraft {
  public:

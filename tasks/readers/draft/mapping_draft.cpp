@@ -5,39 +5,49 @@
 #include <algorithm>
 #include <set>
 
+#include "tasks/readers/draft/yaml_text.h"
 #include "tasks/readers/layout/growth.h"
 #include "tasks/readers/layout/namespaces.h"
+#include "tasks/readers/layout/naming.h"
 #include "tasks/readers/layout/survey.h"
 #include "tasks/readers/mapping/path.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
+namespace {
 
-std::string yaml_text(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) || !is_ascii(c) ||
-           std::string_view("_-./@").find(c) != std::string_view::npos;
-  };
-  const std::string words = " null true false yes no on off y n ";
-  if (!text.empty() && text[0] != '@' && text[0] != '-' && std::ranges::all_of(text, is_plain) &&
-      words.find(" " + lower(text) + " ") == std::string::npos) {
-    return std::string(text);
-  }
-  std::string quoted = "\"";
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"' || text[i] == '\\') quoted += '\\';
-    if (text.substr(i).starts_with("${")) quoted += '$';
-    quoted += is_ascii(text[i]) ? printable(text.substr(i, 1)) : std::string(1, text[i]);
-  }
-  return quoted + '"';
+bool has_child_elements(const Layout& layout, int node) {
+  return std::ranges::any_of(layout[node].children,
+                             [&](int child) { return !layout[child].entry.attribute; });
 }
+
+// The name that says what a node's values are. That of `<amount><value>` is its parent's.
+std::string telling_name(const Layout& layout, int node) {
+  const PathEntry& entry = layout[node].entry;
+  std::string name = snake_case(entry.name);
+  const bool says_nothing = name == "value" || name == "item";
+  return says_nothing && entry.parent != kNoNode ? telling_name(layout, entry.parent) : name;
+}
+
+// As <order> in <orders> or <orderList>, and <InvoiceLine> are. A sample with only one of them
+// would otherwise give a mapping that refuses most files of its feed.
+bool is_named_as_one_of_many(const Layout& layout, int node) {
+  const PathEntry& entry = layout[node].entry;
+  if (entry.parent == kNoNode || !has_child_elements(layout, node)) return false;
+  const std::string name = snake_case(entry.name);
+  const std::string parent = snake_case(layout[entry.parent].entry.name);
+  return name.ends_with("_line") || parent == name + "s" || parent == name + "es" ||
+         parent == name + "_list";
+}
+
+}  // namespace
 
 void MappingDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
   std::vector<char> buffer;
   Content content(sample, buffer, stop);
   Survey survey(layout_,
                 {.on_node = [&](int node, std::string_view uri) { uris_[node] = uri; },
-                 .on_value = [&](int node, std::string_view text) { guesses_[node].add(text); }},
+                 .on_value = [&](int node, std::string_view text, StartTag::Type type) { guesses_[node].add(text, type == StartTag::Type::number); }},
                 folds_recursion_);
   DocumentParser(parser_).parse(
       content, [&]() -> DocumentEvents& { return survey; }, nullptr);
@@ -91,50 +101,47 @@ std::string MappingDraft::column_path(int node, int owner) {
 }
 
 bool MappingDraft::is_json() const {
-  return layout_[0].entry.space == kJsonSpace;
+  return parser_.format == Format::json;
+}
+
+std::string MappingDraft::column_yaml(int node, int owner) {
+  const bool is_container = has_child_elements(layout_, node);
+  std::string path = column_path(node, owner);
+  if (is_container && is_json()) path = node == owner ? "text()" : path + "/text()";
+  // The text of an XML element includes that of its children, and so has no type.
+  if (is_container && !is_json()) return yaml_text(path);
+
+  const TypeGuess& guess = guesses_[node];
+  const ColumnType type =
+      parser_.schema ? layout_[node].entry.type : guess.type(telling_name(layout_, node));
+  if (type.kind == Kind::text) return yaml_text(path);
+  const bool may_be_code = !parser_.schema && guess.may_be_code(type);
+  return fmt::format("{{path: {}, type: {}{}}}", yaml_text(path), yaml_text(type.name()),
+                     may_be_code ? ", leading_zeros: false" : "");
 }
 
 std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
   std::string columns;
-  std::string remarks;
   for (int node = 0; node < layout_.size(); ++node) {
     const PathEntry& entry = layout_[node].entry;
     if (entry.column.empty() || layout_.owner(node) != owner) continue;
-    const bool is_container = std::ranges::any_of(
-        layout_[node].children, [&](int child) { return !layout_[child].entry.attribute; });
-    // One that was merely empty in a sample has no text of its own to map.
-    if (is_container && !entry.mixed && !guesses_[node].has_values()) continue;
-    const ColumnType type = parser_.schema ? entry.type : guesses_[node].type(entry.column);
-    const std::string path = yaml_text(column_path(node, owner));
-    if (is_container && is_json()) {
-      remarks += fmt::format(
-          "{}    # Left out: {} where it is a value, since elsewhere it is an object.\n", indent,
-          path);
-      continue;
-    }
-    columns += fmt::format(
-        "{}      {}: {}\n", indent, yaml_text(entry.column),
-        type.kind == Kind::text || is_container
-            ? path
-            : fmt::format(
-                  "{{path: {}, type: {}{}}}", path, yaml_text(type.name()),
-                  type.kind == Kind::integer && !parser_.schema ? ", leading_zeros: false" : ""));
+    // A container that was merely empty in a sample has no text of its own to map.
+    if (has_child_elements(layout_, node) && !entry.mixed && !guesses_[node].has_values()) continue;
+    columns +=
+        fmt::format("{}      {}: {}\n", indent, yaml_text(entry.column), column_yaml(node, owner));
   }
   const std::string rows = rows_path(owner);
-  return fmt::format("{0}  {1}:\n{0}    rows: {2}\n{5}{0}    columns:{3}\n{4}", indent,
+  return fmt::format("{0}  {1}:\n{0}    rows: {2}\n{0}    columns:{3}\n{4}", indent,
                      yaml_text(layout_[owner].entry.rows_table),
-                     yaml_text(rows.empty() ? "/" : rows), columns.empty() ? " {}" : "", columns,
-                     remarks);
+                     yaml_text(rows.empty() ? "/" : rows), columns.empty() ? " {}" : "", columns);
 }
 
 MappingDraft::Result MappingDraft::finish(const std::string& indent) {
   const std::vector<int>& roots = layout_[kNoNode].children;
-  const auto record_names = std::ranges::count_if(
-      roots, [&](int root) { return layout_[root].entry.space == kJsonSpace; });
   if (roots.empty()) throw Error("the samples hold no record; give one that does");
-  if (record_names > 0 && record_names < std::ssize(roots)) {
-    throw Error("the samples mix XML and JSON, and a mapping is for one; give them apart");
-  }
+  // JSON shows its lists, and a schema says what repeats.
+  for (int node = 0; node < layout_.size() && !is_json() && !parser_.schema; ++node)
+    layout_[node].repeats |= is_named_as_one_of_many(layout_, node);
   name_layout(layout_);
   std::string tables = indent + "tables:\n";
   for (int node = 0; node < layout_.size(); ++node) {
@@ -144,8 +151,7 @@ MappingDraft::Result MappingDraft::finish(const std::string& indent) {
   for (const auto& [uri, prefix] : prefixes_) {
     namespaces += fmt::format("{}  {}: {}\n", indent, prefix, yaml_text(uri));
   }
-  return {layout_[roots[0]].entry.rows_table, is_json() ? Format::json : Format::xml,
-          namespaces + tables};
+  return {layout_[roots[0]].entry.rows_table, namespaces + tables};
 }
 
 }  // namespace millrace

@@ -9,13 +9,10 @@
 
 namespace millrace {
 
-// `text` as one value of a workflow file, in quotes where YAML or ${} would read it otherwise.
-std::string yaml_text(std::string_view text);
-
 // Writes out, as a mapping that can be edited, the tables that samples would get automatically.
 class MappingDraft {
  public:
-  // With `folds_recursion`, an element that contains itself gets one table for every depth.
+  // `parser` must give the format. With `folds_recursion`, an element that contains itself gets one table for every depth.
   MappingDraft(const ParserSettings& parser, bool folds_recursion)
       : parser_(parser), folds_recursion_(folds_recursion), layout_({}, parser.schema.get()) {}
 
@@ -27,10 +24,9 @@ class MappingDraft {
 
   struct Result {
     std::string name;  // of the first table
-    Format format;
     std::string yaml;  // the `namespaces` and `tables` settings
   };
-  // Throws Error if the samples mix formats or hold no record.
+  // Throws Error if the samples hold no record.
   Result finish(const std::string& indent);
 
  private:
@@ -38,6 +34,7 @@ class MappingDraft {
   std::string step(int node);
   std::string rows_path(int node);
   std::string column_path(int node, int owner);
+  std::string column_yaml(int node, int owner);
   std::string table_yaml(int owner, const std::string& indent);
 
   const ParserSettings& parser_;

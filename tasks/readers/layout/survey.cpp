@@ -113,7 +113,7 @@ void Survey::value(int node, std::optional<std::string_view> text) {
   if (!text) return;
   if (keeps_json_types())
     layout_[node].value_kind = widened_for(layout_[node].value_kind, json_type(), *text);
-  if (observer_.on_value) observer_.on_value(node, *text);
+  if (observer_.on_value) observer_.on_value(node, *text, json_type());
 }
 
 }  // namespace millrace

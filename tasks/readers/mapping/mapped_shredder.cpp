@@ -218,6 +218,7 @@ class MappedShredder final : private DocumentEvents, public Shredder {
   [[gnu::noinline]] void capture_element(const MatchNode::ElementCapture& wanted, OpenScope& scope,
                                          const StartTag& tag) {
     Slot& slot = scope.slots[wanted.slot];
+    if (wanted.skips_objects && tag.type == StartTag::Type::object) return;
     if (frames_.size() == 1 || !claim(slot)) return;
     kind_.see_column();
     slot.nil = tag.nil;
@@ -236,7 +237,7 @@ class MappedShredder final : private DocumentEvents, public Shredder {
     if (facts_.json) {
       throw BadData(fmt::format("a column's path leads to {}, which is an object, not a value",
                                 current_path()),
-                    "Extend the path to one of its keys.", facts_.position());
+                    "Extend the path to one of its keys, or end it with /text() to pass over objects.", facts_.position());
     }
     if (std::ranges::any_of(captures_, &Capture::typed)) {
       throw BadData(

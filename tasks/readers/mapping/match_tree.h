@@ -27,6 +27,7 @@ struct MatchNode {
   struct ElementCapture {
     std::size_t slot;
     Kind kind;
+    bool skips_objects = false;
   };
 
   NameMap<std::vector<Edge>> edges;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view kSyntax = "/[]@=:*()|'\" \t\r\n";
 constexpr std::string_view kNameCall = "name()";
+constexpr std::string_view kTextCall = "text()";
 
 class PathParser {
  public:
@@ -26,7 +27,7 @@ class PathParser {
     if (rest_ != "/") {
       for (bool first = true; first || !rest_.empty(); first = false) add_step(path, first);
     }
-    if (is_call && (path.attribute || path.gives_name)) fail("name() takes a path to an element");
+    if (is_call && (path.attribute || path.gives_name || path.skips_objects)) fail("name() takes a path to an element");
     path.gives_name |= is_call;
     return path;
   }
@@ -37,12 +38,16 @@ class PathParser {
     if (!any_depth && !take("/") && !first) fail("expected / or the end");
     if (path.attribute) fail("nothing can follow an attribute");
     if (path.gives_name) fail("nothing can follow name()");
-    if (any_depth && (rest_.starts_with('@') || rest_.starts_with(kNameCall) || at_dots()))
+    if (path.skips_objects) fail("nothing can follow text()");
+    const bool at_call = rest_.starts_with(kNameCall) || rest_.starts_with(kTextCall);
+    if (any_depth && (rest_.starts_with('@') || at_call || at_dots()))
       fail("an element name must follow //");
     if (take("@")) {
       path.attribute = name_test();
     } else if (take(kNameCall)) {
       path.gives_name = true;
+    } else if (take(kTextCall)) {
+      path.skips_objects = true;
     } else if (!at_dots()) {
       path.steps.push_back({any_depth, name_test(), predicates()});
     } else if (take("..")) {
@@ -88,7 +93,7 @@ class PathParser {
     const std::string_view name = rest_.substr(0, rest_.find_first_of(kSyntax));
     if (name.empty()) fail("expected a name");
     if (rest_.substr(name.size()).starts_with('(')) {
-      fail("the only function is name(), at the end; a path to an element already gives its text");
+      fail("the only functions are name() and, for JSON, text(), at the end");
     }
     rest_.remove_prefix(name.size());
     return std::string(name);

@@ -1,0 +1,125 @@
+#include "tasks/readers/draft/samples.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/draft/csv_draft.h"
+#include "tasks/readers/draft/name_patterns.h"
+#include "tasks/system/text.h"
+
+namespace millrace {
+namespace {
+
+// Byte order marks and the zeros of UTF-16 are passed over.
+Format format_by_start(std::string_view start) {
+  const auto* first = std::ranges::find_if(
+      start, [](char c) { return is_ascii(c) && c != '\0' && !is_space(c); });
+  if (first == start.end() || *first == '<') return Format::xml;
+  return *first == '{' || *first == '[' ? Format::json : Format::csv;
+}
+
+SampleDocument describe_document(Document document, const ParserSettings& parser) {
+  std::array<char, 1024> start{};
+  if (document.head.empty() && document.rest != nullptr)
+    document.head = {start.data(), document.rest->fill(start)};
+  const Format format =
+      parser.format.value_or(format_of(document.name).value_or(format_by_start(document.head)));
+  SampleDocument described{std::string(document.name), format};
+  if (format == Format::csv) described.headers = sample_headers(document, parser);
+  return described;
+}
+
+// Numbers the kinds of document as they are met.
+class KindFinder {
+ public:
+  explicit KindFinder(const ParserSettings& parser) : parser_(parser) {}
+
+  std::size_t kind_of(const SampleDocument& document) {
+    const auto known = std::ranges::find_if(firsts_, [&](const SampleDocument* first) {
+      return first->format == document.format && is_like(*first, document);
+    });
+    if (known != firsts_.end()) return static_cast<std::size_t>(known - firsts_.begin());
+    firsts_.push_back(&document);
+    return firsts_.size() - 1;
+  }
+
+  Format format(std::size_t kind) const { return firsts_[kind]->format; }
+
+ private:
+  bool is_like(const SampleDocument& first, const SampleDocument& other) const {
+    if (first.format != Format::csv) return true;
+    const auto shared = std::ranges::count_if(other.headers, [&](const std::string& header) {
+      return find_header(first.headers, header) != -1;
+    });
+    return 2 * shared > std::min(std::ssize(first.headers), std::ssize(other.headers));
+  }
+
+  const ParserSettings& parser_;
+  std::vector<const SampleDocument*> firsts_;
+};
+
+struct FeedContents {
+  std::vector<const Sample*> samples;
+  std::map<std::size_t, std::set<std::string>> names_by_kind;
+  std::set<std::string> unread_members;
+};
+
+SampleFeed describe_feed(const FeedContents& contents, const KindFinder& finder) {
+  SampleFeed feed{contents.samples};
+  for (const auto& [kind, names] : contents.names_by_kind) {
+    feed.kinds.push_back({finder.format(kind), *names.begin()});
+    if (contents.names_by_kind.size() == 1) continue;
+    std::set<std::string> others = contents.unread_members;
+    for (const auto& [other_kind, other_names] : contents.names_by_kind) {
+      if (other_kind != kind) others.insert(other_names.begin(), other_names.end());
+    }
+    feed.kinds.back().members = name_patterns(names, others);
+  }
+  return feed;
+}
+
+}  // namespace
+
+void look_into(Sample& sample, const ParserSettings& parser, const StopFlag& stop) {
+  std::vector<char> buffer;
+  Content content(*sample.file, buffer, stop);
+  DocumentParser(parser).visit(content, nullptr, [&](const Document& document) {
+    sample.documents.push_back(describe_document(document, parser));
+  });
+  if (parser.members.empty()) return;
+  ParserSettings unfiltered = parser;
+  unfiltered.members = {"*"};
+  DocumentParser(unfiltered).visit(content, nullptr, [&](const Document& document) {
+    sample.unread_members.emplace(document.name);
+  });
+  for (const SampleDocument& document : sample.documents) sample.unread_members.erase(document.name);
+}
+
+std::vector<SampleFeed> sort_into_feeds(const std::vector<Sample>& samples,
+                                        const ParserSettings& parser) {
+  KindFinder finder(parser);
+  std::map<std::set<std::size_t>, FeedContents> by_kinds;
+  for (const Sample& sample : samples) {
+    std::vector<std::size_t> kinds;
+    for (const SampleDocument& document : sample.documents)
+      kinds.push_back(finder.kind_of(document));
+    FeedContents& contents = by_kinds[{kinds.begin(), kinds.end()}];
+    contents.samples.push_back(&sample);
+    contents.unread_members.insert(sample.unread_members.begin(), sample.unread_members.end());
+    for (std::size_t i = 0; i < kinds.size(); ++i)
+      contents.names_by_kind[kinds[i]].insert(sample.documents[i].name);
+  }
+
+  std::vector<SampleFeed> feeds;
+  feeds.reserve(by_kinds.size());
+  for (const auto& [kinds, contents] : by_kinds) feeds.push_back(describe_feed(contents, finder));
+  std::ranges::stable_sort(feeds, std::greater(), [](const SampleFeed& feed) {
+    return std::pair(std::ranges::count(feed.samples, false, &Sample::is_archived),
+                     feed.samples.size());
+  });
+  return feeds;
+}
+
+}  // namespace millrace
