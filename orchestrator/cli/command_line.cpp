@@ -252,7 +252,8 @@ class CommandLine {
 
     CLI::App& init = add("init", "Print a workflow with a mapping that fits sample files",
                          [this] { return init_command(init_, invocation_); });
-    init.add_option("SAMPLE", init_.samples, "XML, JSON or CSV files, a staging folder or its archive")
+    init.add_option("SAMPLE", init_.samples,
+                    "XML, JSON or CSV files, a staging folder or its archive")
         ->required()
         ->type_name("");
     add_list(init, "--match", init_.match, "GLOB", "Names to take from a folder");

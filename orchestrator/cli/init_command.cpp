@@ -22,7 +22,7 @@ const std::string kStepIndent(8, ' ');
 constexpr std::string_view kWorkflow =
     R"(# A workflow fitted to {count}. Save it, then: millrace run FILE
 # Relative paths start at this file's folder.
-{remarks}name: wf_{name}
+{archive_remark}{remarks}name: wf_{name}
 staging:
   # Files arrive here, and move on to archive/ or quarantine/ inside it.
   path: {staging}
@@ -40,6 +40,7 @@ constexpr std::string_view kSession = R"(  - name: {session}
 {remark}        # Add `key: [column]` {where} to upsert its rows.
 {mapping})";
 
+constexpr std::string_view kArchiveRemark = "# To load what is in the archive already: millrace rebuild FILE\n";
 constexpr std::string_view kRepeatRemark =
     "        # An element that no sample repeats is a column, so a file that repeats it is "
     "refused.\n";
@@ -83,16 +84,20 @@ std::string staging_options(const SampleFiles& files) {
   return text;
 }
 
+bool has_archived_samples(const FeedDraft& draft) {
+  return std::ranges::any_of(draft.samples, &Sample::is_archived);
+}
+
 // The tables of an earlier load have the same names, with other types and the same rows.
 std::string database_for(const FeedDraft& draft, Disk& disk) {
-  const bool follows_a_load = std::ranges::any_of(draft.samples, &Sample::is_archived) &&
+  const bool follows_a_load = has_archived_samples(draft) &&
                               disk.stat(real_path("warehouse.db"));
   return follows_a_load ? "typed.db  # warehouse.db may have these tables already" : "warehouse.db";
 }
 
 std::string describe_unreadable(const UnreadableSample& sample) {
-  return std::string(trim(fmt::format("{}: {}. {}", shown_path(sample.path),
-                                      sample.fault.summary(), sample.fault.remedy)));
+  return std::string(trim(fmt::format("{}: {}. {}", shown_path(sample.path), sample.fault.summary(),
+                                      sample.fault.remedy)));
 }
 
 std::string shell_word(std::string_view text) {
@@ -154,7 +159,7 @@ int init_command(const InitArguments& arguments, const Invocation& invocation) {
   const std::string remarks = remarks_on_other_samples(draft);
   invocation.out << fmt::format(
       kWorkflow, fmt::arg("count", counted(std::ssize(draft.samples), "sample")),
-      fmt::arg("remarks", remarks), fmt::arg("name", draft.readers[0].name),
+      fmt::arg("archive_remark", has_archived_samples(draft) ? kArchiveRemark : ""), fmt::arg("remarks", remarks), fmt::arg("name", draft.readers[0].name),
       fmt::arg("staging", yaml_text(files.staging)),
       fmt::arg("staging_options", staging_options(files)),
       fmt::arg("match", yaml_texts(keeps_match ? arguments.match : draft.match)),

@@ -37,7 +37,7 @@ bool is_named_as_one_of_many(const Layout& layout, int node) {
   const std::string name = snake_case(entry.name);
   const std::string parent = snake_case(layout[entry.parent].entry.name);
   return name.ends_with("_line") || parent == name + "s" || parent == name + "es" ||
-         parent == name + "_list";
+         parent.ends_with("_list");
 }
 
 }  // namespace
@@ -47,7 +47,11 @@ void MappingDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
   Content content(sample, buffer, stop);
   Survey survey(layout_,
                 {.on_node = [&](int node, std::string_view uri) { uris_[node] = uri; },
-                 .on_value = [&](int node, std::string_view text, StartTag::Type type) { guesses_[node].add(text, type == StartTag::Type::number); }},
+                 .on_value =
+                     [&](int node, std::string_view text, StartTag::Type type) {
+                       guesses_[node].add(text, type == StartTag::Type::number);
+ if (type == StartTag::Type::object) empty_objects_.insert(node);
+                     }},
                 folds_recursion_);
   DocumentParser(parser_).parse(
       content, [&]() -> DocumentEvents& { return survey; }, nullptr);
@@ -107,7 +111,7 @@ bool MappingDraft::is_json() const {
 std::string MappingDraft::column_yaml(int node, int owner) {
   const bool is_container = has_child_elements(layout_, node);
   std::string path = column_path(node, owner);
-  if (is_container && is_json()) path = node == owner ? "text()" : path + "/text()";
+  if (is_json() && (is_container || empty_objects_.contains(node))) path = node == owner ? "text()" : path + "/text()";
   // The text of an XML element includes that of its children, and so has no type.
   if (is_container && !is_json()) return yaml_text(path);
 

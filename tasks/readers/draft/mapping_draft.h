@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "tasks/readers/document_parser.h"
@@ -12,7 +13,8 @@ namespace millrace {
 // Writes out, as a mapping that can be edited, the tables that samples would get automatically.
 class MappingDraft {
  public:
-  // `parser` must give the format. With `folds_recursion`, an element that contains itself gets one table for every depth.
+  // `parser` must give the format. With `folds_recursion`, an element that contains itself gets one
+  // table for every depth.
   MappingDraft(const ParserSettings& parser, bool folds_recursion)
       : parser_(parser), folds_recursion_(folds_recursion), layout_({}, parser.schema.get()) {}
 
@@ -41,6 +43,7 @@ class MappingDraft {
   bool folds_recursion_;
   Layout layout_;
   std::map<int, TypeGuess> guesses_;
+  std::set<int> empty_objects_;  // the nodes that have been a JSON object with no value in it
   std::map<int, std::string> uris_;
   std::map<std::string, std::string> prefixes_;  // by URI
 };

@@ -10,7 +10,8 @@ namespace {
 
 // A word that starts with a hyphen may also end a longer one, as in `zipcode` and `Kundennummer`.
 constexpr std::string_view kCodeWords =
-    "acc account acct bic blz card category cd center centre cif class -code codigo cvv ean ext fax gln group gtin guid iban icd id "
+    "acc account acct bic blz card category cd center centre cif class -code codigo cvv ean ext "
+    "fax gln group gtin guid iban icd id "
     "identifier imei isbn isin key konto mobile msisdn nb nbr no nr num -number numero -nummer pan "
     "-phone pin plz postal ref reference routing serial sku ssn status tel -telefon tin type upc "
     "uuid -version zip zone";
@@ -25,7 +26,8 @@ constexpr std::string_view kNumberWords = "nb nbr no nr num number";
 bool is_among(std::string_view word, std::string_view words) {
   const std::string_view singular = word.ends_with('s') ? word.substr(0, word.size() - 1) : word;
   return std::ranges::any_of(split(words, ' '), [&](std::string_view known) {
-    if (known.starts_with('-')) return singular.ends_with(known.substr(1)) || word.ends_with(known.substr(1));
+    if (known.starts_with('-'))
+      return singular.ends_with(known.substr(1)) || word.ends_with(known.substr(1));
     return word == known || singular == known;
   });
 }
@@ -41,7 +43,8 @@ bool says_number_of(const std::vector<std::string_view>& words, std::size_t at) 
 NameMeaning meaning_of(std::string_view name) {
   std::vector<std::string_view> words = split(name, '_');
   // The digits of phone2 and amount_2 only tell namesakes apart.
-  for (std::string_view& word : words) word = word.substr(0, word.find_last_not_of("0123456789") + 1);
+  for (std::string_view& word : words)
+    word = word.substr(0, word.find_last_not_of("0123456789") + 1);
   std::erase(words, "");
 
   for (std::size_t at = 0; at < words.size(); ++at) {
@@ -49,9 +52,11 @@ NameMeaning meaning_of(std::string_view name) {
   }
   for (std::size_t at = words.size(); at-- > 0;) {
     const bool is_last = at + 1 == words.size();
-    if (is_among(words[at], kCodeWords)) return is_last ? NameMeaning::code : NameMeaning::near_code;
+    if (is_among(words[at], kCodeWords))
+      return is_last ? NameMeaning::code : NameMeaning::near_code;
     if (is_among(words[at], kCountWords)) return NameMeaning::count;
-    if (is_among(words[at], kMeasureWords)) return is_last ? NameMeaning::measure : NameMeaning::near_measure;
+    if (is_among(words[at], kMeasureWords))
+      return is_last ? NameMeaning::measure : NameMeaning::near_measure;
   }
   return NameMeaning::unknown;
 }

@@ -7,10 +7,10 @@ namespace millrace {
 // What a column's name says about its values.
 enum class NameMeaning {
   unknown,
-  code,       // order_id, card_number, postcode
-  near_code,  // such a word comes earlier in it: id_customer, but also account_interest
-  count,      // item_count, number_of_items
-  measure,    // amount, unit_price
+  code,          // order_id, card_number, postcode
+  near_code,     // such a word comes earlier in it: id_customer, but also account_interest
+  count,         // item_count, number_of_items
+  measure,       // amount, unit_price
   near_measure,  // price_eur, but also tax_office
 };
 

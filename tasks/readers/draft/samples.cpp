@@ -14,8 +14,8 @@ namespace {
 
 // Byte order marks and the zeros of UTF-16 are passed over.
 Format format_by_start(std::string_view start) {
-  const auto* first = std::ranges::find_if(
-      start, [](char c) { return is_ascii(c) && c != '\0' && !is_space(c); });
+  const auto* first =
+      std::ranges::find_if(start, [](char c) { return is_ascii(c) && c != '\0' && !is_space(c); });
   if (first == start.end() || *first == '<') return Format::xml;
   return *first == '{' || *first == '[' ? Format::json : Format::csv;
 }
@@ -94,7 +94,8 @@ void look_into(Sample& sample, const ParserSettings& parser, const StopFlag& sto
   DocumentParser(unfiltered).visit(content, nullptr, [&](const Document& document) {
     sample.unread_members.emplace(document.name);
   });
-  for (const SampleDocument& document : sample.documents) sample.unread_members.erase(document.name);
+  for (const SampleDocument& document : sample.documents)
+    sample.unread_members.erase(document.name);
 }
 
 std::vector<SampleFeed> sort_into_feeds(const std::vector<Sample>& samples,

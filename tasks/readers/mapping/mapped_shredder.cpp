@@ -235,9 +235,11 @@ class MappedShredder final : private DocumentEvents, public Shredder {
 
   [[gnu::noinline]] void capture_child(const StartTag& tag) {
     if (facts_.json) {
-      throw BadData(fmt::format("a column's path leads to {}, which is an object, not a value",
-                                current_path()),
-                    "Extend the path to one of its keys, or end it with /text() to pass over objects.", facts_.position());
+      throw BadData(
+          fmt::format("a column's path leads to {}, which is an object, not a value",
+                      current_path()),
+          "Extend the path to one of its keys, or end it with /text() to pass over objects.",
+          facts_.position());
     }
     if (std::ranges::any_of(captures_, &Capture::typed)) {
       throw BadData(

@@ -51,7 +51,8 @@ Path Mapping::parse(const std::string& text) const {
 void Mapping::add_table(const Named<TableSettings>& table, Settings& errors) {
   errors.attempt(table.at, [&] { check_name(table.name, specs_); });
   Path rows = parse(table.value.rows.text);
-  if (!rows.absolute || rows.steps.empty() || rows.attribute || rows.gives_name || rows.skips_objects) {
+  if (!rows.absolute || rows.steps.empty() || rows.attribute || rows.gives_name ||
+      rows.skips_objects) {
     throw Error("`rows` is a path to elements from the root, such as /orders/order, or //order");
   }
   mark_way_to(rows);
@@ -111,7 +112,8 @@ void Mapping::add_column(const Named<ColumnSettings>& column) {
     scope.takes_keys |=
         scope.ups == 0 && path.steps.empty() && !rows_.back().steps.back().name.local;
   } else {
-    node->elements.push_back({scope.columns.size(), column.value.parser.type.kind, path.skips_objects});
+    node->elements.push_back(
+        {scope.columns.size(), column.value.parser.type.kind, path.skips_objects});
   }
   scope.columns.push_back(tables_.back().columns.size() - 1);
   scope.known_at_start.push_back((path.attribute || path.gives_name) && path.steps.empty());

@@ -27,7 +27,8 @@ class PathParser {
     if (rest_ != "/") {
       for (bool first = true; first || !rest_.empty(); first = false) add_step(path, first);
     }
-    if (is_call && (path.attribute || path.gives_name || path.skips_objects)) fail("name() takes a path to an element");
+    if (is_call && (path.attribute || path.gives_name || path.skips_objects))
+      fail("name() takes a path to an element");
     path.gives_name |= is_call;
     return path;
   }

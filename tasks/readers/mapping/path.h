@@ -45,7 +45,7 @@ struct Path {
   int ups = 0;  // leading `..`
   std::vector<PathStep> steps;
   std::optional<NameTest> attribute;
-  bool gives_name = false;  // name(): the value is the name of the element that it leads to
+  bool gives_name = false;     // name(): the value is the name of the element that it leads to
   bool skips_objects = false;  // text(): a JSON object there is no value, and no error either
 
   using Prefixes = std::map<std::string, std::string, std::less<>>;
