@@ -19,7 +19,7 @@ class IgnoredEvents final : public DocumentEvents {
 void read_through(const Delivery& delivery, const StopFlag& stop) {
   std::vector<char> buffer;
   Content content(delivery, buffer, stop);
-  const ParserSettings settings;
+  const ParserSettings settings{.dtd = std::make_shared<Dtd>(Dtd::of_any_entity())};
   IgnoredEvents events;
   if (packing_of(delivery.name()) == Packing::none) {
     return DocumentParser(settings).parse(

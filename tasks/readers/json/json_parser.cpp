@@ -41,15 +41,21 @@ class Cursor final : public Locator {
 
  private:
   void catch_up() const {
-    for (; counted_ != reached_; ++counted_) {
-      if (*counted_ == '\n') {
-        at_ = {at_.line + 1, 1};
-        line_has_text_ = false;
-      } else {
-        at_.column += is_continuation_byte(*counted_) ? 0 : 1;
-        line_has_text_ = *counted_ != '\r' && (line_has_text_ || !is_space(*counted_));
-      }
+    std::string_view text(std::exchange(counted_, reached_), reached_);
+    // Only the last line needs a look at each byte.
+    for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
+      at_ = {at_.line + 1, 1};
+      line_has_text_ = false;
+      text.remove_prefix(end + 1);
     }
+    std::int64_t characters = 0;
+    bool has_text = line_has_text_;
+    for (const char c : text) {
+      characters += is_continuation_byte(c) ? 0 : 1;
+      has_text = c != '\r' && (has_text || !is_space(c));
+    }
+    at_.column += characters;
+    line_has_text_ = has_text;
   }
 
   const char* reached_ = nullptr;

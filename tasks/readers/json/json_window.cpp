@@ -28,7 +28,7 @@ bool JsonWindow::next_block() {
   text_ = {room_.data(), kept + bytes_.fill(std::span(room_).subspan(kept))};
   has_ended_ = text_.size() < room_.size();
   at_ -= dropped;
-  block_end_ = has_ended_ ? text_.size() : kJsonBlockBytes;
+  block_end_ = has_ended_ ? text_.size() : cut(text_, kJsonBlockBytes).size();
   next_nan_ = next_infinity_ = 0;
   return true;
 }

@@ -12,6 +12,13 @@ namespace {
 
 const PathStep kAnyElement;
 
+// Whether a column's path always ends at the root, whichever row it starts from.
+bool leads_to_root(const Path& column, const Path& rows) {
+  if (column.absolute) return column.steps.size() == 1 && !column.steps[0].any_depth;
+  return column.steps.empty() && std::ssize(rows.steps) == column.ups + 1 &&
+         std::ranges::none_of(rows.steps, &PathStep::any_depth);
+}
+
 }  // namespace
 
 Mapping::Mapping(const MappingSettings& settings, Format format, Settings& errors)
@@ -96,6 +103,9 @@ void Mapping::add_column(const Named<ColumnSettings>& column) {
     throw Error("only an XML element can have the type xml");
   }
   if (path.absolute && path.steps.empty()) throw Error("the path must name the root element");
+  if (path.gives_name && format_ == Format::json && leads_to_root(path, rows_.back())) {
+    throw Error("a JSON record has no key; to make a row of each key in it, write `rows: /*`");
+  }
   keeps_xml_ |= as_xml;
   takes_only_names_ &= path.gives_name;
 

@@ -126,7 +126,8 @@ Dtd::Dtd(std::string path) : path_(std::move(path)) {
 
 const Dtd::Entity* Dtd::find(std::string_view name) const {
   const auto found = entities_.find(name);
-  return found != entities_.end() ? &found->second : nullptr;
+  if (found != entities_.end()) return &found->second;
+  return other_entities_ ? &other_entities_ : nullptr;
 }
 
 }  // namespace millrace

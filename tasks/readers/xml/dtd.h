@@ -16,6 +16,8 @@ class Dtd {
 
   // Reads this file and no other. Throws Error if it is not a DTD.
   explicit Dtd(std::string path);
+  // Declares every entity, as empty. It is for reading a document only to see whether it ends.
+  static Dtd of_any_entity() { return {}; }
 
   const std::string& path() const { return path_; }
   // Null if the DTD does not declare it.
@@ -25,9 +27,11 @@ class Dtd {
 
  private:
   class Reading;
+  Dtd() : other_entities_("") {}
 
   std::string path_;
   std::map<std::string, Entity, std::less<>> entities_;
+  Entity other_entities_;
   std::string unread_parts_;
 };
 

@@ -47,7 +47,12 @@ std::string parameter_tower() {
 
 TEST(JsonValues, KeepTheirTextWhereverABlockEnds) {
   const std::vector<std::pair<std::string, std::string>> escaped{
-      {R"("a\"\\\/\n\u00e9\ud83d\ude00z")", "a\"\\/\né😀z"}, {"\"é€😀\"", "é€😀"}, {"\"\"", ""}};
+      {R"("a\"\\\/\n\u00e9\ud83d\ude00z")", "a\"\\/\né😀z"},
+      {"\"é€😀\"", "é€😀"},
+      {"\"\"", ""},
+      {"\"NaN\"", "NaN"},
+      {R"("\": NaN, -Infinity")", "\": NaN, -Infinity"},
+      {"\"[NaN\"", "[NaN"}};
   std::string json = "{";
   std::string events = "<records>";
   for (const auto& [written, text] : escaped) {
@@ -57,7 +62,7 @@ TEST(JsonValues, KeepTheirTextWhereverABlockEnds) {
   for (const std::string value :
        {"0", "-0", "-0.0", "1.50", "-12.340e-05", "1E+400", "0.000000000000000000000000001",
         "9223372036854775808", "-123456789012345678901234567890.123456789012345678900", "true",
-        "false"}) {
+        "false", "NaN", "Infinity", "-Infinity"}) {
     json += "\"n\":" + value + ",";
     events += "<n>" + value + "</>";
   }
@@ -69,6 +74,63 @@ TEST(JsonValues, KeepTheirTextWhereverABlockEnds) {
     const Reading reading = read_delivery("a.json", std::string(kBlock - inside, ' ') + json);
     ASSERT_EQ(reading.cause(), "") << json.substr(0, inside);
     ASSERT_EQ(reading.events, events) << json.substr(0, inside);
+  }
+}
+
+TEST(JsonValues, NaNAndInfinityStandOnlyWhereAValueCan) {
+  for (const char* text : {"{NaN: 1}", "{\"a\": 1, NaN: 2}", "[1 NaN]", "[-NaN]", "[1Infinity]",
+                           "[1e-Infinity]", "[--Infinity]", "[NaNs]", "[NaN NaN]", "[nul NaN]"})
+    expect_refusal("a.json", text, "JSON");
+  expect_refusal("a.json", "{}\nNaN\n", "must be an object or a list");
+}
+
+TEST(ForbiddenCharacters, AreNamedAnywhereInXml) {
+  const auto expect_named = [](const char* form, const char* written, const char* cause) {
+    expect_refusal("a.xml", fmt::format(fmt::runtime(form), written), cause);
+  };
+  for (const char* form :
+       {"<r>a{}</r>", "<r>é{}</r>", "<r a='{}'/>", "<r><![CDATA[{}]]></r>",
+        "<r><![CDATA[one{}]]></r>", "<r><!--{}--></r>", "<r><?p {}?></r>", "<r{}/>", "<r/>{}"}) {
+    expect_named(form, "\x10", "the control character U+0010 is not allowed");
+    expect_named(form, "\xEF\xBF\xBF", "the character U+FFFF is not allowed");
+    expect_named(form, "\xED\xA0\xBD", "U+D83D is half of a surrogate pair");
+  }
+  for (const char* form : {"<r>{}</r>", "<r a='{}'/>"}) {
+    expect_named(form, "&#16;", "the control character U+0010 is not allowed");
+    expect_named(form, "&#55357;&#56832;", "U+D83D is half of a surrogate pair");
+    expect_named(form, "&#x110000;", "past U+10FFFF");
+  }
+}
+
+TEST(ForbiddenCharacters, AreNamedInJsonWhereverABlockEnds) {
+  const std::string half = "half of a surrogate pair";
+  const std::vector<std::pair<std::string, std::string>> causes{{R"(\ud83d)", half},
+                                                                {R"(\uD83D and more)", half},
+                                                                {R"(\ud83d\n)", half},
+                                                                {R"(\ud83d\u0041)", half},
+                                                                {R"(\ud83d\ud83d)", half},
+                                                                {R"(\ude00)", half},
+                                                                {"\xED\xA0\xBD", half},
+                                                                {"a\x10", "U+0010"},
+                                                                {"a\n", "U+000A, a line break"},
+                                                                {R"(\\ud83d\q)", "not valid"},
+                                                                {R"(\ud83d\ude00\q)", "not valid"}};
+  for (const auto& [written, cause] : causes) {
+    for (std::size_t inside = 0; inside < 24; ++inside)
+      expect_refusal("a.json", std::string(65536 - inside, ' ') + "[\"" + written + "\"]", cause);
+  }
+}
+
+TEST(XmlOpening, BlanksBeforeTheDeclarationCountAsLines) {
+  for (const std::string mark : {"", "\xEF\xBB\xBF"}) {
+    for (const std::int64_t lines : {1, 32'767, 32'768, 100'000}) {
+      const std::string opening = mark + times(static_cast<std::size_t>(lines), "\r\n") +
+                                  " <?xml version='1.0' encoding='utf-8'?>";
+      EXPECT_EQ(read_delivery("a.xml", opening + "<r><?p?>é</r>").events, "<r><?p ?>é</>");
+      const Reading bad = read_delivery("a.xml", opening + "\n<r></a>");
+      ASSERT_TRUE(bad.fault);
+      EXPECT_EQ(bad.fault->at.line, lines + 2);
+    }
   }
 }
 

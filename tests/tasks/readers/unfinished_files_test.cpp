@@ -26,7 +26,7 @@ constexpr const char* kXml = R"(<?xml version="1.0" encoding="UTF-8" standalone=
   <n:b n:c="1" n:cc="2"><![CDATA[ <i>é</i> ]] > ]]></n:b><?pi a > b?><e/>
 </r>)";
 
-constexpr const char* kJson = R"({"a": [1, -2.50e+10, true, false, null, {}, []],
+constexpr const char* kJson = R"({"a": [1, -2.50e+10, true, false, null, {}, [], NaN, -Infinity],
  "é€😀": "x\"\\\n\u00e9\ud83d\ude00 é€😀", "o": {"p": [[0.1]]}})";
 
 std::string utf16(std::u16string_view text, bool big_endian) {
@@ -91,6 +91,7 @@ void expect_every_prefix_to_wait(const std::string& name, const std::string& who
 TEST(UnfinishedFiles, XmlWaits) {
   expect_every_prefix_to_wait("a.xml", kXml);
   expect_every_prefix_to_wait("a.xml", "\xEF\xBB\xBF<r><a b='c'>d</a></r>");
+  expect_every_prefix_to_wait("a.xml", "\r\n <?xml version='1.0'?><r/>");
   expect_every_prefix_to_wait("a.xml", "<r>" + std::string(4100, ' ') + "<a>é</a></r>");
 }
 
@@ -161,7 +162,7 @@ TEST(UnfinishedFiles, MalformedXmlDoesNotWait) {
                            "<n:a/>",
                            "<a>]]></a>",
                            "<a><!-- -- --></a>",
-                           " <?xml version='1.0'?><a/>",
+                           "<!-- --><?xml version='1.0'?><a/>",
                            "<?xml version='1.0' encoding='none'?><a/>",
                            "<a><1/></a>",
                            "<?xml version='1.0' encoding='US-ASCII'?><a>\xE9</a>",
@@ -174,7 +175,7 @@ TEST(UnfinishedFiles, MalformedXmlDoesNotWait) {
 
 TEST(UnfinishedFiles, MalformedJsonDoesNotWait) {
   for (const char* text :
-       {"{\"a\": 1,}", "{'a': 1}", "{\"a\": NaN}", "[1 2]", "{\"a\": 01}", "{}{}",
+       {"{\"a\": 1,}", "{'a': 1}", "{\"a\": nan}", "[1 2]", "{\"a\": 01}", "{}{}",
         "{\"a\": \"\xFF\"}", "<a/>", "\"text\"", "{\"a\": 1}}", "{}\nx\n{}\n"}) {
     const Reading reading = read_delivery("a.json", text);
     EXPECT_EQ(reading.verdict(), "bad") << printable(text) << ": " << reading.cause();

@@ -215,6 +215,11 @@ TEST(XmlParsers, AgreeWhereverTheStreamedPartBegins) {
   }
 }
 
+TEST(XmlParsers, AgreeOnBlanksBeforeTheDeclaration) {
+  for (const std::string opening : {"\n", " \t\r\n\r\n", "\xEF\xBB\xBF\n"})
+    EXPECT_TRUE(compare_parsers(opening + "<?xml version='1.0'?>\n<r><a>1</a></r>"));
+}
+
 TEST(QuickXml, CannotBeFooledByItsOwnMarker) {
   for (const char* text :
        {"<r><a/>", "<r><_/>", "<r/><_/>", "<r><a b='<c/>'/></r>", "<r><a/><", "<r><a/></r></r>",
@@ -294,7 +299,7 @@ TEST(XmlParsers, AgreeOnTheLineWhereATagStarts) {
 
 TEST(QuickXml, KnowsLinesAcrossPieces) {
   const std::string text =
-      "<?xml version='1.0'?>\n\n<a>\r\n<b>\n</b><a><!--\n-->\n<b/><a/>\n</a>\n<a>&#10;</a></a>";
+      "\n <?xml version='1.0'?>\n<a>\r\n<b>\n</b><a><!--\n-->\n<b/><a/>\n</a>\n<a>&#10;</a></a>";
   for (const Cutting cutting : {Cutting(), Cutting{1}, Cutting{9}, Cutting{4, 0}, Cutting{3, 30}}) {
     LineLog log;
     EXPECT_TRUE(read_in_pieces(text, log, cutting));
