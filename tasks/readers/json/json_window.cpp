@@ -28,7 +28,9 @@ bool JsonWindow::next_block() {
   text_ = {room_.data(), kept + bytes_.fill(std::span(room_).subspan(kept))};
   has_ended_ = text_.size() < room_.size();
   at_ -= dropped;
-  block_end_ = has_ended_ ? text_.size() : cut(text_, kJsonBlockBytes).size();
+  // A block ends between characters, unless the bytes there are not UTF-8.
+  block_end_ =
+      has_ended_ ? text_.size() : std::max(cut(text_, kJsonBlockBytes).size(), kJsonBlockBytes - 3);
   next_nan_ = next_infinity_ = 0;
   return true;
 }

@@ -121,6 +121,11 @@ TEST(ForbiddenCharacters, AreNamedInJsonWhereverABlockEnds) {
   }
 }
 
+TEST(JsonBlocks, MoveOnWhereNoCharacterStarts) {
+  expect_refusal("a.json", "[\"" + std::string(200'000, '\x80') + "\"]", "not UTF-8");
+  expect_refusal("a.json", std::string(200'000, '\x80'), "not UTF-8");
+}
+
 TEST(XmlOpening, BlanksBeforeTheDeclarationCountAsLines) {
   for (const std::string mark : {"", "\xEF\xBB\xBF"}) {
     for (const std::int64_t lines : {1, 32'767, 32'768, 100'000}) {
