@@ -2,6 +2,7 @@ millrace_see_tree(tasks)
 millrace_see_tree(orchestrator)
 
 add_subdirectory(staging)
+add_subdirectory(workers)
 add_subdirectory(state)
 add_subdirectory(workflow)
 add_subdirectory(deliveries)

@@ -12,7 +12,6 @@
 #include "orchestrator/runner/owned_feed.h"
 #include "orchestrator/state/shared_files.h"
 #include "tasks/system/paths.h"
-#include "tasks/targets/ledger_reports.h"
 #include "tasks/targets/sink_pool.h"
 
 namespace millrace {
@@ -61,8 +60,8 @@ void ask_each(const std::vector<std::string>& remembered, const RunArguments& fr
 
 // The history may have been pruned or lost, or the archive moved, and the workflow still knows its
 // archive.
-std::string search_archive(const LedgerEntry& entry, std::int64_t file_id, const RunArguments& from,
-                           const Home& home, const StopFlag& stop) {
+std::string search_archive(const Load& load, const RunArguments& from, const Home& home,
+                           const StopFlag& stop) {
   if (from.files.empty() || !is_workflow_file(from.files[0])) return "";
   const Workflow workflow = WorkflowFile(from.files[0]).check(start_values(from));
   if (!workflow.staging) return "";
@@ -71,10 +70,10 @@ std::string search_archive(const LedgerEntry& entry, std::int64_t file_id, const
   Log log(Log::Console::none, workflow.secrets);
   const Feed feed(workflow, *staging, sinks, home, log, stop);
   DeliveryRecord record =
-      read_record(feed, {.is_wanted = [&](const std::string& name) { return name == entry.name; }});
+      read_record(feed, {.is_wanted = [&](const std::string& name) { return name == load.name; }});
   for (PastDelivery& delivery : record.deliveries) {
-    if (delivery.hash != entry.hash ||
-        std::ranges::count(delivery.loads, file_id, &PastLoad::file_id) == 0)
+    if (delivery.hash != load.hash ||
+        std::ranges::count(delivery.loads, load.id, &PastLoad::file_id) == 0)
       continue;
     locate(feed, record, std::array{&delivery});
     return delivery.place;
@@ -155,11 +154,15 @@ std::vector<RowLineage> sources_of_rows(std::int64_t file_id, const RunArguments
                                         const Invocation& invocation) {
   const Home home(invocation.disk, invocation.home);
   std::vector<RowLineage> sources;
+  SinkPool sinks(invocation.stop, SinkPool::Mode::reading);
   ask_each(History(home).databases(), from, invocation, [&](const DatabaseSetting& database) {
-    const auto entry =
-        ledger_entry(*SinkPool::open_for_reading(database, invocation.stop), file_id);
-    if (!entry) return;
-    const History::Filter filter{.name = entry->name, .limit = 1'000'000};
+    const auto sink = sinks.open(database);
+    sink->begin(invocation.stop, Access::reading);
+    if (sink->ledger().header().id.empty())
+      throw Error(database.name + " has no ledger; name a database that Millrace has loaded");
+    const std::optional<Load> load = sink->ledger().find(file_id);
+    if (!load) return;
+    const History::Filter filter{.name = load->name, .limit = 1'000'000};
     std::vector<FileRecord> records = History(home).files(filter);
     if (database.is_postgres())
       records = [&] {
@@ -168,22 +171,21 @@ std::vector<RowLineage> sources_of_rows(std::int64_t file_id, const RunArguments
         return all;
       }();
     std::erase_if(records, [&](const FileRecord& file) {
-      return file.name != entry->name || file.hash != entry->hash || file.location.empty() ||
+      return file.name != load->name || file.hash != load->hash || file.location.empty() ||
              file.fate == "waiting";
     });
     auto found = std::ranges::find_if(records, [&](const FileRecord& file) {
       return file.file_id == file_id && file.fate != "duplicate";
     });
     if (found == records.end()) found = records.begin();
-    FileRecord file = found != records.end() ? *found
-                                             : FileRecord{.name = entry->name,
-                                                          .hash = entry->hash,
-
-                                                          .workflow = entry->workflow};
+    FileRecord file =
+        found != records.end()
+            ? *found
+            : FileRecord{.name = load->name, .hash = load->hash, .workflow = load->workflow};
     if (file.location.empty() || (file.location.starts_with('/') && file.host.empty() &&
                                   !invocation.disk.stat(file.location)))
-      file.location = search_archive(*entry, file_id, from, home, invocation.stop);
-    file.fate = entry->status;
+      file.location = search_archive(*load, from, home, invocation.stop);
+    file.fate = word_for(load->status);
     file.file_id = file_id;
     sources.push_back({database.name, std::move(file)});
   });

@@ -201,10 +201,9 @@ class RecordReader {
   bool has_moved_here(const Load& load, Ledger& ledger) {
     if (record_.has_manifest || load.workflow != feed_.workflow().name()) return false;
     const StagingSettings& settings = feed_.settings();
-    const std::vector<std::string> paths = ledger.source_paths(load.source_id);
     const auto is_gone = [&](const std::string& path) { return feed_.is_gone(path); };
     if (!is_within(settings.archive.path, settings.path.path) &&
-        (paths.empty() || !std::ranges::all_of(paths, is_gone)))
+        !ledger.is_source_gone(load.source_id, is_gone))
       return false;
     return std::ranges::any_of(
         feed_.staging().files_in(settings.archive.path), [&](const std::string& place) {
@@ -278,15 +277,14 @@ class RecordReader {
       }
       for (ManifestLine& line : delivery->other_lines) lines.push_back(&line);
       for (ManifestLine* line : lines) {
-        const std::string& replaces = line->provenance.replaces;
-        const std::string first = (replaces.empty() ? delivery->id : replaces) + delivery->name;
+        const std::string first = line->provenance.series() + delivery->name;
         const auto successor = successors.find(first);
         if (has_rows(line->fate) && successor != successors.end() &&
             successor->second != delivery && !is_added_by(*successor->second, line->session)) {
           line->fate = LineFate::replaced;
           ++line->provenance.revision;
         }
-        if (!replaces.empty()) successors.emplace(first, delivery);
+        if (!line->provenance.replaces.empty()) successors.emplace(first, delivery);
       }
     }
   }

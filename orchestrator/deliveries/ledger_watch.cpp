@@ -41,9 +41,8 @@ void adopt_moved_folder(const Feed& feed, const DeliveryRecord& record) {
     const std::int64_t source = record.databases[index].moved_source;
     if (source == 0) continue;
     feed.change(feed.databases()[index].setting, [&](Sink& sink) {
-      const std::vector<std::string> paths = sink.ledger().source_paths(source);
       const auto is_gone = [&](const std::string& path) { return feed.is_gone(path); };
-      if (!paths.empty() && std::ranges::all_of(paths, is_gone))
+      if (sink.ledger().is_source_gone(source, is_gone))
         sink.ledger().source_id(feed.staging().source(), source);
     });
   }
@@ -165,6 +164,16 @@ std::string LedgerWatch::confirm(const DatabaseSetting& database, const Manifest
                   shown_path(database.name)));
 }
 
+std::vector<ManifestLine> unlisted_lines(const Feed& feed, const DeliveryRecord& record) {
+  std::vector<ManifestLine> lines;
+  for (const PastDelivery& delivery : record.deliveries) {
+    for (const PastLoad& load : delivery.loads) {
+      if (load.is_unlisted()) lines.push_back(line_of(feed, record, delivery, load));
+    }
+  }
+  return lines;
+}
+
 void update_manifest(const Feed& feed, DeliveryRecord& record) {
   std::vector<PastDelivery*> unlisted;
   for (PastDelivery& delivery : record.deliveries) {
@@ -182,11 +191,7 @@ void update_manifest(const Feed& feed, DeliveryRecord& record) {
     return feed.staging().manifest().append_together(blocks);
   }
   locate(feed, record, unlisted);
-  for (const PastDelivery* delivery : unlisted) {
-    for (const PastLoad& load : delivery->loads) {
-      if (load.is_unlisted()) ended.lines.push_back(line_of(feed, record, *delivery, load));
-    }
-  }
+  ended.lines = unlisted_lines(feed, record);
   if (record.is_mending || !ended.lines.empty()) feed.staging().manifest().append(ended);
 }
 

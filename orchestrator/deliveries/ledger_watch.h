@@ -36,7 +36,9 @@ inline std::pair<int, std::int64_t> recency_of(const ManifestLine* line) {
   return {line->fate == ManifestLine::Fate::duplicate ? 1 : 2, line->file_id};
 }
 
-// Writes what the ledgers know and the manifest does not. `record` must be whole.
+// What the ledgers know and the manifest does not.
+std::vector<ManifestLine> unlisted_lines(const Feed& feed, const DeliveryRecord& record);
+// Writes that to the manifest. `record` must be whole.
 void update_manifest(const Feed& feed, DeliveryRecord& record);
 
 }  // namespace millrace

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
+#include "orchestrator/monitor/database_facts.h"
 #include "orchestrator/state/record_json.h"
 #include "tasks/system/paths.h"
-#include "tasks/targets/ledger_reports.h"
 #include "tasks/targets/sink_pool.h"
 
 namespace millrace {

@@ -1,3 +1,3 @@
 millrace_library(runner
   PUBLIC millrace_deliveries millrace_interface millrace_state millrace_workflow
-  PRIVATE millrace_staging millrace_targets millrace_readers)
+  PRIVATE millrace_staging millrace_targets millrace_readers millrace_workers)

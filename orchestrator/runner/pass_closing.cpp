@@ -29,7 +29,6 @@ PassClosing::PassClosing(OwnedFeed& owned, PassState pass)
     : context_(owned.context), owned_(owned), pass_(std::move(pass)) {
   settle_receipts(owned.feed, pass_);
   if (context_.summary.moves_files) lines_ = lines_of_pass(owned.feed, owned.watch, pass_);
-  std::erase_if(lines_, [](const std::vector<ManifestLine>& lines) { return lines.empty(); });
   for (PassState::File& file : pass_.files()) {
     if (!is_final(file.outcome.fate)) continue;
     leaving_.push_back(&file.outcome);
@@ -50,16 +49,16 @@ void PassClosing::record(const std::vector<FileRecord>& files) {
 void PassClosing::add_to_manifest() {
   ManifestBlock block = owned_.new_block(ManifestBlock::Kind::pass);
   block.day = local_date(now());
-  block.lines.reserve(departures_.size());
-  for (std::size_t i = 0; i < departures_.size(); ++i) {
-    const std::string place = owned_.feed.spelled(departures_[i].destination);
-    for (ManifestLine& line : lines_[i]) {
-      if (line.place == place) continue;
-      line.place = place;
-      block.lines.push_back(line);
-    }
+  block.lines = std::move(lines_);
+  auto departure = departures_.begin();
+  for (ManifestLine& line : block.lines) {
+    while (departure->delivery->name() != line.name) ++departure;
+    std::string place = owned_.feed.spelled(departure->destination);
+    line.place = place != line.place ? std::move(place) : "";
   }
+  std::erase_if(block.lines, [](const ManifestLine& line) { return line.place.empty(); });
   if (!block.lines.empty()) owned_.staging->manifest().append(block);
+  lines_ = std::move(block.lines);
 }
 
 // Recorded first, so that no file is ever in the archive without the manifest and the history

@@ -35,8 +35,8 @@ class PassClosing {
   PassState pass_;
   std::vector<Outcome*> leaving_;
   std::vector<Departure> departures_;
-  std::vector<std::vector<ManifestLine>> lines_;  // of each departure
-  std::future<void> moves_;  // last, so that its destructor waits before the rest is gone
+  std::vector<ManifestLine> lines_;  // of the departures, in their order
+  std::future<void> moves_;          // last, so that its destructor waits before the rest is gone
 };
 
 }  // namespace millrace

@@ -30,31 +30,29 @@ ManifestLine line_for(const Outcome& outcome, ManifestLine::Fate fate, const Rec
           .provenance = receipt.provenance};
 }
 
-// Each with the database that it is about, or null.
-std::vector<std::pair<ManifestLine, const DatabaseSetting*>> lines_of_file(
-    const PassState::File& file, const std::string& token) {
+// `by_database` gets the indexes of the lines that are about a database.
+void add_lines_of_file(const PassState::File& file, const std::string& token,
+                       std::vector<ManifestLine>& lines, ByDatabase<std::size_t>& by_database) {
   using LineFate = ManifestLine::Fate;
   const Outcome& outcome = file.outcome;
   const bool is_bad = outcome.fate == Fate::bad;
-  std::vector<std::pair<ManifestLine, const DatabaseSetting*>> lines;
   for (const Receipt& receipt : file.receipts) {
     const LineFate fate = is_bad           ? LineFate::incomplete
                           : receipt.is_new ? LineFate::loaded
                                            : LineFate::duplicate;
-    lines.emplace_back(line_for(outcome, fate, receipt), receipt.database.get());
-    if (!receipt.hash.empty()) lines.back().first.hash = receipt.hash;
+    by_database[receipt.database.get()].push_back(lines.size());
+    lines.push_back(line_for(outcome, fate, receipt));
+    if (!receipt.hash.empty()) lines.back().hash = receipt.hash;
   }
-  if (!lines.empty() && !is_bad) return lines;
+  if (!file.receipts.empty() && !is_bad) return;
   const LineFate fate = is_bad                            ? LineFate::quarantined
                         : outcome.fate == Fate::duplicate ? LineFate::duplicate
                                                           : LineFate::processed;
-  ManifestLine line = line_for(outcome, fate, file.refusal);
-  line.provenance.delivery = lines.empty()
-                                 ? delivery_id(token, outcome.delivery->tag(), outcome.hash)
-                                 : lines[0].first.provenance.delivery;
-  lines.emplace_back(std::move(line),
-                     file.refusal.file_id != 0 ? file.refusal.database.get() : nullptr);
-  return lines;
+  if (file.refusal.file_id != 0) by_database[file.refusal.database.get()].push_back(lines.size());
+  lines.push_back(line_for(outcome, fate, file.refusal));
+  lines.back().provenance.delivery = file.receipts.empty()
+                                         ? delivery_id(token, outcome.delivery->tag(), outcome.hash)
+                                         : file.receipts[0].provenance.delivery;
 }
 
 }  // namespace
@@ -108,26 +106,20 @@ void settle_receipts(const Feed& feed, PassState& pass) {
   }
 }
 
-std::vector<std::vector<ManifestLine>> lines_of_pass(const Feed& feed, LedgerWatch& watch,
-                                                     PassState& pass) {
-  std::vector<std::vector<ManifestLine>> lines(pass.files().size());
-  ByDatabase<ManifestLine*> by_database;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (!is_final(pass.files()[i].outcome.fate)) continue;
-    auto own = lines_of_file(pass.files()[i], pass.token());
-    lines[i].reserve(own.size());
-    for (auto& [line, database] : own) {
-      ManifestLine& kept = lines[i].emplace_back(std::move(line));
-      if (database != nullptr) by_database[database].push_back(&kept);
-    }
+std::vector<ManifestLine> lines_of_pass(const Feed& feed, LedgerWatch& watch, PassState& pass) {
+  std::vector<ManifestLine> lines;
+  lines.reserve(pass.files().size());
+  ByDatabase<std::size_t> by_database;
+  for (const PassState::File& file : pass.files()) {
+    if (is_final(file.outcome.fate)) add_lines_of_file(file, pass.token(), lines, by_database);
   }
+  const auto recency = [&](std::size_t index) { return recency_of(&lines[index]); };
   for (const auto& [database, own] : by_database) {
-    const std::string id =
-        watch.confirm(*database, **std::ranges::max_element(own, {}, recency_of));
+    const std::string id = watch.confirm(*database, lines[std::ranges::max(own, {}, recency)]);
     const std::string name = feed.name_of(*database);
-    for (ManifestLine* line : own) {
-      line->database = id;
-      line->database_name = name;
+    for (const std::size_t index : own) {
+      lines[index].database = id;
+      lines[index].database_name = name;
     }
   }
   return lines;

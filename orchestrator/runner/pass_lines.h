@@ -17,9 +17,8 @@ std::optional<std::vector<PassState::Receipt>> find_receipts(const Feed& feed, c
 // a file leaves staging, or a mended one would add to the rows that some session has of it.
 void settle_receipts(const Feed& feed, PassState& pass);
 
-// The lines of each of the pass's files, without their places; none for one that stays. Throws
+// The lines of the files that leave the pass, in their order and without their places. Throws
 // Error if a database no longer has what it committed.
-std::vector<std::vector<ManifestLine>> lines_of_pass(const Feed& feed, LedgerWatch& watch,
-                                                     PassState& pass);
+std::vector<ManifestLine> lines_of_pass(const Feed& feed, LedgerWatch& watch, PassState& pass);
 
 }  // namespace millrace

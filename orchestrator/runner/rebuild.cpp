@@ -28,8 +28,7 @@ std::vector<Removed> loads_that_must_go(const DeliveryRecord& record) {
   for (const PastDelivery& delivery : record.deliveries) {
     for (const PastLoad& past : delivery.loads) {
       if (!past.is_lacking() || past.stands()) continue;
-      const std::string& replaces = past.provenance().replaces;
-      if (corrected.contains((replaces.empty() ? delivery.id : replaces) + delivery.name)) continue;
+      if (corrected.contains(past.provenance().series() + delivery.name)) continue;
       Load& load = loads.emplace_back(Removed{&delivery, past.database, *past.stored}).load;
       load.status = past.fate() == ManifestLine::Fate::replaced ? Load::Status::replaced
                                                                 : Load::Status::unloaded;

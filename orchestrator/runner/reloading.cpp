@@ -196,11 +196,7 @@ void end_mend(OwnedFeed& owned, std::span<PastDelivery* const> deliveries,
   const DeliveryRecord record = read_record(
       owned.feed, {.is_wanted = [&](const std::string& name) { return names.contains(name); }});
   ManifestBlock block = owned.new_block(ManifestBlock::Kind::ended);
-  for (const PastDelivery& delivery : record.deliveries) {
-    for (const PastLoad& load : delivery.loads) {
-      if (load.is_unlisted()) block.lines.push_back(line_of(owned.feed, record, delivery, load));
-    }
-  }
+  block.lines = unlisted_lines(owned.feed, record);
   std::ranges::move(more_lines, std::back_inserter(block.lines));
   owned.staging->manifest().append(block);
 }

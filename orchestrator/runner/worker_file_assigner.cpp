@@ -9,8 +9,8 @@
 #include <unordered_set>
 
 #include "orchestrator/state/shared_files.h"
+#include "orchestrator/workers/claims.h"
 #include "tasks/system/paths.h"
-#include "tasks/targets/postgres/claims.h"
 
 namespace millrace {
 namespace {

@@ -224,10 +224,15 @@ void RunRecorder::record_files(const std::string& token, std::span<const FileRec
           shown(file.location), file.name, token);
       if (state_->changes() > 0) continue;
     }
-    state_->run("REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id_, token,
-                file.name, file.fate, file.size, file.hash, file.file_id, file.rows.to_json(),
-                shown(file.location), unless_empty(shown(file.error)), time,
-                unless_empty(shown(file.excerpt)));
+    const auto insert = [&](std::string_view sql) {
+      state_->run(sql, id_, token, file.name, file.fate, file.size, file.hash, file.file_id,
+                  file.rows.to_json(), shown(file.location), unless_empty(shown(file.error)), time,
+                  unless_empty(shown(file.excerpt)));
+      return state_->changes() > 0;
+    };
+    // REPLACE copies every page that it touches into a journal, and is seldom needed.
+    if (!insert("INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"))
+      insert("REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   }
   transaction.commit();
 }

@@ -4,10 +4,10 @@
 
 #include <array>
 
+#include "orchestrator/workers/lifeline.h"
 #include "tasks/system/hash.h"
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
-#include "tasks/targets/postgres/lifeline.h"
 #include "tasks/targets/postgres/own_tables.h"
 
 namespace millrace {

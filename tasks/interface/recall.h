@@ -10,6 +10,9 @@ namespace millrace {
 
 // Which delivery a load is of, and how it came about. The ledger and the manifest both keep it.
 struct Provenance {
+  // The id of the first delivery of a name, which all that correct it share.
+  const std::string& series() const { return replaces.empty() ? delivery : replaces; }
+
   std::string delivery;    // the id of one arrival, which is the same in every session
   std::string replaces;    // the first delivery of the series that it corrects; or empty
   std::string parameters;  // the values that shaped its rows, as JSON; or empty

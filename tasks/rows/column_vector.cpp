@@ -16,6 +16,11 @@ template <typename Buffer>
   buffer.swap(larger);
 }
 
+void prefetch_bytes(const void* start, std::size_t from, std::size_t to) {
+  constexpr std::size_t kCacheLine = 64;
+  for (; from < to; from += kCacheLine) __builtin_prefetch(static_cast<const char*>(start) + from);
+}
+
 }  // namespace
 
 std::size_t ColumnVector::slot_size(Holds holds) {
@@ -29,6 +34,15 @@ std::size_t ColumnVector::slot_size(Holds holds) {
                                                      sizeof(TimestampValue),
                                                      sizeof(MixedSlot)};
   return kSizes[static_cast<std::size_t>(holds)];
+}
+
+void ColumnVector::prefetch(std::size_t first, std::size_t count) const {
+  const std::size_t end = std::min(first + count, size_);
+  if (first >= end) return;
+  prefetch_bytes(nulls_.data(), first, end);
+  prefetch_bytes(slots_.data(), first * slot_size(holds_), end * slot_size(holds_));
+  // The texts' places are in slots that have not arrived yet, so they are taken to be even.
+  prefetch_bytes(text_.data(), text_.size() * first / size_, text_.size() * end / size_);
 }
 
 void ColumnVector::reserve(std::size_t size) {

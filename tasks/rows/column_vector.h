@@ -76,6 +76,9 @@ class ColumnVector {
     text_.clear();
   }
 
+  // Has the processor fetch these rows' values, which another core may have written.
+  void prefetch(std::size_t first, std::size_t count) const;
+
   std::size_t text_bytes() const { return text_.size(); }
   std::size_t reserved_bytes() const { return slots_.size() + nulls_.size() + text_.capacity(); }
 

@@ -96,8 +96,10 @@ std::int64_t Ledger::source_id(const Source& source, std::int64_t otherwise) {
   return dialect_.store_source(known != 0 ? known : otherwise, source);
 }
 
-std::vector<std::string> Ledger::source_paths(std::int64_t source_id) {
-  return dialect_.source_paths(source_id);
+// Only this host can tell that one of its folders is gone.
+bool Ledger::is_source_gone(std::int64_t source_id, const PathTest& is_gone) {
+  const std::vector<std::string> paths = dialect_.source_paths(source_id);
+  return !paths.empty() && std::ranges::all_of(paths, is_gone);
 }
 
 void Ledger::expect(std::span<const std::shared_ptr<const Delivery>> deliveries) {
@@ -184,16 +186,12 @@ std::optional<Load> Ledger::latest_hashed(std::int64_t source_id, const std::str
   return latest_load(dialect_, "source_id = $1 AND hash = $2", {source_id, hash}, accept);
 }
 
-std::optional<Load> Ledger::latest_stranded(
-    const std::string& name, const std::string& hash,
-    const std::function<bool(const std::string& path)>& is_gone, const Filter& accept) {
+std::optional<Load> Ledger::latest_stranded(const std::string& name, const std::string& hash,
+                                            const PathTest& is_gone, const Filter& accept) {
   if (new_names_.contains(name)) return std::nullopt;
   // The hash is left out of the query, which would else go by its index. Many files can share one.
   return latest_load(dialect_, "name = $1", {name}, [&](const Load& load) {
-    if (load.hash != hash || !accept(load)) return false;
-    // Only this host can tell that one of its folders is gone.
-    const std::vector<std::string> paths = dialect_.source_paths(load.source_id);
-    return !paths.empty() && std::ranges::all_of(paths, is_gone);
+    return load.hash == hash && accept(load) && is_source_gone(load.source_id, is_gone);
   });
 }
 
@@ -244,6 +242,10 @@ std::map<std::int64_t, std::int64_t> Ledger::count_rows(const std::string& table
   if (const auto stored = dialect_.tables().find(table))
     dialect_.with_scans([&] { counts = rows_by_file(dialect_, *stored, ""); });
   return counts;
+}
+
+bool Ledger::has_rows(std::int64_t id, const std::string& table) {
+  return dialect_.has_rows(dialect_.spell_table(table) + " WHERE _file_id = $1", {id});
 }
 
 std::int64_t Ledger::keep_place(const Delivery& delivery, const std::string& hash,

@@ -63,6 +63,7 @@ Load::Status load_status_from(std::string_view word);
 class Ledger {
  public:
   using Filter = std::function<bool(const Load&)>;
+  using PathTest = std::function<bool(const std::string& path)>;
 
   // Borrows the dialect.
   explicit Ledger(SqlDialect& dialect) : dialect_(dialect) {}
@@ -74,8 +75,8 @@ class Ledger {
   std::int64_t find_source(const Source& source);
   // The same, but a folder that has none gets `otherwise`, or a new one if that is 0.
   std::int64_t source_id(const Source& source, std::int64_t otherwise = 0);
-  // The paths by which this host has known a folder.
-  std::vector<std::string> source_paths(std::int64_t source_id);
+  // True if every path by which this host has known the folder `is_gone`, and there was one.
+  bool is_source_gone(std::int64_t source_id, const PathTest& is_gone);
   // Tells which deliveries will be asked about, so that they can be looked up together.
   void expect(std::span<const std::shared_ptr<const Delivery>> deliveries);
   // The newest load that `accept` takes, among those that still have their rows.
@@ -92,8 +93,7 @@ class Ledger {
                                     const Filter& accept);
   // The same among the loads of other folders, where the folder `is_gone`.
   std::optional<Load> latest_stranded(const std::string& name, const std::string& hash,
-                                      const std::function<bool(const std::string& path)>& is_gone,
-                                      const Filter& accept);
+                                      const PathTest& is_gone, const Filter& accept);
   std::int64_t source_count();
   // An id for a load that is about to start.
   std::int64_t next_id();
@@ -109,6 +109,7 @@ class Ledger {
   void revise(const Load& load);
   // How many rows each load has in a table. Empty if there is no such table.
   std::map<std::int64_t, std::int64_t> count_rows(const std::string& table);
+  bool has_rows(std::int64_t id, const std::string& table);
 
   // A refused delivery keeps its place among the loads, so that a replay of it does not put its
   // values over those of files that came later. Returns the id that it would have had.

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "tasks/databases/database_setting.h"
+#include "tasks/system/stop.h"
 
 namespace millrace {
 
@@ -38,6 +39,19 @@ struct Fence {
   DatabaseSetting database;  // that has its claims
   std::int32_t worker = 0;
   std::function<void()> confirm;  // throws Error if they are lost
+};
+
+// One connection's transactions, one after another. The methods are as Sink's.
+class Transactions {
+ public:
+  virtual ~Transactions() = default;
+  // With `fence`, it commits only while that worker still has its claims.
+  virtual bool begin(const StopFlag& stop, Access access, const Fence* fence) = 0;
+  virtual void commit() = 0;
+  virtual void rollback() noexcept = 0;
+  virtual void savepoint(Guard guard) = 0;
+  virtual void release_savepoint() = 0;
+  virtual void rollback_to_savepoint() = 0;
 };
 
 }  // namespace millrace

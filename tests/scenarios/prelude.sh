@@ -9,7 +9,10 @@ set -o pipefail -o errtrace -o functrace
 exec 19>&1
 failure_note=
 show_failure() {
-  if [[ -s $failure_note ]]; then printf '\n[%s]\n' "$(<"$failure_note")" >&19 && : >"$failure_note"; fi
+  # The commands of a pipeline all come here at once, and only one of them can move the note.
+  if [[ -s $failure_note ]] && /bin/mv "$failure_note" "$failure_note-shown" 2>/dev/null; then
+    printf '\n[%s]\n' "$(<"$failure_note-shown")" >&19
+  fi
   failure_note=
 }
 # Bash runs the DEBUG trap inside the ERR trap too. A note that is still there by then is of the same

@@ -4,6 +4,7 @@
 #include <boost/json/value.hpp>
 
 #include "tasks/system/disk.h"
+#include "tasks/targets/sqlite/opening.h"
 
 namespace millrace::testing {
 
@@ -50,16 +51,17 @@ class JsonLinesSink::Writer final : public RowWriter {
 };
 
 JsonLinesSink::JsonLinesSink(const std::string& folder, const StopFlag& stop)
-    : SqliteBackedSink(folder + "/ledger.db", stop), path_(folder + "/rows.jsonl") {}
+    : SqlSink(sqlite::open_dialect(folder + "/ledger.db", stop, SinkPool::Mode::real)),
+      path_(folder + "/rows.jsonl") {}
 
 bool JsonLinesSink::begin(const StopFlag& stop, Access access) {
   calls.emplace_back(access == Access::shared ? "begin shared" : "begin alone");
-  return SqliteBackedSink::begin(stop, access);
+  return SqlSink::begin(stop, access);
 }
 
 void JsonLinesSink::commit() {
   calls.emplace_back("commit");
-  SqliteBackedSink::commit();
+  SqlSink::commit();
   saved_ = {lines_};
   const auto file = system_disk().open(path_, Open::replace);
   for (const Line& line : lines_) file->append(line.json + "\n");
@@ -67,24 +69,24 @@ void JsonLinesSink::commit() {
 
 void JsonLinesSink::rollback() noexcept {
   calls.emplace_back("rollback");
-  SqliteBackedSink::rollback();
+  SqlSink::rollback();
   saved_.resize(1);
   lines_ = saved_[0];
 }
 
 void JsonLinesSink::savepoint(Guard guard) {
   calls.emplace_back("savepoint");
-  SqliteBackedSink::savepoint(guard);
+  SqlSink::savepoint(guard);
   saved_.push_back(lines_);
 }
 
 void JsonLinesSink::release_savepoint() {
-  SqliteBackedSink::release_savepoint();
+  SqlSink::release_savepoint();
   saved_.pop_back();
 }
 
 void JsonLinesSink::rollback_to_savepoint() {
-  SqliteBackedSink::rollback_to_savepoint();
+  SqlSink::rollback_to_savepoint();
   lines_ = std::move(saved_.back());
   saved_.pop_back();
 }

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "tasks/targets/sqlite/sqlite_backed_sink.h"
+#include "tasks/targets/sql/sql_sink.h"
 
 namespace millrace::testing {
 
 // Each commit rewrites FOLDER/rows.jsonl. Keys are ignored, and a crash between the ledger's commit
 // and that write is not provided for, so this is no sink for real data.
-class JsonLinesSink final : public sqlite::SqliteBackedSink {
+class JsonLinesSink final : public SqlSink {
  public:
   JsonLinesSink(const std::string& folder, const StopFlag& stop);
 

@@ -201,9 +201,7 @@ void Admission::judge_successor(const Delivery& delivery, Verdict& verdict) cons
   if (job_.redelivery == Redelivery::replace || earlier.status == Load::Status::incomplete ||
       verdict.extends) {
     verdict.action = Action::replace;
-    const Provenance& corrected = earlier.provenance;
-    verdict.provenance.replaces =
-        corrected.replaces.empty() ? corrected.delivery : corrected.replaces;
+    verdict.provenance.replaces = earlier.provenance.series();
   } else if (!job_.redelivery) {
     for (const RowCounts::Entry& written : earlier.rows.entries()) {
       if (appended_.contains(lower(written.table))) verdict.doubled_tables.push_back(written.table);

@@ -7,17 +7,6 @@ namespace {
 
 constexpr std::string_view kReplacedKind = "replaced";
 
-bool has_rows_of(SessionState& state, const Load& load, const std::string& table) {
-  UserSql& sql = state.sink->sql();
-  bool found = false;
-  sql.query(
-      fmt::format("SELECT 1 FROM {} WHERE _file_id = {} LIMIT 1", sql.spell_table(table), load.id),
-      state.context->stop,
-      {[](const std::vector<std::string>& /*names*/) {},
-       [&](const RowBatch& rows) { found |= rows.size() > 0; }});
-  return found;
-}
-
 bool is_emptied_by_task(const TaskContext& context, const std::string& table) {
   return std::ranges::any_of(context.sql_before,
                              [&](const SqlSetting* sql) { return sql->removes_rows_from(table); });
@@ -98,7 +87,7 @@ DeletedBy what_deleted(const Plan& plan, const LoadJob& job, SessionState& state
     // A pass that is resumed runs its tasks again, and the later ones may not have had these rows.
     const bool is_needed = !is_passed_on(plan, context, table) ||
                            (by_task && earlier.pass == job.token && !plan.settings->post_sql);
-    if (is_needed && !has_rows_of(state, earlier, table))
+    if (is_needed && !state.sink->ledger().has_rows(earlier.id, table))
       return by_task ? DeletedBy::earlier_task : DeletedBy::pre_sql;
   }
   return DeletedBy::nothing;
@@ -118,7 +107,7 @@ void refuse_doubling(const Plan& plan, SessionState& state, const Load& earlier,
   const bool may_be_gone =
       (plan.settings->pre_sql || plan.replaces_tables() || is_emptied_by_task(context, table)) &&
       !is_passed_on(plan, context, table);
-  if (may_be_gone && !has_rows_of(state, earlier, table)) return;
+  if (may_be_gone && !state.sink->ledger().has_rows(earlier.id, table)) return;
   throw BadData(
       fmt::format("a file of this name was loaded before with other bytes, and table '{}' would "
                   "have the rows of both",

@@ -35,8 +35,8 @@ Parameters as_parameters(SqlValues values) {
 
 }  // namespace
 
-PostgresDialect::PostgresDialect(Transaction& transaction)
-    : SqlDialect({.database = transaction.connection().database().name,
+PostgresDialect::PostgresDialect(const DatabaseSetting& database, bool rehearses)
+    : SqlDialect({.database = database.name,
                   .product = "PostgreSQL",
                   .scratch_schema = "pg_temp",
                   .scratch_options = "ON COMMIT DELETE ROWS",
@@ -46,9 +46,7 @@ PostgresDialect::PostgresDialect(Transaction& transaction)
                   .mapped_columns = kMappedColumns,
                   .stores_nul = false,
                   .has_parallel_writers = true}),
-      transaction_(transaction),
-      row_ids_(transaction),
-      tables_(transaction) {}
+      transaction_(database, rehearses) {}
 
 std::int64_t PostgresDialect::run(std::string_view sql, SqlValues values) {
   return transaction_.query(std::string(sql), as_parameters(values)).changes();

@@ -13,8 +13,9 @@ namespace millrace::postgres {
 // drawn ahead, and the ledger's rows travel in one COPY beside the files' rows.
 class PostgresDialect final : public SqlDialect {
  public:
-  // Borrows the transaction.
-  explicit PostgresDialect(Transaction& transaction);
+  // If it `rehearses`, it writes to temporary copies of the tables, ledger and catalogue, which
+  // have none of the rows.
+  PostgresDialect(const DatabaseSetting& database, bool rehearses);
 
   std::int64_t run(std::string_view sql, SqlValues values) override;
   void read(std::string_view sql, SqlValues values, const RowVisitor& visit) override;
@@ -24,6 +25,7 @@ class PostgresDialect final : public SqlDialect {
   std::set<std::string> query(const std::string& sql, const StopFlag& stop,
                               const Receiver& receiver) override;
 
+  Transactions& transactions() override { return transaction_; }
   TableDialect& tables() override { return tables_; }
   void be_alone() override { transaction_.be_alone(); }
   void begin_change() override { transaction_.begin_change(); }
@@ -44,9 +46,9 @@ class PostgresDialect final : public SqlDialect {
   void with_scans(const std::function<void()>& action) override;
 
  private:
-  Transaction& transaction_;
-  RowIds row_ids_;
-  PostgresTables tables_;
+  Transaction transaction_;
+  RowIds row_ids_{transaction_};
+  PostgresTables tables_{transaction_};
   std::deque<std::int64_t> file_ids_;  // drawn, and not yet used
   std::int64_t file_ids_drawn_ = 0;
   std::int64_t file_ids_drawn_in_ = 0;  // the number of a transaction

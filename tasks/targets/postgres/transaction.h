@@ -26,7 +26,7 @@ inline constexpr const char* kUsualPlans =
 // A transaction that begins shared runs beside other workers' for as long as it only appends, and
 // gathers the rows of many files into one COPY, which a thread sends while the next are gathered.
 // Whatever else it does, it first asks to be alone.
-class Transaction {
+class Transaction final : public Transactions {
  public:
   // Rows on their way into one table, in COPY's text format.
   struct Copy {
@@ -40,15 +40,14 @@ class Transaction {
 
   Transaction(const DatabaseSetting& database, bool rehearses);
 
-  // As Sink's. With `fence`, the transaction is ended with that worker and commits only before.
-  bool begin(const StopFlag& stop, Access access, const Fence* fence);
-  void commit();
-  void rollback() noexcept;
+  bool begin(const StopFlag& stop, Access access, const Fence* fence) override;
+  void commit() override;
+  void rollback() noexcept override;
   // While rows are gathered, a savepoint for Guard::reading is deferred: the server hears of it
   // only if something must be sent before it ends.
-  void savepoint(Guard guard);
-  void release_savepoint();
-  void rollback_to_savepoint();
+  void savepoint(Guard guard) override;
+  void release_savepoint() override;
+  void rollback_to_savepoint() override;
 
   // These three throw MustRetry if another writer is under way.
   void be_alone();

@@ -1,7 +1,7 @@
 // What really differs between databases.
 //
-// The ledger, the catalogue, table changes and the row writer are written once over this. To add a
-// database, implement SqlDialect, TableDialect and BulkWriter.
+// The sink, with its ledger, catalogue, table changes and row writer, is written once over this. To
+// add a database, implement SqlDialect, Transactions, TableDialect and BulkWriter.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,7 @@
 #include "tasks/targets/ledger.h"
 #include "tasks/targets/sql/bulk_writer.h"
 #include "tasks/targets/sql/connection.h"
+#include "tasks/targets/transactions.h"
 
 namespace millrace {
 
@@ -37,6 +38,7 @@ class SqlDialect : public SqlConnection {
 
   explicit SqlDialect(Traits of_database) : traits(std::move(of_database)) {}
 
+  virtual Transactions& transactions() = 0;
   virtual TableDialect& tables() = 0;
   virtual const LedgerHeader& header() = 0;
   std::string spell_table(const std::string& name) final {

@@ -14,6 +14,10 @@ namespace {
 constexpr const char* kPointerType = "millrace rows";
 constexpr std::string_view kModulePrefix = "_millrace_batch_";  // then the number of cells
 
+// A row takes a value from each column's arrays, which are more than the processor follows by
+// itself. So the values of this many rows are fetched while as many before them are written.
+constexpr std::size_t kRowsAhead = 16;
+
 // The cells follow these.
 enum BatchColumn { kArgument, kId, kParentId, kPosition, kFirstCell };
 
@@ -21,6 +25,9 @@ struct BatchTable : sqlite3_vtab {};
 
 struct BatchCursor : sqlite3_vtab_cursor {
   static BatchCursor& of(sqlite3_vtab_cursor* base) { return *static_cast<BatchCursor*>(base); }
+  void prefetch(std::size_t first) const {
+    for (const ColumnVector& column : columns) column.prefetch(first, kRowsAhead);
+  }
 
   BatchRows* rows = nullptr;
   const RowLinks* links = nullptr;
@@ -65,6 +72,7 @@ int start_batch(sqlite3_vtab_cursor* base, int /*plan*/, const char* /*plan_text
   cursor.links = &batch.links(cursor.row);
   cursor.columns = batch.columns();
   cursor.rooms.resize(batch.width());
+  if (cursor.row == 0) cursor.prefetch(0);
   return SQLITE_OK;
 } catch (const std::bad_alloc&) {
   return SQLITE_NOMEM;
@@ -76,7 +84,7 @@ int advance_batch(sqlite3_vtab_cursor* base) {
   if (highest) highest = std::max(*highest, cursor.rows->id_base + cursor.links->id);
   if (--cursor.left > 0) ++cursor.rows->first;
   ++cursor.links;
-  ++cursor.row;
+  if (cursor.row++ % kRowsAhead == 0) cursor.prefetch(cursor.row - 1 + kRowsAhead);
   return SQLITE_OK;
 }
 

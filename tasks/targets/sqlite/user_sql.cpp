@@ -68,15 +68,15 @@ bool add_value(sqlite3_stmt* statement, int column, RowBatch& rows) {
 }  // namespace
 
 std::optional<std::string> SqliteDialect::execute(const std::string& sql, const StopFlag& stop) {
-  const Supervision supervision(database_.handle(), stop);
+  const Supervision supervision(database_->handle(), stop);
   std::optional<std::string> value;
   const char* rest = sql.c_str();
   for (int number = 1; *rest != 0; ++number) {
     const auto fail = [&](std::string_view reason) {
-      throw Error(fmt::format("statement {} failed in {}: {}", number, database_.path(), reason));
+      throw Error(fmt::format("statement {} failed in {}: {}", number, database_->path(), reason));
     };
     sqlite3_stmt* prepared = nullptr;
-    int result = sqlite3_prepare_v2(database_.handle(), rest, -1, &prepared, &rest);
+    int result = sqlite3_prepare_v2(database_->handle(), rest, -1, &prepared, &rest);
     const Prepared statement(prepared, sqlite3_finalize);
     if (result == SQLITE_OK && !statement) continue;  // only a comment
     if (const auto unbound = unbound_parameter(prepared)) fail(*unbound);
@@ -86,22 +86,22 @@ std::optional<std::string> SqliteDialect::execute(const std::string& sql, const 
     }
     if (result == SQLITE_INTERRUPT) throw Stopped();
     if (result == SQLITE_AUTH) fail("it already runs in a transaction; remove BEGIN and COMMIT");
-    if (result != SQLITE_DONE) fail(sqlite3_errmsg(database_.handle()));
+    if (result != SQLITE_DONE) fail(sqlite3_errmsg(database_->handle()));
   }
   return value;
 }
 
 std::set<std::string> SqliteDialect::query(const std::string& sql, const StopFlag& stop,
                                            const Receiver& receiver) {
-  Supervision supervision(database_.handle(), stop);
+  Supervision supervision(database_->handle(), stop);
   const auto fail = [&](std::string_view reason) {
-    throw Error(fmt::format("the query failed in {}: {}", database_.path(), reason));
+    throw Error(fmt::format("the query failed in {}: {}", database_->path(), reason));
   };
   const char* rest = sql.c_str();
   const auto prepare_next = [&] {
     sqlite3_stmt* prepared = nullptr;
-    if (sqlite3_prepare_v2(database_.handle(), rest, -1, &prepared, &rest) != SQLITE_OK)
-      fail(sqlite3_errmsg(database_.handle()));
+    if (sqlite3_prepare_v2(database_->handle(), rest, -1, &prepared, &rest) != SQLITE_OK)
+      fail(sqlite3_errmsg(database_->handle()));
     return Prepared(prepared, sqlite3_finalize);
   };
   const Prepared query = prepare_next();
@@ -128,7 +128,7 @@ std::set<std::string> SqliteDialect::query(const std::string& sql, const StopFla
     rows.clear();
   }
   if (result == SQLITE_INTERRUPT) throw Stopped();
-  if (result != SQLITE_DONE) fail(sqlite3_errmsg(database_.handle()));
+  if (result != SQLITE_DONE) fail(sqlite3_errmsg(database_->handle()));
   receiver.rows(rows);
   return std::move(supervision.tables_read);
 }

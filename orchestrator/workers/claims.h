@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tasks/targets/postgres/lifeline.h"
+#include "orchestrator/workers/lifeline.h"
 
 namespace millrace::postgres {
 

@@ -1,4 +1,4 @@
-#include "tasks/targets/ledger_reports.h"
+#include "orchestrator/monitor/database_facts.h"
 
 #include <fmt/core.h>
 
@@ -26,16 +26,6 @@ TextRows ask_for_text(Queryable& database, const std::string& sql) {
 }
 
 }  // namespace
-
-std::optional<LedgerEntry> ledger_entry(Queryable& database, std::int64_t file_id) {
-  const TextRows found = ask_for_text(
-      database,
-      fmt::format("SELECT name, hash, workflow, session, status FROM _millrace_files WHERE id = {}",
-                  file_id));
-  if (found.rows.empty()) return std::nullopt;
-  const std::vector<std::string>& row = found.rows[0];
-  return LedgerEntry{row[0], row[1], row[2], row[3], row[4]};
-}
 
 std::vector<LayoutEntry> layout_changes(Queryable& database, std::int64_t most) {
   const TextRows found = ask_for_text(

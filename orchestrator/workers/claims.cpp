@@ -1,4 +1,4 @@
-#include "tasks/targets/postgres/claims.h"
+#include "orchestrator/workers/claims.h"
 
 #include <fmt/core.h>
 

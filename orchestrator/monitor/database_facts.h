@@ -6,18 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "tasks/system/clock.h"
-#include "tasks/targets/sink.h"
+#include "tasks/targets/queryable.h"
 
 namespace millrace {
-
-struct LedgerEntry {
-  std::string name;
-  std::string hash;
-  std::string workflow;
-  std::string session;
-  std::string status;
-};
 
 struct LayoutEntry {
   std::string changed_at;
@@ -33,8 +24,7 @@ struct TableFacts {
   std::optional<std::int64_t> rows;  // kMostCounted + 1 for more
 };
 
-// All throw Error if the database cannot be read, or lacks the table.
-std::optional<LedgerEntry> ledger_entry(Queryable& database, std::int64_t file_id);
+// Both throw Error if the database cannot be read, or lacks the table.
 // Newest first.
 std::vector<LayoutEntry> layout_changes(Queryable& database, std::int64_t most);
 TableFacts table_facts(Queryable& database, const std::string& table, bool counts_rows);

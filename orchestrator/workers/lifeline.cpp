@@ -1,4 +1,4 @@
-#include "tasks/targets/postgres/lifeline.h"
+#include "orchestrator/workers/lifeline.h"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,1 @@
+millrace_library(workers PUBLIC millrace_targets)

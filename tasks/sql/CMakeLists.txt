@@ -1,0 +1,1 @@
+millrace_library(sql PUBLIC millrace_interface PRIVATE millrace_targets)
