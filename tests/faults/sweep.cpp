@@ -143,8 +143,9 @@ Mishap kill_then_power_cut() {
           }};
 }
 
-Sweep sweep(const Feed& feed, const Mishap& mishap, const CallFilter& forgets_sync) {
-  for (int n = 1;; ++n) {
+Sweep sweep(const Feed& feed, const Mishap& mishap, int stride, const CallFilter& forgets_sync) {
+  if (thorough_round() != 0) stride = 1;
+  for (int n = 1 + static_cast<int>(mishap.name.size()) % stride;; n += stride) {
     Machine machine(forgets_sync);
     feed.prepare(machine);
     const Attempt attempt = mishap.strike(machine, feed, n);
@@ -152,7 +153,7 @@ Sweep sweep(const Feed& feed, const Mishap& mishap, const CallFilter& forgets_sy
     if (!problem.empty()) {
       return {n, fmt::format("after call {} ({}):\n{}", n, join(attempt.sprung, ", "), problem)};
     }
-    if (attempt.sprung.empty()) return {n - 1};
+    if (attempt.sprung.empty()) return {n - stride};
   }
 }
 

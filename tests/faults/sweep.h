@@ -27,11 +27,13 @@ Mishap ragged_power_cut();
 Mishap kill_then_power_cut();
 
 struct Sweep {
-  int calls = 0;        // that were struck
+  int calls = 0;        // up to the last that was struck
   std::string problem;  // at the last of them; empty if the feed always came to its right end
 };
 
 // After each mishap, runs the command again if it failed, cuts the power, and checks the result.
-Sweep sweep(const Feed& feed, const Mishap& mishap, const CallFilter& forgets_sync = {});
+// With a `stride` above 1, only every so many calls are struck, from one that the mishap decides.
+Sweep sweep(const Feed& feed, const Mishap& mishap, int stride,
+            const CallFilter& forgets_sync = {});
 
 }  // namespace millrace::testing

@@ -18,10 +18,18 @@ namespace {
 using ::testing::Values;
 using ::testing::ValuesIn;
 
+// The ordinary build shows that the result is right after a mishap at every call. A sanitizer is
+// several times slower, and looks for faults in the handling, which neighbouring calls share.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr int kStride = 3;
+#else
+constexpr int kStride = 1;
+#endif
+
 class FaultSweep : public ::testing::TestWithParam<std::tuple<Feed, Mishap>> {};
 
 TEST_P(FaultSweep, EndsWithEveryFileLoadedOnceAndMovedOnce) {
-  const Sweep result = sweep(std::get<Feed>(GetParam()), std::get<Mishap>(GetParam()));
+  const Sweep result = sweep(std::get<Feed>(GetParam()), std::get<Mishap>(GetParam()), kStride);
   ASSERT_TRUE(result.problem.empty()) << result.problem;
   EXPECT_GT(result.calls, 5);
   RecordProperty("calls", result.calls);
@@ -78,7 +86,7 @@ TEST(FaultHarness, NoticesAMissingSync) {
     const auto forgotten = [&](const Call& call) {
       return call.verb == verb && call.concerns(path);
     };
-    return !sweep(other_file_system(), power_cut(), forgotten).problem.empty();
+    return !sweep(other_file_system(), power_cut(), 1, forgotten).problem.empty();
   };
   EXPECT_TRUE(is_missed("sync", "/warehouse.db-wal"));
   EXPECT_TRUE(is_missed("sync", "/.millrace/moves"));
