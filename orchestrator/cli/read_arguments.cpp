@@ -15,6 +15,7 @@ ParserSettings parser_settings(const ReadArguments& arguments) {
   if (!arguments.schema.empty())
     parser.schema = std::make_shared<Schema>(real_path(arguments.schema));
   if (!arguments.root.empty()) parser.record_name = arguments.root;
+  parser.has_one_root = !arguments.root.empty();
   if (arguments.max_expansion > 0) parser.max_expansion = arguments.max_expansion;
   if (!arguments.delimiter.empty()) parser.csv.delimiter = delimiter_from(arguments.delimiter);
   parser.csv.skipped_lines = arguments.header_line - 1;

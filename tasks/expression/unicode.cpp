@@ -80,8 +80,8 @@ char32_t to_lower(char32_t code) {
 
 bool is_part_of_word(char32_t code) {
   const auto character = static_cast<UChar32>(code);
-  // A combining accent belongs to the letter before it.
-  return u_isalnum(character) != 0 || u_charType(character) == U_NON_SPACING_MARK;
+  // A combining accent or a vowel sign belongs to the letter before it.
+  return u_isalnum(character) != 0 || (U_GET_GC_MASK(character) & U_GC_M_MASK) != 0;
 }
 
 std::size_t match_prefix(std::string_view text, std::string_view prefix, bool match_case) {

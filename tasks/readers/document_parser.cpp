@@ -38,7 +38,11 @@ void DocumentParser::parse_all(Content& content, DocumentEvents& events, RowBuff
     if (format == Format::xml) return parse_xml(document, events, carefully);
     if (format == Format::json) return parse_json(document, events);
     CsvDocument csv(document, settings_.encoding, settings_.csv, {});
-    report_csv(csv, settings_.record_name, events, rows);
+    report_csv(csv,
+               {.file = document.name,
+                .root = settings_.record_name,
+                .root_is_fixed = settings_.has_one_root},
+               events, rows);
   });
 }
 

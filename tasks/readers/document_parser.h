@@ -20,6 +20,7 @@ struct ParserSettings {
   std::optional<std::string> encoding;  // overrides what the documents declare
   std::shared_ptr<const Schema> schema;
   std::string record_name = "records";  // of the top table, for JSON and CSV
+  bool has_one_root = false;            // unlike CSV files go to that table too
   CsvDialect csv;
   std::vector<std::string> members;  // patterns; empty: by extension
   std::int64_t max_expansion = 200;

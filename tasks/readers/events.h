@@ -3,8 +3,11 @@
 #pragma once
 
 #include <exception>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "tasks/system/error.h"
 
@@ -71,6 +74,21 @@ struct DocumentFacts {
   }
 };
 
+// The head of a document that is one table. Its rows are told as a list of records.
+struct TableHead {
+  std::string_view file;
+  std::span<const std::string> headers;
+  Position at;
+  std::string_view root;       // the name of the records
+  bool root_is_fixed = false;  // if not, an unlike table may get another
+};
+
+// The element names for a table's rows, and for each of its columns.
+struct TableNames {
+  std::string root;
+  std::vector<std::string> columns;
+};
+
 // Any call may throw BadData. After an exception, the next call is begin_document.
 class DocumentEvents {
  public:
@@ -78,6 +96,8 @@ class DocumentEvents {
   virtual bool needs_all_whitespace() const = 0;
   virtual bool needs_lines() const { return false; }
   virtual void begin_document(const DocumentFacts& facts) = 0;
+  // Comes before a table's first row. Returns nothing if it leaves the names to the parser.
+  virtual std::optional<TableNames> name_table(const TableHead& /*head*/) { return std::nullopt; }
   virtual void start(const StartTag& tag) = 0;
   // One run of text may come in several pieces.
   virtual void text(std::string_view piece) = 0;

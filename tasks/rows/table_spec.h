@@ -35,6 +35,9 @@ struct ColumnSpec {
   std::string name;
   ColumnType type;
   Kind read_as = Kind::any;  // for a column of any kind: one that holds all its values, if known
+  // Set for a link besides `_parent_id`: the table that it points into, or "" if that is not
+  // written. In a batch, its values count as those of RowLinks do.
+  std::optional<std::string> links_to;
 };
 
 struct TableSpec {

@@ -22,25 +22,6 @@ bool is_layouts_own(const Plan& plan, const PlannedTable& table) {
   return &plan.streams[writer.inputs[0]] == reader_stream(plan, table.spec.name);
 }
 
-// Says which rows that a table stands for have got other parents or children. Empty if none have.
-std::string lost_links(const Plan& before, const Plan& after, const PlannedTable& table) {
-  const std::set<std::size_t>& sources = before.streams[table.stream].rows_of;
-  for (std::size_t child = 0; child < before.streams.size(); ++child) {
-    const std::string& name = before.streams[child].stream.name;
-    for (const std::size_t parent : before.streams[child].parents) {
-      const std::string& above = before.streams[parent].stream.name;
-      const PlannedStream* grown = reader_stream(after, name);
-      const auto is_above = [&](std::size_t each) {
-        return after.streams[each].stream.name == above;
-      };
-      if ((sources.contains(child) || sources.contains(parent)) && grown != nullptr &&
-          std::ranges::none_of(grown->parents, is_above))
-        return fmt::format("the rows of {} no longer lie directly below {}", name, above);
-    }
-  }
-  return "";
-}
-
 // Says why a column would get no more values, or other ones. Empty if it keeps its meaning.
 std::string lost_meaning(const Field& column, const Stream& grown) {
   const auto has_its_values = [&](const Field& field) {
@@ -117,7 +98,6 @@ void refuse_outdated_tables(const Plan& before, const Plan& after, const Session
       for (const Field& column : before.streams[table.stream].stream.fields)
         refuse(column.name, lost_meaning(column, after.streams[grown.stream].stream));
     }
-    refuse("_id", lost_links(before, after, table));
   }
 }
 

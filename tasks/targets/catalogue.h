@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,28 +32,35 @@ struct PathEntry {
   bool mixed = false;   // it has had both text and child elements
   int same_as = kNone;  // the ancestor that it recurs, and whose table it shares
 
+  // If its occurrences are rows below others: each link column, with the table that it points into.
+  std::map<std::string, std::string> links;
+  std::vector<std::string> former_columns;  // "table.column" of each place that its value has left
+  std::vector<int> follows;                 // siblings that have come before it, and never after
+  bool keeps_order = false;                 // its children have come in more than one order
+  std::string header;  // for a CSV column, as first written; for a CSV table, its first file's stem
+  std::vector<std::vector<int>> header_lines;  // for a CSV table: the columns that files have had
+
   bool operator==(const PathEntry&) const = default;
 };
 
 // An element that was flattened into its owner's table becomes a table of its own.
 struct Promotion {
   struct Move {
-    // The failure if a view, index or the like needs the column where it is.
-    Error blocked_by(const std::string& dependent) const {
-      return Error(from_table + "." + from_column + " must move to table " + to_table +
-                   ", because its element now repeats, but something depends on it (" + dependent +
-                   "); drop that view, index or trigger, run again, and make it anew");
-    }
+    // The refusal if a view, index or the like needs the column where it is.
+    BadData blocked_by(const std::string& dependent) const;
 
     std::string from_table;
     std::string from_column;
     std::string to_table;
     std::string to_column;
+    bool is_data = true;  // false for a column of ours, which alone makes no row
   };
-  // Rows that lay inside the element, and so get a new parent.
+  // Rows that lay inside the element, and so get a link to its table.
   struct Child {
-    std::string table;
-    std::string via;  // if set, only the rows with this `_via`
+    TableSpec table;
+    std::string via;         // if set, only the rows with this `_via`
+    std::string owner_link;  // the column that points into the owner
+    std::string new_link;
   };
 
   std::string owner;
@@ -74,6 +84,11 @@ class Catalogue {
   void record_change(const std::string& file, const std::string& path, const std::string& change);
   // Gives each owner row that had the element one row in the new table, and returns how many.
   std::int64_t promote(const Promotion& promotion);
+  // Runs `change`, which returns the tables as they are to be. Throws BadData if a user's view
+  // would not outlast that; the transaction must then go back to before the call.
+  void guard_views(const std::function<std::vector<TableSpec>()>& change);
+  // The columns of a table, if the database has loads of format 1, which named them differently.
+  std::set<std::string> format_1_columns(const std::string& table);
   // Every name that a new table cannot have.
   std::vector<std::string> taken_names();
   // How many columns one table can have besides ours.

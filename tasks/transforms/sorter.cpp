@@ -33,8 +33,9 @@ class Sorting final : public Operator {
       key_.add(field, stream.fields[field].read_type(), order);
     }
     order.descending = false;
-    for (std::size_t field = 0; distinct_ && field < stream.fields.size(); ++field)
-      key_.add(field, stream.fields[field].read_type(), order);
+    for (const std::size_t field : stream.indexes_of({})) {
+      if (distinct_) key_.add(field, stream.fields[field].read_type(), order);
+    }
     traits = {.state = "sorts rows",
               .holds_rows = true,
               .mixes_files = distinct_,

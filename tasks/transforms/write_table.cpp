@@ -29,11 +29,15 @@ class TableWriting final : public Operator {
         formulas_(site, site.input(0), traits),
         fields_(site.input(0).indexes_of(settings.fields)) {
     const Stream& input = site.input(0);
+    // Like `_parent_id`, further links come after the fields, whichever those are.
+    for (std::size_t field = 0; field < input.fields.size(); ++field) {
+      if (input.fields[field].links_to) fields_.push_back(field);
+    }
     Stream& table = outputs.emplace_back(Stream{settings.table, {}, input.open_reader});
     for (const std::size_t field : fields_) table.fields.push_back(input.fields[field]);
     traits.written = input.origins_of(fields_);
     if (settings.action) action_.emplace(formulas_.condition(*settings.action));
-    passes_all_fields_ = settings.fields.empty();
+    passes_all_fields_ = settings.fields.empty() && std::ranges::is_sorted(fields_);
 
     std::vector<std::string>& key = traits.table->key;
     const auto is_written = [&](const std::string& field) { return table.find(field).has_value(); };

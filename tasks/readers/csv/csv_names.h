@@ -1,4 +1,7 @@
-// How the headers of a CSV file become names. Letter case and stray spaces never matter.
+// What a header is, and how it becomes a name.
+//
+// A header is its text, apart from letter case, spacing and what only separates words: `_`,
+// brackets, quotes, stops, and a dash or slash between two words. Signs and marks count.
 #pragma once
 
 #include <span>
@@ -8,13 +11,26 @@
 
 namespace millrace {
 
-// The same for " Order ID", "order_id" and "OrderID".
+// The same for " Order ID", "order_id" and "OrderID", but not for "Order" and "Order #".
 std::string header_key(std::string_view header);
 
 // The index of the header that `wanted` means; -1 if there is none, and -2 if there are several.
+// `wanted` is a header, or the name that column_name() gives one.
 int find_header(std::span<const std::string> headers, std::string_view wanted);
 
-// A distinct column name for each header: "Order ID" gives order_id.
+// "Order ID" gives order_id, and "Amount (-)" amount_minus. Empty if the header says nothing.
+std::string column_name(std::string_view header);
+
+// A distinct column name for each header. A name that comes again gets a number.
 std::vector<std::string> column_names(std::span<const std::string> headers);
+
+// Databases of format 1 have names without most signs and vowel signs. A header kept its signs
+// there only beside another that had the same words.
+struct Format1Name {
+  std::string words;
+  std::string with_signs;
+  std::string given;  // one of those, perhaps with a number: its name beside the other headers
+};
+std::vector<Format1Name> format_1_names(std::span<const std::string> headers);
 
 }  // namespace millrace

@@ -5,6 +5,7 @@
 #include "tasks/readers/csv/csv_document.h"
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/csv/csv_trailer.h"
+#include "tasks/readers/csv/kept_columns.h"
 
 namespace millrace {
 namespace {
@@ -21,7 +22,7 @@ std::vector<std::string> wanted_headers(const CsvSettings& settings) {
 // Which of a document's columns are the declared ones.
 struct Placement {
   Placement(const CsvSettings& settings, const CsvDocument& csv)
-      : other_names(column_names(csv.headers())) {
+      : other_names(kept_column_choices(csv.headers())) {
     for (const Named<CsvColumn>& column : settings.columns) {
       const std::string wanted = column.value.header.value_or(column.name);
       const int place = settings.parser.csv.has_header ? find_header(csv.headers(), wanted)
@@ -42,12 +43,25 @@ struct Placement {
       places.push_back(place);
       if (place >= 0) other_names[static_cast<std::size_t>(place)].clear();
     }
-    for (std::string& name : other_names) {
-      const auto is_taken = [&](const Named<CsvColumn>& column) {
-        return equal_ignoring_case(column.name, name);
-      };
-      while (std::ranges::any_of(settings.columns, is_taken) || name.starts_with("sqlite_"))
-        name.insert(0, "other_");
+    std::vector<std::string> declared;
+    for (const Named<CsvColumn>& column : settings.columns) declared.push_back(column.name);
+    for (std::string& name : other_names) name = beside_declared(name, declared);
+    refuse_near_misses(settings, csv);
+  }
+
+  // A name says nothing of signs. So for an absent `order`, "Order #" may be meant or not.
+  void refuse_near_misses(const CsvSettings& settings, const CsvDocument& csv) const {
+    for (std::size_t column = 0; column < places.size(); ++column) {
+      const Named<CsvColumn>& absent = settings.columns[column];
+      if (places[column] >= 0 || absent.value.header) continue;
+      const std::vector<Format1Name> names = format_1_names(csv.headers());
+      for (std::size_t place = 0; place < names.size(); ++place) {
+        if (other_names[place].empty() || header_key(names[place].words) != header_key(absent.name))
+          continue;
+        throw BadData(fmt::format("the header {} differs from column {} only by a sign",
+                                  in_quotes(csv.headers()[place]), absent.name),
+                      "Give the column the `header` that it stands for.", {csv.header_line()});
+      }
     }
   }
 
@@ -107,9 +121,9 @@ class CsvReader final : public Reader {
         rows.left_out("column " + csv.headers()[place]);
         continue;
       }
-      const auto kept = std::ranges::find(columns_, name, &ColumnSpec::name);
-      if (kept == columns_.end()) throw DeliveryChanged();  // since its header was looked at
-      places_[static_cast<std::size_t>(kept - columns_.begin())] = static_cast<int>(place);
+      const std::size_t kept = find_kept_column(columns_, name);
+      if (kept == columns_.size()) throw DeliveryChanged();  // since its header was looked at
+      places_[kept] = static_cast<int>(place);
     }
   }
 

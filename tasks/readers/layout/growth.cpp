@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "tasks/readers/layout/namespaces.h"
 #include "tasks/readers/layout/naming.h"
 #include "tasks/system/limits.h"
 
@@ -21,6 +22,30 @@ bool lacks_column(const LayoutNode& node) {
   return node.has_value && node.entry.column.empty();
 }
 
+// `_parent_id` points to the nearest table that there is now, and does so for good.
+void link_to_parent(Layout& layout, int node) {
+  PathEntry& entry = layout[node].entry;
+  if (entry.parent == kNoNode || !layout[layout.row_node(node)].is_table()) return;
+  entry.links.try_emplace(kParentLink, layout[layout.owner(entry.parent)].entry.rows_table);
+}
+
+// Where the children of an element keep to no one order, each gets a column for its place.
+void add_order_nodes(Layout& layout) {
+  for (int child = 0; child < layout.size(); ++child) {
+    const int node = layout.row_node(child);
+    if (layout[child].entry.attribute || !layout[layout[child].entry.parent].entry.keeps_order ||
+        layout[node].order_node != kNoNode)
+      continue;
+    const int added = layout.add({.parent = node,
+                                  .name = "#order",
+                                  .space = std::string(kOrderSpace),
+                                  .attribute = true,
+                                  .path = layout[node].entry.path + "/#order",
+                                  .type = {Kind::integer}});
+    layout[added].has_value = true;
+  }
+}
+
 // Hands out names, and places columns in the first table of their owner that has room.
 class Namer {
  public:
@@ -34,7 +59,10 @@ class Namer {
     for (int node = 0; node < layout_.size(); ++node) {
       const PathEntry& entry = layout_[node].entry;
       if (layout_[node].is_table()) part(node, entry.rows_table);
+      for (const auto& [column, target] : entry.links)
+        owners_[layout_.row_node(node)].names.insert(column);
       if (entry.column.empty()) continue;
+      reserve_former_names(node);
       const int owner = layout_.owner(node);
       ++part(owner, entry.table).columns;
       owners_[owner].names.insert(entry.column);
@@ -60,6 +88,10 @@ class Namer {
         layout_.policy().name_column(layout_, node, owner, owners_[owner].names);
   }
 
+  std::string name_link(int child, const std::string& target) {
+    return claim_link_name(target, owners_[layout_.row_node(child)].names);
+  }
+
   std::vector<std::string> tables_of(int owner) {
     std::vector<std::string> names;
     for (const Part& each : owners_[owner].parts) names.push_back(each.table);
@@ -76,6 +108,16 @@ class Namer {
     TakenNames names;
   };
 
+  // A query on a column that has moved must fail, and never read another path's values.
+  void reserve_former_names(int node) {
+    for (const std::string& former : layout_[node].entry.former_columns) {
+      for (int above = node; above != kNoNode; above = layout_[above].entry.parent) {
+        const std::string table = layout_[above].entry.rows_table + ".";
+        if (former.starts_with(table)) owners_[above].names.insert(former.substr(table.size()));
+      }
+    }
+  }
+
   Part& part(int owner, const std::string& table) {
     std::vector<Part>& parts = owners_[owner].parts;
     const auto found = std::ranges::find(parts, table, &Part::table);
@@ -91,12 +133,14 @@ class Namer {
 };
 
 void name_additions(Layout& layout, Namer& namer, std::vector<LayoutChange>& changes) {
+  add_order_nodes(layout);
   for (int node = 0; node < layout.size(); ++node) {
     const PathEntry& entry = layout[node].entry;
     if (lacks_table(layout[node])) {
       namer.name_table(node);
       changes.push_back({entry.path, "added table " + entry.rows_table});
     }
+    link_to_parent(layout, node);
     if (lacks_column(layout[node])) {
       namer.name_column(node);
       changes.push_back({entry.path, fmt::format("added column {}.{}", entry.table, entry.column)});
@@ -130,11 +174,32 @@ void check_allowed(const Layout& layout, int known, Drift drift) {
   }
 }
 
+// The rows of `child` lie inside the new table's, and get a further link, which points there.
+void link_to_new_table(Layout& layout, int child, Namer& namer, Promotion& promotion) {
+  std::map<std::string, std::string>& links = layout[child].entry.links;
+  Promotion::Child linked{.table = {.name = layout[layout.row_node(child)].entry.rows_table},
+                          .via = layout[child].is_recurrence() ? layout.via(child) : ""};
+  for (const auto& [column, target] : links) {
+    if (target == promotion.owner) linked.owner_link = column;
+  }
+  // Several recurrences of one element share the column.
+  for (const Promotion::Child& other : promotion.children) {
+    if (other.table.name == linked.table.name) linked.new_link = other.new_link;
+  }
+  const std::string& target = promotion.tables[0].name;
+  if (linked.new_link.empty()) linked.new_link = namer.name_link(child, target);
+  linked.table.columns = {{linked.new_link, {Kind::integer}}};
+  links[linked.new_link] = target;
+  promotion.children.push_back(std::move(linked));
+}
+
 // Re-homes the stored columns and child rows at and below `node`, which a new table now owns.
 void collect_moves(Layout& layout, int node, int known, Namer& namer, Promotion& promotion) {
   PathEntry& entry = layout[node].entry;
   if (!entry.column.empty()) {
     Promotion::Move move{entry.table, entry.column};
+    move.is_data = entry.space != kOrderSpace;
+    entry.former_columns.push_back(promotion.owner + "." + entry.column);
     namer.name_column(node);
     move.to_table = entry.table;
     move.to_column = entry.column;
@@ -142,11 +207,8 @@ void collect_moves(Layout& layout, int node, int known, Namer& namer, Promotion&
   }
   for (const int child : layout[node].children) {
     if (child >= known) continue;
-    if (layout[child].is_table()) {
-      promotion.children.push_back({layout[child].entry.rows_table, ""});
-    } else if (layout[child].is_recurrence()) {
-      promotion.children.push_back(
-          {layout[layout[child].entry.same_as].entry.rows_table, layout.via(child)});
+    if (layout[child].is_table() || layout[child].is_recurrence()) {
+      link_to_new_table(layout, child, namer, promotion);
     } else {
       collect_moves(layout, child, known, namer, promotion);
     }
@@ -157,15 +219,39 @@ Promotion plan_promotion(Layout& layout, int node, int known, Namer& namer) {
   const int owner = layout.owner(node);
   Promotion promotion{.owner = layout[owner].entry.rows_table, .emptied = namer.tables_of(owner)};
   namer.name_table(node);
+  link_to_parent(layout, node);
+  promotion.tables = {{.name = layout[node].entry.rows_table}};
   collect_moves(layout, node, known, namer, promotion);
   namer.recount();
   for (const std::string& kept : namer.tables_of(owner)) std::erase(promotion.emptied, kept);
 
   const LayoutTables tables(layout);
+  promotion.tables.clear();
   for (const std::size_t table : tables.groups[static_cast<std::size_t>(node)].tables) {
     promotion.tables.push_back(tables.specs[table]);
   }
   return promotion;
+}
+
+void promote(Layout& layout, int node, int known, Namer& namer, Catalogue& catalogue,
+             Growth& growth) {
+  const Promotion promotion = plan_promotion(layout, node, known, namer);
+  const std::string& table = promotion.tables[0].name;
+  const std::int64_t rows = catalogue.promote(promotion);
+  for (const TableSpec& each : promotion.tables) growth.moved_rows.add(each.name, rows);
+  const std::string& path = layout[node].entry.path;
+  growth.changes.push_back({path,
+                            fmt::format("now repeats: its values move from {} to the new table {}",
+                                        promotion.owner, table),
+                            true});
+  for (const Promotion::Move& move : promotion.moves) {
+    growth.changes.push_back({path, fmt::format("moved column {}.{} to {}.{}", move.from_table,
+                                                move.from_column, move.to_table, move.to_column)});
+  }
+  for (const Promotion::Child& child : promotion.children) {
+    growth.changes.push_back(
+        {path, fmt::format("added link {}.{} to {}", child.table.name, child.new_link, table)});
+  }
 }
 
 }  // namespace
@@ -174,28 +260,18 @@ Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift d
                    const std::string& file, Catalogue& catalogue) {
   const int known = static_cast<int>(before.size());
   check_allowed(layout, known, drift);
+  for (int node = 0; node < known; ++node) link_to_parent(layout, node);
   Namer namer(layout, catalogue.taken_names(), catalogue.column_limit());
   Growth growth;
 
-  // Parents come first, so a value may move twice: outwards in, one table at a time.
-  for (int node = 0; node < known; ++node) {
-    if (!lacks_table(layout[node])) continue;
-    const Promotion promotion = plan_promotion(layout, node, known, namer);
-    const std::int64_t rows = catalogue.promote(promotion);
-    for (const TableSpec& table : promotion.tables) growth.moved_rows.add(table.name, rows);
-    const std::string& path = layout[node].entry.path;
-    growth.changes.push_back(
-        {path,
-         fmt::format("now repeats: its values move from {} to the new table {}", promotion.owner,
-                     promotion.tables[0].name),
-         true});
-    for (const Promotion::Move& move : promotion.moves) {
-      growth.changes.push_back(
-          {path, fmt::format("moved column {}.{} to {}.{}", move.from_table, move.from_column,
-                             move.to_table, move.to_column)});
+  catalogue.guard_views([&] {
+    // Parents come first, so a value may move twice: outwards in, one table at a time.
+    for (int node = 0; node < known; ++node) {
+      if (lacks_table(layout[node])) promote(layout, node, known, namer, catalogue, growth);
     }
-  }
-  name_additions(layout, namer, growth.changes);
+    name_additions(layout, namer, growth.changes);
+    return growth.changes.empty() ? std::vector<TableSpec>() : LayoutTables(layout).specs;
+  });
 
   for (int node = 0; node < layout.size(); ++node) {
     if (node >= known || layout[node].entry != before[static_cast<std::size_t>(node)]) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "tasks/readers/layout/namespaces.h"
+
 namespace millrace {
 namespace {
 
@@ -20,6 +22,9 @@ Layout::Layout(const std::vector<PathEntry>& entries, const Schema* schema,
     : policy_(&policy), nodes_(1) {
   if (schema != nullptr) nodes_[0].model = &schema->document();
   for (const PathEntry& entry : entries) add(entry);
+  for (int node = 0; node < size(); ++node) {
+    for (const int earlier : (*this)[node].entry.follows) add_predecessor(node, earlier);
+  }
 }
 
 int Layout::add(PathEntry entry) {
@@ -34,6 +39,7 @@ int Layout::add(PathEntry entry) {
   if (entry.same_as != kNoNode) (*this)[entry.same_as].recursive = true;
 
   LayoutNode& parent = (*this)[entry.parent];
+  if (entry.space == kOrderSpace) parent.order_node = index;
   node.sibling_index = parent.children.size();
   parent.children.push_back(index);
   parent.children_by_name[entry.name].push_back(index);
@@ -57,8 +63,33 @@ std::string Layout::via(int node) const {
   return entry.path.substr((*this)[entry.same_as].entry.path.size() + 1);
 }
 
+int Layout::row_node(int node) const {
+  return (*this)[node].is_recurrence() ? (*this)[node].entry.same_as : node;
+}
+
+int Layout::link_target(int node, const std::string& column) const {
+  const PathEntry& entry = (*this)[node].entry;
+  const auto link = entry.links.find(column);
+  int target = owner(entry.parent);
+  while (link != entry.links.end() && target != kNoNode &&
+         (*this)[target].entry.rows_table != link->second)
+    target = owner((*this)[target].entry.parent);
+  return target != kNoNode ? target : owner(entry.parent);
+}
+
+void Layout::add_predecessor(int node, int earlier) {
+  const std::size_t index = (*this)[node].sibling_index;
+  std::bitset<kOrderedSiblings> before = (*this)[earlier].predecessors;
+  if ((*this)[earlier].sibling_index < kOrderedSiblings) before.set((*this)[earlier].sibling_index);
+  (*this)[node].predecessors |= before;
+  if (index >= kOrderedSiblings) return;
+  for (const int sibling : (*this)[(*this)[node].entry.parent].children) {
+    if ((*this)[sibling].predecessors[index]) (*this)[sibling].predecessors |= before;
+  }
+}
+
 LayoutTables::LayoutTables(const Layout& layout)
-    : groups(static_cast<std::size_t>(layout.size())), slots(groups.size()) {
+    : groups(static_cast<std::size_t>(layout.size())), slots(groups.size()), links(groups.size()) {
   std::map<std::pair<int, std::string>, std::size_t> by_name;  // with the owner
   std::vector<std::vector<int>> columns;                       // by table
   const auto table_named = [&](const std::string& name, int owner) {
@@ -71,25 +102,17 @@ LayoutTables::LayoutTables(const Layout& layout)
     }
     return found->second;
   };
-  const auto add_parent = [&](int node, int inside) {
-    auto& parents = specs[table_named(layout[node].entry.rows_table, node)].parents;
-    const std::string& name = layout[layout.owner(inside)].entry.rows_table;
-    if (std::ranges::find(parents, name) == parents.end()) parents.push_back(name);
-  };
 
   for (int node = 0; node < layout.size(); ++node) {
     const PathEntry& entry = layout[node].entry;
     if (layout[node].is_table()) {
       const std::size_t table = table_named(entry.rows_table, node);
-      if (entry.parent != kNoNode) add_parent(node, entry.parent);
       if (layout[node].recursive) {
         specs[table].columns.push_back({"_via", {}});
         columns[table].push_back(kNoNode);
       }
     }
-    if (layout[node].is_recurrence() && layout[entry.same_as].is_table()) {
-      add_parent(entry.same_as, entry.parent);
-    }
+    add_links(layout, node, columns);
     if (!entry.column.empty()) {
       const std::size_t table = table_named(entry.table, layout.owner(node));
       specs[table].columns.push_back(column_of(layout[node]));
@@ -98,6 +121,30 @@ LayoutTables::LayoutTables(const Layout& layout)
   }
 
   assign_slots(columns);
+}
+
+// Links are in the first table of their group, so a link's slot is its place among that table's
+// columns.
+void LayoutTables::add_links(const Layout& layout, int node,
+                             std::vector<std::vector<int>>& columns) {
+  const int rows = layout.row_node(node);
+  if (!layout[rows].is_table() || layout[node].entry.parent == kNoNode) return;
+  const std::size_t table = groups[static_cast<std::size_t>(rows)].tables[0];
+  TableSpec& spec = specs[table];
+  Links& own = links[static_cast<std::size_t>(node)];
+  own.parent = layout.link_target(node, kParentLink);
+  const std::string& parent = layout[own.parent].entry.rows_table;
+  if (std::ranges::count(spec.parents, parent) == 0) spec.parents.push_back(parent);
+
+  for (const auto& [column, target] : layout[node].entry.links) {
+    if (column == kParentLink) continue;
+    const auto slot = static_cast<std::size_t>(
+        std::ranges::find(spec.columns, column, &ColumnSpec::name) - spec.columns.begin());
+    own.further.emplace_back(slot, layout.link_target(node, column));
+    if (slot < spec.columns.size()) continue;
+    spec.columns.push_back({.name = column, .type = {Kind::integer}, .links_to = target});
+    columns[table].push_back(kNoNode);
+  }
 }
 
 void LayoutTables::assign_slots(const std::vector<std::vector<int>>& columns) {

@@ -1,6 +1,7 @@
 // The tree of every path that a database has been given, with the table and column of each.
 #pragma once
 
+#include <bitset>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,11 @@
 namespace millrace {
 
 inline constexpr int kNoNode = PathEntry::kNone;
+
+inline const std::string kParentLink = "_parent_id";
+
+// Of an element's children, only so many are held to one order.
+inline constexpr std::size_t kOrderedSiblings = 256;
 
 struct LayoutNode {
   PathEntry entry;
@@ -28,6 +34,10 @@ struct LayoutNode {
   std::size_t sibling_index = 0;
   bool has_namesake_above = false;
   const ContentModel* model = nullptr;  // if a schema declares it
+
+  // By sibling index: those that `entry.follows` puts before it, directly or through others.
+  std::bitset<kOrderedSiblings> predecessors;
+  int order_node = kNoNode;  // the made-up attribute that has its place among all its siblings
 
   bool is_table() const { return !entry.rows_table.empty(); }
   bool is_recurrence() const { return entry.same_as != kNoNode; }
@@ -55,6 +65,13 @@ class Layout {
   const Declaration* declaration(int parent, std::string_view name, bool attribute) const;
   // The `_via` of the rows that recur at `node`: its path from the ancestor that it repeats.
   std::string via(int node) const;
+  // The node whose table gets the occurrences of a table node or a recurrence.
+  int row_node(int node) const;
+  // The ancestor that a link column of `node` points to. Without any recorded link, `_parent_id`
+  // points to the nearest one that has a table.
+  int link_target(int node, const std::string& column) const;
+  // Notes that `node` has come after its sibling `earlier`.
+  void add_predecessor(int node, int earlier);
 
  private:
   const LayoutPolicy* policy_;
@@ -68,14 +85,22 @@ struct LayoutTables {
   // The tables that one node's rows are spread over: one, unless it has very many columns.
   struct Group {
     std::vector<std::size_t> tables;
-    std::vector<int> columns;  // nodes, in the order of those tables' columns; kNoNode for `_via`
+    // Nodes, in the order of those tables' columns; kNoNode for `_via` and for links.
+    std::vector<int> columns;
+  };
+  // Where the rows of a table node or a recurrence point.
+  struct Links {
+    int parent = kNoNode;
+    std::vector<std::pair<std::size_t, int>> further;  // each slot with its target
   };
 
   std::vector<TableSpec> specs;
   std::vector<Group> groups;       // by node
   std::vector<std::size_t> slots;  // by node: its index in its owner's Group::columns
+  std::vector<Links> links;        // by node
 
  private:
+  void add_links(const Layout& layout, int node, std::vector<std::vector<int>>& columns);
   void assign_slots(const std::vector<std::vector<int>>& columns);
 };
 

@@ -1,7 +1,10 @@
 #include "tasks/readers/layout/layout_shredder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <map>
+
+#include "tasks/readers/layout/header_match.h"
 #include "tasks/readers/layout/json_values.h"
 #include "tasks/readers/layout/layout_walk.h"
 #include "tasks/readers/reader.h"
@@ -34,8 +37,12 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
       return {text.data() + values[slot].offset, values[slot].size};
     }
 
+    int node = kNoNode;
+    int place = kNoNode;  // `node`, or the recurrence that it has come as
     const LayoutTables::Group* group = nullptr;
     RowLinks links;
+    // For the rows that have this one as parent with others between: how many, by their `place`.
+    std::map<int, std::int64_t> distant_children;
     bool holds_something = false;
     std::vector<Value> values;
     std::string text;
@@ -50,21 +57,38 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
     open_ = 0;
   }
 
+  // Most feeds have the same headers from file to file.
+  std::optional<TableNames> name_table(const TableHead& head) override {
+    if (!std::ranges::equal(head.headers, last_headers_)) {
+      const HeaderMatch match = match_headers(layout_, head);
+      if (!match.is_in(layout_)) throw LayoutOutgrown();
+      last_names_ = match.names(layout_);
+      last_headers_.assign(head.headers.begin(), head.headers.end());
+    }
+    return last_names_;
+  }
+
   int missing_node(const Child& /*child*/) override { throw LayoutOutgrown(); }
   void missing_table(int /*node*/) override { throw LayoutOutgrown(); }
   void missing_column(int /*node*/) override { throw LayoutOutgrown(); }
   void missing_mixed(int /*node*/) override { throw LayoutOutgrown(); }
+  void missing_order(int /*earlier*/, int /*node*/, bool /*comes_again*/) override {
+    throw LayoutOutgrown();
+  }
 
   // A lone nil element counts as absent, as it does while its values are flattened into the
   // parent. Otherwise the rows would depend on when the element was first seen to repeat.
   void begin_row(const Row& row) override {
     if (row.after_dropped) {
-      begin_row({row.node, kNoNode, 1, true, false, row.dropped_line, 0});
+      begin_row({row.node, kNoNode, 1, true, false, row.dropped_line, 0, row.dropped_order, 0});
       end_row();
     }
     if (open_ == open_rows_.size()) open_rows_.emplace_back();
     const std::int64_t parent_id = open_ > 0 ? open_rows_[open_ - 1].links.id : 0;
     OpenRow& opened = open_rows_[open_++];
+    opened.node = row.node;
+    opened.place = row.recurrence != kNoNode ? row.recurrence : row.node;
+    opened.distant_children.clear();
     opened.group = &tables_.groups[static_cast<std::size_t>(row.node)];
     opened.links = {rows_->next_id(), parent_id, row.position, row.line};
     opened.holds_something = row.certain;
@@ -72,6 +96,34 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
     opened.text.clear();
     opened.fault.reset();
     if (row.recurrence != kNoNode) put(0, layout_.via(row.recurrence));
+    if (row.order != 0) order(row.node, row.order);
+  }
+
+  void order(int node, std::int64_t place) override {
+    const int column = layout_[node].order_node;
+    if (column == kNoNode) throw LayoutOutgrown();
+    put_number(open_rows_[open_ - 1], tables_.slots[static_cast<std::size_t>(column)], place);
+  }
+
+  // For a column of ours, which alone makes no row.
+  static void put_number(OpenRow& row, std::size_t slot, std::int64_t number) {
+    const fmt::format_int digits(number);
+    row.values[slot] = {row.text.size(), static_cast<std::uint32_t>(digits.size())};
+    row.text.append(digits.data(), digits.size());
+  }
+
+  // For a row that has just ended, and has got tables between itself and its parent.
+  void link_past_nearest(OpenRow& row, const LayoutTables::Links& links) {
+    const auto enclosing = [&](int node) -> OpenRow& {
+      std::size_t depth = open_ - 1;
+      while (open_rows_[depth].node != node) --depth;
+      return open_rows_[depth];
+    };
+    OpenRow& parent = enclosing(links.parent);
+    row.links.parent_id = parent.links.id;
+    row.links.position = ++parent.distant_children[row.place];
+    for (const auto& [slot, target] : links.further)
+      put_number(row, slot, enclosing(target).links.id);
   }
 
   void value(int node, std::optional<std::string_view> text) override {
@@ -104,6 +156,8 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
     OpenRow& row = open_rows_[--open_];
     if (!row.holds_something) return false;
     if (open_ > 0) present();
+    const LayoutTables::Links& links = tables_.links[static_cast<std::size_t>(row.place)];
+    if (!links.further.empty()) link_past_nearest(row, links);
     if (row.fault || !emit(row)) reject(row);
     return true;
   }
@@ -150,9 +204,11 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
 
   [[gnu::noinline]] void reject(const OpenRow& row) {
     std::vector<RawValue> values;
+    std::size_t next = 0;
     for (const std::size_t table : row.group->tables) {
       for (const ColumnSpec& column : tables_.specs[table].columns) {
-        const std::size_t slot = values.size();
+        const std::size_t slot = next++;
+        if (column.links_to) continue;
         values.push_back(
             {column.name, row.is_null(slot) ? std::nullopt : std::optional(row.text_of(slot))});
       }
@@ -175,6 +231,8 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
   std::vector<OpenRow> open_rows_;  // never shrinks, to keep the buffers
   std::size_t open_ = 0;
   RowBatch trial_;
+  std::vector<std::string> last_headers_;
+  TableNames last_names_;
 };
 
 }  // namespace

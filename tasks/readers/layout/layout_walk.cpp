@@ -80,6 +80,19 @@ void LayoutWalk::note_empty_list(const Name& name) {
   if (!layout_[node].repeats) missing_table(node);
 }
 
+// Returns the child's place among its siblings if that must be stored, and otherwise 0.
+[[gnu::always_inline]] inline std::int64_t LayoutWalk::follow_order(Frame& parent, int node,
+                                                                    bool comes_again) {
+  const int earlier = std::exchange(parent.last_child, node);
+  ++parent.children;
+  if (layout_[parent.node].entry.keeps_order) return parent.children;
+  if (earlier == kNoNode || earlier == node) return 0;
+  const std::size_t index = layout_[earlier].sibling_index;
+  if (comes_again || (index < kOrderedSiblings && !layout_[node].predecessors[index]))
+    missing_order(earlier, node, comes_again);
+  return 0;
+}
+
 void LayoutWalk::enter(std::size_t depth, bool container) {
   Frame& frame = frames_[depth];
   Frame& parent = frames_[depth - 1];
@@ -89,8 +102,12 @@ void LayoutWalk::enter(std::size_t depth, bool container) {
   frame.node = recurs ? layout_[found].entry.same_as : found;
   frame.sibling_index = layout_[found].sibling_index;
   frame.seen.clear();
+  frame.last_child = kNoNode;
+  frame.children = 0;
 
   Seen& siblings = parent.seen[frame.sibling_index];
+  // The keys of a JSON object have no order.
+  frame.order = depth == 1 || facts_.json ? 0 : follow_order(parent, found, siblings.count > 1);
   // Of a key that JSON gives twice, the last value stands.
   const bool repeated = siblings.count > 1 && !keeps_json_types_;
   const bool certain = recurs || frame.listed || repeated || depth == 1;
@@ -98,7 +115,10 @@ void LayoutWalk::enter(std::size_t depth, bool container) {
   frame.is_row = layout_[frame.node].repeats;
   if (frame.is_row) {
     begin_row({frame.node, recurs ? found : kNoNode, siblings.count, certain,
-               std::exchange(siblings.dropped, false), frame.line, siblings.dropped_line});
+               std::exchange(siblings.dropped, false), frame.line, siblings.dropped_line,
+               frame.order, siblings.dropped_order});
+  } else if (frame.order != 0) {
+    order(frame.node, frame.order);
   }
 }
 
@@ -150,8 +170,9 @@ int LayoutWalk::find(Frame& parent, const Name& name, const Namespace* space, Ro
       continue;
     if (!node.has_namesake_above) return index;
     // A plain value that shares an ancestor's name, like camt's Dt/Dt, is no recursion.
+    const bool has_children = node.children.size() > (node.order_node != kNoNode ? 1U : 0U);
     const bool fits =
-        child.container ? node.is_recurrence() || !node.children.empty() : !node.is_recurrence();
+        child.container ? node.is_recurrence() || has_children : !node.is_recurrence();
     if (fits) return index;
   }
   return kNoNode;
@@ -185,6 +206,7 @@ void LayoutWalk::end() {
   Seen& siblings = frames_[depth_].seen[frame.sibling_index];
   siblings.dropped = true;
   siblings.dropped_line = frame.line;
+  siblings.dropped_order = frame.order;
 }
 
 void LayoutWalk::finish_value(const Frame& frame) {

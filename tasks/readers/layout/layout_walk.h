@@ -14,7 +14,7 @@ namespace millrace {
 // they cannot disagree on which node an element is.
 //
 // A node depends on the element's path alone, never on what came earlier, and that makes the
-// final tables independent of the order of arrival.
+// final tables and their values independent of the order of arrival.
 class LayoutWalk : public DocumentEvents {
  public:
   void begin_document(const DocumentFacts& facts) override;
@@ -43,6 +43,8 @@ class LayoutWalk : public DocumentEvents {
     bool after_dropped;  // the sibling before it held no value, and was dropped for the time being
     std::uint32_t line;  // of its start tag; 0 unless needs_lines()
     std::uint32_t dropped_line;  // likewise for that sibling
+    std::int64_t order;          // its place among all its siblings; 0 unless that is stored
+    std::int64_t dropped_order;
   };
 
   // The layout lacks something. These either add it or throw.
@@ -50,10 +52,15 @@ class LayoutWalk : public DocumentEvents {
   virtual void missing_table(int node) = 0;
   virtual void missing_column(int node) = 0;
   virtual void missing_mixed(int node) = 0;
+  // `node` comes right after its sibling `earlier`, which is news. If `comes_again`, it has come
+  // before that sibling too.
+  virtual void missing_order(int earlier, int node, bool comes_again) = 0;
 
   virtual void begin_row(const Row& row) = 0;
   // `text` is empty for NULL.
   virtual void value(int node, std::optional<std::string_view> text) = 0;
+  // The place among all its siblings of an element that is no row.
+  virtual void order(int /*node*/, std::int64_t /*place*/) {}
   // An element that a schema allows no text is present, though empty.
   virtual void present() {}
   // Returns false if the row was dropped.
@@ -75,6 +82,7 @@ class LayoutWalk : public DocumentEvents {
     const Namespace* space = nullptr;
     bool dropped = false;
     std::uint32_t dropped_line = 0;
+    std::int64_t dropped_order = 0;
   };
   struct Frame {
     Name name;
@@ -82,6 +90,9 @@ class LayoutWalk : public DocumentEvents {
     const std::string* family = nullptr;  // inherited where the element has no namespace
     int node = kNoNode;                   // unknown until it is clear whether it has children
     std::size_t sibling_index = 0;
+    int last_child = kNoNode;
+    std::int64_t children = 0;  // so far
+    std::int64_t order = 0;     // as Row has it
     std::size_t text_start = 0;
     std::uint32_t line = 0;
     StartTag::Type type = StartTag::Type::text;
@@ -97,6 +108,7 @@ class LayoutWalk : public DocumentEvents {
 
   const Namespace* namespace_of(std::string_view uri);
   void enter(std::size_t depth, bool container);
+  std::int64_t follow_order(Frame& parent, int node, bool comes_again);
   void note_empty_list(const Name& name);
   int find(Frame& parent, const Name& name, const Namespace* space, Role role, bool container);
   int pick(const std::vector<int>& namesakes, const Child& child) const;

@@ -6,6 +6,7 @@
 //   "=" + URI  exactly this one: used once two versions have met as siblings
 //   "json"     the made-up root of JSON records
 //   "list"     a JSON list, where the policy keeps it apart from a value of the same name
+//   "order"    the made-up attribute that has an element's place among its siblings
 #pragma once
 
 #include <string>
@@ -15,6 +16,7 @@ namespace millrace {
 
 inline constexpr std::string_view kJsonSpace = "json";
 inline constexpr std::string_view kListSpace = "list";
+inline constexpr std::string_view kOrderSpace = "order";
 
 // "urn:iso:camt.053.001.02" and "urn:iso:camt.053.001.08" both give "urn:iso:camt".
 std::string namespace_family(std::string_view uri);

@@ -3,16 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
+#include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/layout/namespaces.h"
 #include "tasks/system/hash.h"
+#include "tasks/system/paths.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
 
-constexpr std::size_t kMaxNameBytes = 63;  // PostgreSQL's limit
+constexpr std::size_t kMaxNameBytes = 63;    // PostgreSQL's limit
+constexpr std::size_t kShortenedBytes = 50;  // what a name that passes it is brought down to
 
 // Words that SQLite or PostgreSQL do not read as a plain name.
 bool is_reserved(const std::string& name) {
@@ -92,7 +96,7 @@ std::string join_tersely(const std::vector<std::string>& parts) {
   return name;
 }
 
-// A long name keeps its start and its end, which say the most, and a hash of the whole.
+// The last resort for a long name: it keeps its start and its end, and a hash of the whole.
 std::string fitted(std::string name) {
   if (is_digit(name[0]) || name.starts_with("sqlite_")) name.insert(0, "n_");
   if (name.size() <= kMaxNameBytes) return name;
@@ -129,6 +133,74 @@ std::vector<std::string> names_between(const Layout& layout, int top, int node) 
   return names;
 }
 
+std::vector<std::string> words_in(const std::string& name) {
+  const std::vector<std::string_view> words = split(name, '_');
+  return {words.begin(), words.end()};
+}
+
+// The words that tell an element from siblings of its kind, as `seller` does for seller_trade_party
+// beside buyer_trade_party.
+void add_telling_words(const Layout& layout, int node, std::set<std::string>& telling) {
+  const std::vector<std::string> own = words_in(snake_case(layout[node].entry.name));
+  for (const int sibling : layout[layout[node].entry.parent].children) {
+    const std::vector<std::string> other = words_in(snake_case(layout[sibling].entry.name));
+    const auto [ours, theirs] =
+        std::mismatch(own.rbegin(), own.rend(), other.rbegin(), other.rend());
+    if (ours != own.rbegin() && ours != own.rend()) telling.insert(*ours);
+  }
+}
+
+// Puts shorter forms before a first wish that is too long. They keep the node's own name whole. Of
+// the words before it, those go first that come again, then those that tell no siblings apart,
+// each time from the left.
+void wish_for_shorter(const Layout& layout, int node, int top, std::vector<std::string>& wishes) {
+  const std::string whole = wishes[0];
+  if (whole.size() <= kMaxNameBytes) return;
+  std::set<std::string> telling;
+  for (int above = layout[node].entry.parent; above != top; above = layout[above].entry.parent)
+    add_telling_words(layout, above, telling);
+  const std::size_t own = words_in(snake_case(layout[node].entry.name)).size();
+
+  for (const std::size_t most : {kMaxNameBytes, kShortenedBytes}) {
+    std::vector<std::string> words = words_in(whole);
+    const auto drop_where = [&](const auto& is_spare) {
+      for (std::ptrdiff_t at = 0; at + static_cast<std::ptrdiff_t>(own) < std::ssize(words) &&
+                                  join(words, "_").size() > most;) {
+        if (is_spare(words.begin() + at)) {
+          words.erase(words.begin() + at);
+        } else {
+          ++at;
+        }
+      }
+    };
+    drop_where([&](auto word) { return std::find(word + 1, words.end(), *word) != words.end(); });
+    drop_where([&](auto word) { return !telling.contains(*word); });
+    drop_where([](auto /*word*/) { return true; });
+    if (std::string name = join(words, "_"); name.size() <= kMaxNameBytes)
+      wishes.insert(wishes.begin(), std::move(name));
+  }
+}
+
+bool is_month(const std::string& word) {
+  static const std::string kMonths =
+      " jan january feb february mar march apr april may jun june jul july aug august sep sept"
+      " september oct october nov november dec december ";
+  return kMonths.find(" " + word + " ") != std::string::npos;
+}
+
+// What a word of a file's name says besides dates and counters: "sales2026" gives "sales", and
+// "v2", "05jan", "20260105t1200z" and "9f3abc1" give nothing.
+std::vector<std::string> lasting_parts(std::string word) {
+  const bool has_digits = std::ranges::any_of(word, is_digit);
+  if (has_digits && word.find_first_not_of("0123456789abcdef") == std::string::npos) return {};
+  std::ranges::replace_if(word, is_digit, '_');
+  std::vector<std::string> parts = words_in(word);
+  std::erase_if(parts, [&](const std::string& part) {
+    return part.size() < (has_digits ? 3U : 1U) || is_month(part);
+  });
+  return parts;
+}
+
 void wish_for_namespace(const PathEntry& entry, std::vector<std::string>& wishes) {
   if (const std::string word = namespace_word(entry.space); !word.empty()) {
     wishes.push_back(wishes[0] + "_" + snake_case(word));
@@ -152,6 +224,16 @@ std::string snake_case(std::string_view name) {
   return result.empty() ? "unnamed" : lower(result);
 }
 
+std::string file_stem(std::string_view file) {
+  const std::string_view name = file_name_of(file);
+  std::vector<std::string> words;
+  // The first drops the signs of ASCII, and the second the capitals beyond it.
+  for (const std::string& word :
+       words_in(column_name(snake_case(as_utf8(name.substr(0, name.rfind('.')))))))
+    std::ranges::move(lasting_parts(word), std::back_inserter(words));
+  return words.empty() ? "records" : join(words, "_");
+}
+
 std::string claim_table_name(const Layout& layout, int node, TakenNames& taken) {
   const std::string own = snake_case(layout[node].entry.name);
   std::vector<std::string> path = names_between(layout, kNoNode, node);
@@ -170,6 +252,7 @@ std::string claim_table_name(const Layout& layout, int node, TakenNames& taken) 
     wishes.push_back(join_tersely(last(count)));
   }
   wishes.push_back(join(last(length), "_"));
+  wish_for_shorter(layout, node, kNoNode, wishes);
   return claim(wishes, taken);
 }
 
@@ -177,8 +260,17 @@ std::string claim_continuation_name(const std::string& table, TakenNames& taken)
   return claim({table}, taken);
 }
 
+std::string claim_link_name(const std::string& target_table, TakenNames& taken) {
+  taken.insert({kParentLink, "_file_id"});
+  return claim({"_" + target_table + "_id"}, taken);
+}
+
 std::string claim_column_name(const Layout& layout, int node, int owner, TakenNames& taken) {
   const PathEntry& entry = layout[node].entry;
+  if (entry.space == kOrderSpace) {
+    const std::string element = join_tersely(names_between(layout, owner, entry.parent));
+    return claim({element.empty() ? "_order" : "_" + element + "_order"}, taken);
+  }
   const std::string table_word = snake_case(layout[owner].entry.name);
   std::vector<std::string> path = names_between(layout, owner, node);
   if (path.empty()) path.push_back(entry.space == kJsonSpace ? "value" : table_word);
@@ -190,6 +282,7 @@ std::string claim_column_name(const Layout& layout, int node, int owner, TakenNa
   if (node != owner) wish_for_namespace(entry, wishes);
   wishes.push_back(join(path, "_"));
   if (entry.attribute) wishes.push_back(wishes[0] + "_attr");
+  if (node != owner) wish_for_shorter(layout, node, owner, wishes);
   return claim(wishes, taken);
 }
 

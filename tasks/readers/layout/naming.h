@@ -1,4 +1,5 @@
-// Names for tables and columns. Each depends on the node's path alone, unless that name is taken.
+// Names for tables and columns. Each depends on the node's path alone, unless that name is taken or
+// too long.
 #pragma once
 
 #include <string>
@@ -11,10 +12,15 @@ namespace millrace {
 // "BICOrBEI" gives "bic_or_bei". Never empty, and never starts with _ .
 std::string snake_case(std::string_view name);
 
+// A file's name less its folder, extension, dates and counters: "in/Sales_2026-01-05 (2).csv" gives
+// "sales". Never empty.
+std::string file_stem(std::string_view file);
+
 // These return a name that needs no quotes in SQLite or PostgreSQL, fits in 63 bytes and was not
 // in `taken`, and add it there.
 std::string claim_table_name(const Layout& layout, int node, TakenNames& taken);
 std::string claim_continuation_name(const std::string& table, TakenNames& taken);
+std::string claim_link_name(const std::string& target_table, TakenNames& taken);
 std::string claim_column_name(const Layout& layout, int node, int owner, TakenNames& taken);
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tasks/readers/layout/header_match.h"
 #include "tasks/readers/layout/json_values.h"
 #include "tasks/readers/layout/namespaces.h"
 #include "tasks/readers/mapping/path.h"
@@ -46,6 +47,24 @@ int Survey::missing_node(const Child& child) {
     if (room < 0) layout_ = bare;
   }
   return node;
+}
+
+void Survey::missing_order(int earlier, int node, bool comes_again) {
+  const std::size_t index = layout_[node].sibling_index;
+  if (comes_again || (index < kOrderedSiblings && layout_[earlier].predecessors[index])) {
+    layout_[layout_[node].entry.parent].entry.keeps_order = true;
+    return;
+  }
+  layout_[node].entry.follows.push_back(earlier);
+  layout_.add_predecessor(node, earlier);
+}
+
+std::optional<TableNames> Survey::name_table(const TableHead& head) {
+  HeaderMatch match = match_headers(layout_, head);
+  match.add_to(layout_, head, [&](int parent, const std::string& name) {
+    return add({parent, name, parent == kNoNode ? kJsonSpace : "", "", false, false}, kNoNode);
+  });
+  return match.names(layout_);
 }
 
 int Survey::recurring_ancestor(const Child& child) const {

@@ -23,12 +23,14 @@ class Survey final : public LayoutWalk {
         folds_recursion_(folds_recursion) {}
 
   bool needs_all_whitespace() const override { return false; }
+  std::optional<TableNames> name_table(const TableHead& head) override;
 
  private:
   int missing_node(const Child& child) override;
   void missing_table(int node) override { layout_[node].repeats = true; }
   void missing_column(int node) override { layout_[node].has_value = true; }
   void missing_mixed(int node) override { layout_[node].entry.mixed = true; }
+  void missing_order(int earlier, int node, bool comes_again) override;
   void begin_row(const Row& /*row*/) override {}
   void value(int node, std::optional<std::string_view> text) override;
   bool end_row() override { return true; }

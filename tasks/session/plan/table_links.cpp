@@ -122,6 +122,23 @@ std::set<std::size_t> parents_of(const Plan& plan, std::size_t table) {
   return linked;
 }
 
+// A further link points into the table that gets its rows, if there is one and the ids have lasted.
+void aim_further_links(const Plan& plan, PlannedTable& table) {
+  const PlannedStream& child = plan.streams[table.stream];
+  const std::optional<PlacedText>& chosen = plan.steps[*child.producer].traits.table->parent;
+  const bool is_linked = keeps_links(plan, child) && (!chosen || chosen->text != "none");
+  for (ColumnSpec& column : table.spec.columns) {
+    if (!column.links_to) continue;
+    const std::string target = *std::exchange(column.links_to, "");
+    for (std::size_t other = 0; is_linked && other < plan.tables.size(); ++other) {
+      const std::optional<std::size_t>& rows = stream_of(plan, other).identity;
+      if (!rows || plan.streams[*rows].stream.name != target) continue;
+      column.links_to = plan.tables[other].spec.name;
+      table.follows.insert(other);
+    }
+  }
+}
+
 // Children stay and go with their parents, to any depth.
 void link_tables(Plan& plan) {
   for (std::size_t index = 0; index < plan.tables.size(); ++index) {
@@ -129,6 +146,7 @@ void link_tables(Plan& plan) {
     table.follows = parents_of(plan, index);
     for (const std::size_t parent : table.follows)
       table.spec.parents.push_back(plan.tables[parent].spec.name);
+    aim_further_links(plan, table);
     for (std::size_t other = 0; other < plan.tables.size() && !table.spec.continues.empty();
          ++other) {
       const std::optional<std::size_t>& main = stream_of(plan, other).identity;
@@ -235,14 +253,18 @@ void check_matched_ids(const Plan& plan, const PlannedStep& step) {
   if (!step.traits.child_input) return;
   const PlannedStream& children = plan.streams[step.inputs[*step.traits.child_input]];
   const PlannedStream& parents = plan.streams[step.inputs[1 - *step.traits.child_input]];
+  const std::string& linked = step.traits.linked_stream;
   for (const std::size_t source : children.rows_of) {
-    for (const std::size_t parent : plan.streams[source].parents) {
-      if (parents.rows_of.contains(parent)) return;
+    for (const std::size_t parent : parents.rows_of) {
+      if (linked.empty() ? std::ranges::count(plan.streams[source].parents, parent) > 0
+                         : plan.streams[parent].stream.name == linked)
+        return;
     }
   }
   throw SettingError(step.at, fmt::format("the rows of {} are not the children of those of {}, so "
-                                          "`_parent_id` would never match `_id`; match by fields",
-                                          children.stream.name, parents.stream.name));
+                                          "{} would never match `_id`; match by fields",
+                                          children.stream.name, parents.stream.name,
+                                          linked.empty() ? "`_parent_id`" : "that link"));
 }
 
 void add_reader_tables(Plan& plan) {

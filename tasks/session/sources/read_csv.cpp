@@ -1,4 +1,5 @@
 #include "tasks/readers/csv/csv_reader.h"
+#include "tasks/readers/csv/kept_columns.h"
 #include "tasks/session/read_step.h"
 #include "tasks/session/sources/one_table_source.h"
 
@@ -15,10 +16,10 @@ class ReadCsv final : public ReadStep {
     return {table};
   }
 
-  std::unique_ptr<RowSource> source(Catalogue& /*catalogue*/,
+  std::unique_ptr<RowSource> source(Catalogue& catalogue,
                                     const OtherColumnNames& others) const override {
     return std::make_unique<OneTableSource>(
-        tables(others)[0],
+        tables(choose_kept_columns(others, catalogue.format_1_columns(name)))[0],
         [this](const std::vector<ColumnSpec>& columns) { return make_csv_reader(csv_, columns); });
   }
 

@@ -12,6 +12,13 @@
 namespace millrace {
 namespace {
 
+// A query's columns are named by their words alone, so that `count(*)` is count.
+std::vector<std::string> query_column_names(const std::vector<std::string>& spelled) {
+  std::vector<std::string> names;
+  for (Format1Name& name : format_1_names(spelled)) names.push_back(std::move(name.given));
+  return names;
+}
+
 struct QueryColumn {
   static constexpr std::string_view kTitle = "query_column";
   static constexpr std::string_view kShortForm = "type";
@@ -55,7 +62,8 @@ class AnswerReader final : public Reader {
     places_.clear();
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       const std::string& wanted = columns_[column].name;
-      const int place = declared_.empty() ? static_cast<int>(column) : find_header(names_, wanted);
+      int place = declared_.empty() ? static_cast<int>(column) : find_header(names_, wanted);
+      if (place == -1) place = find_header(query_column_names(names_), wanted);
       if (place == -2)
         throw BadData(fmt::format("the query gives {} more than once", in_quotes(wanted)),
                       "Rename one with AS.");
@@ -136,7 +144,7 @@ class ReadSql final : public ReadStep {
     std::vector<std::string> names = names_in(records);
     // As SELECT * from one of our tables has them.
     for (std::string& each : names) each.insert(0, each.starts_with('_') ? "source" : "");
-    return column_names(names);
+    return query_column_names(names);
   }
 
   std::vector<std::string> own_files() const override {

@@ -82,10 +82,18 @@ std::optional<Fault> RejectingWriter::write_or_undo(std::size_t table, const Row
   return std::nullopt;
 }
 
-bool RejectingWriter::parent_has(RowFate fate, std::size_t table, const RowLinks& links) const {
+bool RejectingWriter::parent_has(RowFate fate, std::size_t table, const RowBatch& rows,
+                                 std::size_t row) const {
+  const RowLinks& links = rows.links(row);
   const PlannedTable& planned = plan_.tables[table];
   // A row that continues another has that row's id.
-  const std::int64_t parent = planned.spec.continues.empty() ? links.parent_id : links.id;
+  std::int64_t parent = planned.spec.continues.empty() ? links.parent_id : links.id;
+  // Of the rows that it is linked to, the nearest began last.
+  for (std::size_t column = 0; column < rows.width(); ++column) {
+    const std::optional<std::string>& target = planned.spec.columns[column].links_to;
+    if (target && !target->empty() && !rows.column(column).is_null(row))
+      parent = std::max(parent, rows.cell(row, column).integer);
+  }
   if (fate == RowFate::rejected) return has_id(rejected_ids_, parent);
   const auto has_parent = [&](std::size_t other) {
     const auto ids = written_ids_.find(other);
@@ -107,7 +115,7 @@ bool RejectingWriter::settle_children(RowFate fate) {
       settled.clear();
       waiting.clear();
       for (std::size_t row = 0; row < rows.size(); ++row)
-        (parent_has(fate, table, rows.links(row)) ? settled : waiting).add_row(rows, row);
+        (parent_has(fate, table, rows, row) ? settled : waiting).add_row(rows, row);
       if (waiting.size() > 0)
         children_.try_emplace(table, state_.context->disk).first->second.hold(tag, waiting);
       if (settled.size() == 0) return;

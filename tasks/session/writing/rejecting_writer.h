@@ -38,7 +38,7 @@ class RejectingWriter {
   std::optional<Fault> write_or_undo(std::size_t table, const RowBatch& rows,
                                      const std::string& tag);
   bool settle_children(RowFate fate);
-  bool parent_has(RowFate fate, std::size_t table, const RowLinks& links) const;
+  bool parent_has(RowFate fate, std::size_t table, const RowBatch& rows, std::size_t row) const;
   void reject(std::size_t table, const RowBatch& rows, std::size_t row, const Fault& fault,
               const std::string& tag);
   void count_rejects(const RowBatch& rows);

@@ -55,6 +55,14 @@ constexpr const char* kFromFormat1 = R"(
 ALTER TABLE _millrace_meta ADD last_format_1_id bigint;
 ALTER TABLE _millrace_files ADD delivery text, ADD replaces text, ADD parameters text,
   ADD revision bigint NOT NULL DEFAULT 1;
+ALTER TABLE _millrace_paths ADD header text, ADD links jsonb, ADD history jsonb;
+UPDATE _millrace_paths AS child SET links = (
+  WITH RECURSIVE above (parent_id, rows_table) AS (
+    SELECT parent_id, rows_table FROM _millrace_paths WHERE id = child.parent_id UNION ALL
+    SELECT p.parent_id, p.rows_table FROM _millrace_paths p JOIN above ON p.id = above.parent_id
+    WHERE above.rows_table IS NULL)
+  SELECT jsonb_build_object('_parent_id', rows_table) FROM above WHERE rows_table IS NOT NULL)
+WHERE rows_table IS NOT NULL OR same_as_id IS NOT NULL;
 CREATE TABLE _millrace_overwrites (
   later_id bigint NOT NULL, earlier_id bigint NOT NULL, table_name text NOT NULL,
   row_count bigint NOT NULL);

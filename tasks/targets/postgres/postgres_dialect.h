@@ -30,7 +30,10 @@ class PostgresDialect final : public SqlDialect {
   std::int64_t next_file_id(std::int64_t above, std::int64_t expected) override;
   std::string reserve_row_ids(std::int64_t count) override;
   std::int64_t last_row_number() override { return row_ids_.last(); }
-  std::int64_t row_id(std::int64_t number) const override { return row_ids_.id_of(number); }
+  std::int64_t row_id(std::int64_t number) override {
+    row_ids_.use_up_to(number);
+    return row_ids_.id_of(number);
+  }
   std::vector<std::unique_ptr<BulkWriter>> open_writers(
       std::span<const TargetTable> tables) override;
   const LedgerHeader& header() override { return transaction_.header(); }

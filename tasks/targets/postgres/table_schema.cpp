@@ -287,8 +287,9 @@ void PostgresTables::drop_moved_columns(const Promotion& promotion) {
     const Result dependent = transaction_.query(
         "SELECT pg_describe_object(classid, objid, 0) FROM pg_depend JOIN pg_attribute ON "
         "attrelid = refobjid AND attnum = refobjsubid WHERE refclassid = 'pg_class'::regclass "
-        "AND refobjid = $1::regclass AND attname = $2 AND classid <> 'pg_attrdef'::regclass",
-        {from, move.from_column});
+        "AND refobjid = $1::regclass AND classid <> 'pg_attrdef'::regclass AND "
+        "(attname = $2 OR ($3 > 0 AND classid = 'pg_rewrite'::regclass))",
+        {from, move.from_column, std::ranges::count(promotion.emptied, move.from_table)});
     if (dependent.size() > 0) throw move.blocked_by(dependent.text());
     transaction_.begin_altering(from);
     transaction_.execute(fmt::format("ALTER TABLE {} DROP {}", from, identifier(move.from_column)));

@@ -15,7 +15,12 @@ ChildTables::ChildTables(SqlDialect& dialect, std::span<const TargetTable> table
       old_parents_(fmt::format("{}._millrace_old_parents", dialect.traits.scratch_schema)) {
   for (const TargetTable& table : tables) {
     parents_.insert(table.spec.parents.begin(), table.spec.parents.end());
-    if (!table.spec.parents.empty()) children_.push_back(table);
+    if (!table.spec.parents.empty()) children_.push_back({table, "_parent_id"});
+    for (const ColumnSpec& column : table.spec.columns) {
+      if (column.links_to.value_or("").empty()) continue;
+      parents_.insert(*column.links_to);
+      children_.push_back({table, column.name});
+    }
   }
   const auto is_keyed_parent = [&](const TargetTable& table) {
     return !table.spec.key.empty() && parents_.contains(table.name);
@@ -30,6 +35,28 @@ ChildTables::ChildTables(SqlDialect& dialect, std::span<const TargetTable> table
         {});
 }
 
+const RowBatch& ChildTables::with_row_ids(const TargetTable& table, const RowBatch& rows,
+                                          std::int64_t id_base) {
+  const std::vector<ColumnSpec>& columns = table.spec.columns;
+  if (std::ranges::none_of(columns,
+                           [](const ColumnSpec& each) { return each.links_to.has_value(); }))
+    return rows;
+  linked_.start_columns(rows);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const std::optional<std::string>& target = columns[column].links_to;
+    ColumnVector ids;
+    for (std::size_t row = 0; target && row < rows.size(); ++row) {
+      if (target->empty() || rows.column(column).is_null(row)) {
+        ids.add_null();
+      } else {
+        ids.add_integer(dialect_.row_id(id_base + rows.cell(row, column).integer));
+      }
+    }
+    linked_.add_column(target ? ids : rows.column(column));
+  }
+  return linked_;
+}
+
 void ChildTables::note(const TargetTable& table, std::span<const Upserted> upserted) {
   if (upserted.empty() || !parents_.contains(table.name)) return;
   for (const Upserted& row : upserted)
@@ -39,7 +66,7 @@ void ChildTables::note(const TargetTable& table, std::span<const Upserted> upser
 
 void ChildTables::replace(Overwrites& overwrites) {
   if (!std::exchange(has_noted_, false)) return;
-  for (const StoredTable& child : children_) dialect_.tables().ensure_index(child, "_parent_id");
+  for (const Child& child : children_) dialect_.tables().ensure_index(child, child.link);
   // Children go from each row that was upserted, and from each that the file itself has overwritten
   // or removed again.
   dialect_.run(
@@ -51,21 +78,21 @@ void ChildTables::replace(Overwrites& overwrites) {
   bool has_deeper = remove_children(0, overwrites);
   // New children move to their parent's kept id before grandchildren go, so that those of a row
   // that was upserted and then orphaned go too.
-  for (const StoredTable& child : children_) link_to_kept_ids(child);
+  for (const Child& child : children_) link_to_kept_ids(child);
   for (int depth = 1; has_deeper; ++depth) has_deeper = remove_children(depth, overwrites);
   dialect_.run("DELETE FROM " + upserted_, {});
   dialect_.run("DELETE FROM " + old_parents_, {});
 }
 
-void ChildTables::link_to_kept_ids(const StoredTable& child) {
-  constexpr std::string_view kIsUnlinked =
-      "c._parent_id = u.offered_id AND u.kept_id <> u.offered_id";
-  dialect_.run(fmt::format("UPDATE {} AS c SET _parent_id = u.kept_id FROM {} u WHERE {}",
-                           child.sql_name, upserted_, kIsUnlinked),
+void ChildTables::link_to_kept_ids(const Child& child) {
+  const std::string is_unlinked =
+      fmt::format("c.{} = u.offered_id AND u.kept_id <> u.offered_id", child.link);
+  dialect_.run(fmt::format("UPDATE {} AS c SET {} = u.kept_id FROM {} u WHERE {}", child.sql_name,
+                           child.link, upserted_, is_unlinked),
                {});
   if (!child.may_intervene()) return;
   const std::string unlinked =
-      fmt::format("{} c, {} u WHERE {}", child.sql_name, upserted_, kIsUnlinked);
+      fmt::format("{} c, {} u WHERE {}", child.sql_name, upserted_, is_unlinked);
   if (dialect_.has_rows(unlinked, {})) {
     throw refused_row(child.name,
                       "a trigger, rule or policy keeps it from being linked to its parent", 0);
@@ -75,10 +102,10 @@ void ChildTables::link_to_kept_ids(const StoredTable& child) {
 // Removes the children of the old parents at that depth. Returns true if any of them may have
 // children of their own.
 bool ChildTables::remove_children(int depth, Overwrites& overwrites) {
-  const std::string where =
-      fmt::format("WHERE _parent_id IN (SELECT id FROM {} WHERE depth = {})", old_parents_, depth);
   bool has_deeper = false;
-  for (const StoredTable& child : children_) {
+  for (const Child& child : children_) {
+    const std::string where = fmt::format("WHERE {} IN (SELECT id FROM {} WHERE depth = {})",
+                                          child.link, old_parents_, depth);
     const std::map<std::int64_t, std::int64_t> lost = rows_by_file(dialect_, child, where);
     if (lost.empty()) continue;
     for (const auto& [file_id, rows] : lost) overwrites.lost_by[file_id].add(child.name, rows);

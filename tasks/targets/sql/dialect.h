@@ -53,7 +53,7 @@ class SqlDialect : public SqlConnection {
   virtual void skip_file_ids_to(std::int64_t id) = 0;
   // A connection numbers its rows, and each number stands for an id. Ids rise with the numbers.
   virtual std::int64_t last_row_number() = 0;
-  virtual std::int64_t row_id(std::int64_t number) const { return number; }
+  virtual std::int64_t row_id(std::int64_t number) { return number; }
   // Sets `count` row ids aside. Returns SQL for the id of the row whose column `n` counts from 1.
   virtual std::string reserve_row_ids(std::int64_t count) = 0;
 

@@ -1,4 +1,5 @@
-// The catalogue's promotion of an element to a table of its own.
+// The catalogue's changes to stored tables: above all, the promotion of an element to a table of
+// its own.
 #include <fmt/core.h>
 
 #include <map>
@@ -10,6 +11,16 @@
 
 namespace millrace {
 namespace {
+
+// Unlike ensure_table(), this leaves the columns that the table has unchecked.
+void add_new_columns(SqlDialect& dialect, const TableSpec& spec) {
+  const std::optional<StoredTable> table = dialect.tables().find(spec.name);
+  if (!table) return;
+  std::vector<ColumnSpec> columns = spec.written_columns();
+  const TableDialect::Columns stored = dialect.tables().columns(*table);
+  std::erase_if(columns, [&](const ColumnSpec& each) { return stored.contains(lower(each.name)); });
+  if (!columns.empty()) dialect.tables().add_columns(*table, columns);
+}
 
 // Moves one element's values to a table of their own.
 class Promoter {
@@ -56,7 +67,8 @@ class Promoter {
 
   void find_owners_of_values() {
     constexpr std::size_t kTermsPerScan = 500;  // SQLite bounds the depth of an expression
-    const auto& moves = promotion_.moves;
+    std::vector<Promotion::Move> moves = promotion_.moves;
+    std::erase_if(moves, [](const Promotion::Move& move) { return !move.is_data; });
     for (std::size_t next = 0; next < moves.size();) {
       const std::string& table = moves[next].from_table;
       std::vector<std::string> terms;
@@ -69,10 +81,10 @@ class Promoter {
   }
 
   void find_owners_of(const Promotion::Child& child) {
-    dialect_.run(fmt::format("INSERT INTO {} SELECT DISTINCT _parent_id FROM {} c "
-                             "WHERE _parent_id IN (SELECT _id FROM {}) AND {}",
-                             owners_, table_name(child.table), table_name(promotion_.owner),
-                             is_inside(child)),
+    dialect_.run(fmt::format("INSERT INTO {0} SELECT DISTINCT c.{1} FROM {2} c "
+                             "WHERE c.{1} IN (SELECT _id FROM {3}) AND {4}",
+                             owners_, column_name(child.owner_link), table_name(child.table.name),
+                             table_name(promotion_.owner), is_inside(child)),
                  {child.via});
   }
 
@@ -113,10 +125,12 @@ class Promoter {
   }
 
   void link_to_new_rows(const Promotion::Child& child) {
-    dialect_.run(fmt::format("UPDATE {} AS c SET _parent_id = p.id FROM {} p "
-                             "WHERE c._parent_id = p.owner_id AND {}",
-                             table_name(child.table), promoted_, is_inside(child)),
-                 {child.via});
+    add_new_columns(dialect_, child.table);
+    dialect_.run(
+        fmt::format("UPDATE {} AS c SET {} = p.id FROM {} p WHERE c.{} = p.owner_id AND {}",
+                    table_name(child.table.name), column_name(child.new_link), promoted_,
+                    column_name(child.owner_link), is_inside(child)),
+        {child.via});
   }
 
   SqlDialect& dialect_;
@@ -127,6 +141,33 @@ class Promoter {
 };
 
 }  // namespace
+
+BadData Promotion::Move::blocked_by(const std::string& dependent) const {
+  return {fmt::format("{}.{} must move to table {}, because its element now repeats, but something "
+                      "depends on it ({})",
+                      from_table, from_column, to_table, dependent),
+          "Drop that view, index or trigger, replay this file, and make it anew."};
+}
+
+void Catalogue::guard_views(const std::function<std::vector<TableSpec>()>& change) {
+  const TableDialect::Views before = dialect_.tables().unguarded_views();
+  const std::vector<TableSpec> tables = change();
+  if (before.empty() || tables.empty()) return;
+  // A new column can make a name in a view ambiguous, or take it over.
+  for (const TableSpec& table : tables) add_new_columns(dialect_, table);
+  const TableDialect::Views after = dialect_.tables().unguarded_views();
+  for (const auto& [view, was] : before) {
+    if (!was.error.empty()) continue;
+    std::string harm = after.at(view).error;
+    for (const std::string& column : was.columns) {
+      if (harm.empty() && !after.at(view).columns.contains(column))
+        harm = "it would no longer read " + column;
+    }
+    if (harm.empty()) continue;
+    throw BadData(fmt::format("the file changes the tables so that view {} breaks: {}", view, harm),
+                  "Drop that view, replay this file, and make the view anew.");
+  }
+}
 
 std::int64_t Catalogue::promote(const Promotion& promotion) {
   dialect_.begin_change();

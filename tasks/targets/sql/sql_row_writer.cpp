@@ -53,7 +53,8 @@ void SqlRowWriter::begin_file(const FilePlace& file, const std::string& /*tag*/)
 void SqlRowWriter::write(std::size_t table, const RowBatch& rows, const std::string& tag) {
   if (rows.size() == 0) return;
   file_.name = tag;
-  const TableChanges changes = writers_[table]->write(rows, file_);
+  const TableChanges changes =
+      writers_[table]->write(children_.with_row_ids(tables_[table], rows, file_.id_base), file_);
   children_.note(tables_[table], changes.upserted);
   written_.overwrites.add(changes.overwrites);
   added_[table] += changes.added;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,11 @@ class TableDialect {
  public:
   using Columns = std::map<std::string, StoredColumn>;           // by name in lower case
   using Keys = std::map<std::string, std::vector<std::string>>;  // columns, by their index's name
+  struct View {
+    std::set<std::string> columns;  // each "table.column" that it reads
+    std::string error;              // if it does not work
+  };
+  using Views = std::map<std::string, View>;
 
   virtual ~TableDialect() = default;
 
@@ -61,6 +67,8 @@ class TableDialect {
   virtual bool hides_all_rows(const StoredTable& /*table*/) { return false; }
   // Those of its constraints that wait for the commit, as SQL spells them.
   virtual std::vector<std::string> deferred_constraints(const StoredTable& /*table*/) { return {}; }
+  // The views, if the database lets a change to a table break them or alter their meaning.
+  virtual Views unguarded_views() { return {}; }
   // As Catalogue's.
   virtual std::vector<std::string> taken_names() = 0;
 

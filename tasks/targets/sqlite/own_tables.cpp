@@ -40,6 +40,16 @@ ALTER TABLE _millrace_files ADD delivery TEXT;
 ALTER TABLE _millrace_files ADD replaces TEXT;
 ALTER TABLE _millrace_files ADD parameters TEXT;
 ALTER TABLE _millrace_files ADD revision INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE _millrace_paths ADD header TEXT;
+ALTER TABLE _millrace_paths ADD links TEXT;
+ALTER TABLE _millrace_paths ADD history TEXT;
+UPDATE _millrace_paths AS child SET links = (
+  WITH RECURSIVE above (parent_id, rows_table) AS (
+    SELECT parent_id, rows_table FROM _millrace_paths WHERE id = child.parent_id UNION ALL
+    SELECT p.parent_id, p.rows_table FROM _millrace_paths p JOIN above ON p.id = above.parent_id
+    WHERE above.rows_table IS NULL)
+  SELECT json_object('_parent_id', rows_table) FROM above WHERE rows_table IS NOT NULL)
+WHERE rows_table IS NOT NULL OR same_as_id IS NOT NULL;
 CREATE TABLE _millrace_overwrites (
   later_id INTEGER NOT NULL, earlier_id INTEGER NOT NULL, table_name TEXT NOT NULL,
   row_count INTEGER NOT NULL);

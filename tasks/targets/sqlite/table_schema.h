@@ -18,6 +18,7 @@ class SqliteTables final : public TableDialect {
   Columns columns(const StoredTable& table) override;
   Keys keys(const StoredTable& table, const std::string& ours) override;
   std::vector<std::string> taken_names() override;
+  Views unguarded_views() override;
 
   void create(const TableSpec& spec) override;
   void add_columns(const StoredTable& table, const std::vector<ColumnSpec>& columns) override;

@@ -100,7 +100,7 @@ std::optional<Symbol> Formulas::find(std::string_view name) {
 std::optional<Symbol> Formulas::find_field(const Stream& stream, std::string_view name,
                                            std::vector<Use>& uses) {
   const auto field = stream.find(name);
-  if (!field) return std::nullopt;
+  if (!field || stream.fields[*field].links_to) return std::nullopt;
   const auto known = std::ranges::find(uses, *field, &Use::field);
   if (known != uses.end()) return known->symbol;
   return uses

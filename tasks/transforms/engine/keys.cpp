@@ -93,9 +93,12 @@ void KeyFields::add(std::size_t field, const ColumnType& type, const KeyOrder& o
 const std::string& KeyFields::of(const RowBatch& rows, std::size_t row) {
   key_.clear();
   had_null_ = false;
-  if (id_ != nullptr) {
+  if (id_ != nullptr || link_) {
+    had_null_ = link_ && rows.column(*link_).is_null(row);
+    std::int64_t id = link_ ? 0 : rows.links(row).*id_;
+    if (link_ && !had_null_) id = rows.cell(row, *link_).integer;
     append_big_endian(key_, rows.links(row).origin, 3);
-    append_big_endian(key_, static_cast<std::uint64_t>(rows.links(row).*id_), 8);
+    append_big_endian(key_, static_cast<std::uint64_t>(id), 8);
   }
   for (const Part& part : parts_) {
     const Value value = expression::value_of(rows.cell(row, part.field), part.type, room_);

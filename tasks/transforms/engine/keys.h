@@ -25,6 +25,8 @@ class KeyFields {
   void add(std::size_t field, const ColumnType& type, const KeyOrder& order = {});
   // For an id of the row's, which counts only within its file.
   void add_id(std::int64_t RowLinks::*id) { id_ = id; }
+  // Likewise for the id in a further link.
+  void add_link(std::size_t field) { link_ = field; }
 
   // Valid until the next call. Throws Error for a row error.
   const std::string& of(const RowBatch& rows, std::size_t row);
@@ -40,6 +42,7 @@ class KeyFields {
 
   std::vector<Part> parts_;
   std::int64_t RowLinks::*id_ = nullptr;
+  std::optional<std::size_t> link_;
   std::string key_;
   std::string room_;
   bool had_null_ = false;

@@ -53,13 +53,20 @@ MatchingOperator::MatchingOperator(StepSite& site, const FieldPairs& match,
 }
 
 bool MatchingOperator::match_ids(const Named<PlacedText>& entry) {
-  const auto is = [&](std::string_view ours, std::string_view theirs) {
-    return equal_ignoring_case(entry.name, ours) && equal_ignoring_case(entry.value.text, theirs);
-  };
-  const bool are_children = is("_parent_id", "_id");
-  if (!are_children && !is("_id", "_parent_id")) return false;
-  key.add_id(are_children ? &RowLinks::parent_id : &RowLinks::id);
-  side_key_.add_id(are_children ? &RowLinks::id : &RowLinks::parent_id);
+  const bool are_children = equal_ignoring_case(entry.value.text, "_id");
+  if (!are_children && !equal_ignoring_case(entry.name, "_id")) return false;
+  const std::string& link = are_children ? entry.name : entry.value.text;
+  const Stream& children = site_.input(are_children ? 0 : 1);
+  KeyFields& child_key = are_children ? key : side_key_;
+  if (const auto field = children.find(link); field && children.fields[*field].links_to) {
+    child_key.add_link(*field);
+    traits.linked_stream = *children.fields[*field].links_to;
+  } else if (equal_ignoring_case(link, "_parent_id")) {
+    child_key.add_id(&RowLinks::parent_id);
+  } else {
+    return false;
+  }
+  (are_children ? side_key_ : key).add_id(&RowLinks::id);
   traits.child_input = are_children ? 0 : 1;
   return true;
 }
@@ -77,7 +84,8 @@ void MatchingOperator::take_fields(const std::optional<FieldPairs>& fields) {
     return;
   }
   for (std::size_t field = 0; field < theirs.fields.size(); ++field) {
-    if (std::ranges::count(matched_, field, &Pair::theirs) > 0) continue;
+    if (std::ranges::count(matched_, field, &Pair::theirs) > 0 || theirs.fields[field].links_to)
+      continue;
     Field added = theirs.fields[field];
     // A layout of files is held against the one before it. A service's is not, and a new field of
     // its records would take over the column that has had the matched values.

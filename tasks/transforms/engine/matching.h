@@ -54,7 +54,7 @@ class MatchingOperator : public Operator {
     std::size_t theirs;
   };
 
-  // False unless the entry pairs `_parent_id` with `_id`.
+  // False unless the entry pairs `_parent_id` or a further link with `_id`.
   bool match_ids(const Named<PlacedText>& entry);
   void take_fields(const std::optional<FieldPairs>& fields);
 

@@ -76,6 +76,7 @@ struct OperatorTraits {
   Origins written;  // of the fields that it writes to a table or a file
   // If it matches rows with their parents: the input that has the children.
   std::optional<std::size_t> child_input;
+  std::string linked_stream;  // the parents' stream, if a further link is matched
 };
 
 class Operator {

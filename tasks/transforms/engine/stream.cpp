@@ -15,7 +15,10 @@ std::optional<std::size_t> Stream::find(std::string_view field) const {
 }
 
 std::size_t Stream::index_of(const PlacedText& field) const {
-  if (const auto found = find(field.text)) return *found;
+  const auto found = find(field.text);
+  if (found && !fields[*found].links_to) return *found;
+  if (found)
+    throw SettingError(field.at, in_quotes(field.text) + " is a link; only `match` can use it");
   throw SettingError(
       field.at,
       fmt::format("{} has no field {}; {}", name, in_quotes(field.text),
@@ -27,7 +30,9 @@ std::size_t Stream::index_of(const PlacedText& field) const {
 
 std::vector<std::size_t> Stream::indexes_of(const std::vector<PlacedText>& named) const {
   std::vector<std::size_t> indexes;
-  while (named.empty() && indexes.size() < fields.size()) indexes.push_back(indexes.size());
+  for (std::size_t index = 0; named.empty() && index < fields.size(); ++index) {
+    if (!fields[index].links_to) indexes.push_back(index);
+  }
   for (const PlacedText& field : named) {
     const std::size_t index = index_of(field);
     if (std::ranges::count(indexes, index) > 0)

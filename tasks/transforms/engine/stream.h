@@ -26,9 +26,9 @@ struct Field : ColumnSpec {
 struct Stream {
   // Names ignore case, as they do in the database.
   std::optional<std::size_t> find(std::string_view field) const;
-  // Throws SettingError if there is none.
+  // Throws SettingError if there is none, or it is a link, whose ids are not yet those of tables.
   std::size_t index_of(const PlacedText& field) const;
-  // Those named, or else all.
+  // Those named, or else all but the links.
   std::vector<std::size_t> indexes_of(const std::vector<PlacedText>& named) const;
   std::vector<std::string> field_names() const;
   Origins origins_of(const std::vector<std::size_t>& indexes) const;

@@ -1,0 +1,28 @@
+// The names of the columns that read_csv keeps without a declaration. No catalogue knows them, so
+// each follows from the file's headers alone, and from what a database of format 1 called it.
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tasks/rows/table_spec.h"
+
+namespace millrace {
+
+// For each header a name; or "NAME/OLD", if format 1 had another. Headers that come more than once
+// are all numbered, so that none takes the column that a single one has had.
+std::vector<std::string> kept_column_choices(std::span<const std::string> headers);
+
+// The name for each choice: the old one if only that is among `format_1_columns`.
+std::vector<std::string> choose_kept_columns(const std::vector<std::string>& choices,
+                                             const std::set<std::string>& format_1_columns);
+
+// The place of a choice among columns that were chosen so, or their number if it has none.
+std::size_t find_kept_column(const std::vector<ColumnSpec>& columns, const std::string& choice);
+
+// Puts `other_` before each name of a choice that is one of `declared`, or reserved.
+std::string beside_declared(const std::string& choice, const std::vector<std::string>& declared);
+
+}  // namespace millrace
