@@ -9,8 +9,6 @@
 #include "tasks/readers/draft/mapping_draft.h"
 #include "tasks/readers/draft/name_patterns.h"
 #include "tasks/readers/layout/naming.h"
-#include "tasks/system/paths.h"
-#include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
@@ -130,9 +128,7 @@ FeedDraft draft_feed(std::vector<Sample> samples, const std::set<std::string>& u
 }
 
 std::string table_name_for(const DocumentKind& kind) {
-  std::string stem = stem_of(kind.example);
-  std::erase_if(stem, is_digit);
-  return snake_case(stem);
+  return snake_case(file_stem(kind.example));
 }
 
 }  // namespace millrace

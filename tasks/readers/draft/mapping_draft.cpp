@@ -45,13 +45,15 @@ bool is_named_as_one_of_many(const Layout& layout, int node) {
 void MappingDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
   std::vector<char> buffer;
   Content content(sample, buffer, stop);
+  bool is_json_number = false;
+  const auto note_type = [&](int node, StartTag::Type type) {
+    is_json_number = type == StartTag::Type::number;
+    if (type == StartTag::Type::object) empty_objects_.insert(node);
+  };
   Survey survey(layout_,
                 {.on_node = [&](int node, std::string_view uri) { uris_[node] = uri; },
-                 .on_value =
-                     [&](int node, std::string_view text, StartTag::Type type) {
-                       guesses_[node].add(text, type == StartTag::Type::number);
- if (type == StartTag::Type::object) empty_objects_.insert(node);
-                     }},
+                 .on_type = note_type,
+                 .on_value = [&](int node, std::string_view text) { guesses_[node].add(text, is_json_number); }},
                 folds_recursion_);
   DocumentParser(parser_).parse(
       content, [&]() -> DocumentEvents& { return survey; }, nullptr);
@@ -128,7 +130,7 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
   std::string columns;
   for (int node = 0; node < layout_.size(); ++node) {
     const PathEntry& entry = layout_[node].entry;
-    if (entry.column.empty() || layout_.owner(node) != owner) continue;
+    if (entry.column.empty() || layout_.owner(node) != owner || entry.space == kOrderSpace) continue;
     // A container that was merely empty in a sample has no text of its own to map.
     if (has_child_elements(layout_, node) && !entry.mixed && !guesses_[node].has_values()) continue;
     columns +=

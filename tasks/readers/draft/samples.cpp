@@ -7,6 +7,7 @@
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/draft/csv_draft.h"
 #include "tasks/readers/draft/name_patterns.h"
+#include "tasks/readers/layout/survey.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -31,33 +32,40 @@ SampleDocument describe_document(Document document, const ParserSettings& parser
   return described;
 }
 
-// Numbers the kinds of document as they are met.
+// Numbers the kinds of document as they are met. CSV documents are of one kind if `load` would give
+// them one table.
 class KindFinder {
  public:
   explicit KindFinder(const ParserSettings& parser) : parser_(parser) {}
 
   std::size_t kind_of(const SampleDocument& document) {
-    const auto known = std::ranges::find_if(firsts_, [&](const SampleDocument* first) {
-      return first->format == document.format && is_like(*first, document);
-    });
-    if (known != firsts_.end()) return static_cast<std::size_t>(known - firsts_.begin());
-    firsts_.push_back(&document);
-    return firsts_.size() - 1;
+    const FormatAndTable kind{document.format, document.format == Format::csv ? table_of(document) : ""};
+    const auto known = std::ranges::find(kinds_, kind);
+    if (known != kinds_.end()) return static_cast<std::size_t>(known - kinds_.begin());
+    kinds_.push_back(kind);
+    return kinds_.size() - 1;
   }
 
-  Format format(std::size_t kind) const { return firsts_[kind]->format; }
+  Format format(std::size_t kind) const { return kinds_[kind].first; }
 
  private:
-  bool is_like(const SampleDocument& first, const SampleDocument& other) const {
-    if (first.format != Format::csv) return true;
-    const auto shared = std::ranges::count_if(other.headers, [&](const std::string& header) {
-      return find_header(first.headers, header) != -1;
-    });
-    return 2 * shared > std::min(std::ssize(first.headers), std::ssize(other.headers));
+  using FormatAndTable = std::pair<Format, std::string>;
+
+  std::string table_of(const SampleDocument& document) {
+    // Without a header, a step reads files of one width only.
+    if (!parser_.csv.has_header) return std::to_string(document.headers.size());
+    // Which of two like headers is which does not matter here, and may be in doubt.
+    std::vector<std::string> headers = document.headers;
+    std::set<std::string> keys;
+    std::erase_if(headers, [&](const std::string& header) { return !keys.insert(header_key(header)).second; });
+    const TableHead head{.file = document.name, .headers = headers, .root = parser_.record_name, .root_is_fixed = parser_.has_one_root};
+    return survey_.name_table(head)->root;
   }
 
   const ParserSettings& parser_;
-  std::vector<const SampleDocument*> firsts_;
+  Layout tables_{{}, nullptr};
+  Survey survey_{tables_};
+  std::vector<FormatAndTable> kinds_;
 };
 
 struct FeedContents {

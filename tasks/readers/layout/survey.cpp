@@ -129,10 +129,11 @@ void Survey::add_declared(int node, std::string_view family, int& room) {
 }
 
 void Survey::value(int node, std::optional<std::string_view> text) {
-  if (observer_.on_value) observer_.on_value(node, text.value_or(""), json_type());
+  if (observer_.on_type) observer_.on_type(node, json_type());
   if (!text) return;
   if (keeps_json_types())
     layout_[node].value_kind = widened_for(layout_[node].value_kind, json_type(), *text);
+  if (observer_.on_value) observer_.on_value(node, *text);
 }
 
 }  // namespace millrace

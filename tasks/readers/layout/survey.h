@@ -12,7 +12,9 @@ class Survey final : public LayoutWalk {
  public:
   struct Observer {
     std::function<void(int node, std::string_view uri)> on_node;
-    std::function<void(int node, std::string_view text, StartTag::Type type)> on_value;
+    // Comes before on_value(), and for a null too.
+    std::function<void(int node, StartTag::Type type)> on_type;
+    std::function<void(int node, std::string_view text)> on_value;
   };
 
   // Without `folds_recursion`, an element inside its namesake gets nodes of its own.

@@ -143,6 +143,10 @@ class MappedShredder final : private DocumentEvents, public Shredder {
 
   bool passes(const MatchNode::Edge& edge, const State& from, const StartTag& tag) {
     for (const Predicate& predicate : edge.step.predicates) {
+      if (predicate.excludes_name) {
+        if (tag.name.local == predicate.value) return false;
+        continue;
+      }
       if (predicate.position > 0) {
         if (++counters_[from.counters + edge.counter] != predicate.position) return false;
         continue;

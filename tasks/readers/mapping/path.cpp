@@ -120,7 +120,7 @@ class PathParser {
     std::vector<Predicate> found;
     while (take("[")) {
       rest_ = trim(rest_);
-      found.push_back(take("@") ? attribute_predicate() : position_predicate());
+      found.push_back(predicate());
       rest_ = trim(rest_);
       if (!take("]")) fail("expected ]");
     }
@@ -128,6 +128,20 @@ class PathParser {
       fail("a step can have only one [n]");
     }
     return found;
+  }
+
+  Predicate predicate() {
+    if (take("@")) return attribute_predicate();
+    return take(kNameCall) ? name_predicate() : position_predicate();
+  }
+
+  Predicate name_predicate() {
+    rest_ = trim(rest_);
+    if (!take("!=")) fail("expected !=, as in *[name()!='total']");
+    rest_ = trim(rest_);
+    const auto name = quoted();
+    if (!name) fail("expected a name in quotes");
+    return {.value = *name, .excludes_name = true};
   }
 
   Predicate attribute_predicate() {

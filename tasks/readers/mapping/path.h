@@ -23,11 +23,12 @@ struct NameTest {
   bool operator==(const NameTest&) const = default;
 };
 
-// [3], or [@name='value'].
+// [3], [@name='value'] or [name()!='value'].
 struct Predicate {
   int position = 0;
   NameTest attribute;
   std::string value;
+  bool excludes_name = false;
 
   bool operator==(const Predicate&) const = default;
 };
