@@ -82,6 +82,8 @@ class CommandLine {
     command.add_option("--encoding", read.encoding, "The files' real encoding")->type_name("NAME");
     command.add_option("--schema", read.schema, "XSD that validates and types XML")
         ->type_name("FILE");
+    command.add_option("--dtd", read.dtd, "DTD that declares the entities in XML")
+        ->type_name("FILE");
     command.add_option("--root", read.root, "The top table for JSON and CSV (records)")
         ->type_name("NAME");
     for (const CsvOption& option : csv_options()) {
@@ -190,7 +192,7 @@ class CommandLine {
     add_list(load, "--match", load_.match, "GLOB",
              "Names to take; unknown extensions are read as XML");
     load.add_flag("--recursive", load_.recursive, "Also take files from subfolders");
-    load.add_option("--settle", load_.settle, "How long a cut-off file may still grow (60s)")
+    load.add_option("--settle", load_.settle, "How long a file may still grow after a write (60s)")
         ->type_name("TIME");
     load.add_option("--drift", load_.drift, "How tables may change: evolve, add or freeze")
         ->type_name("MODE");
@@ -247,15 +249,19 @@ class CommandLine {
           ->type_name("FILE");
     }
     run.add_flag("--watch", run_.watch, "Run again whenever files arrive");
+    run.add_option("--settle", run_.settle, "In place of the workflow's `settle`")
+        ->type_name("TIME");
     run.add_flag("--full-load", run_.full_load,
                  "Read REST sources whole, and remove what they no longer have")
         ->excludes("--watch");
 
     CLI::App& init = add("init", "Print a workflow with a mapping that fits sample files",
                          [this] { return init_command(init_, invocation_); });
-    init.add_option("SAMPLE", init_.samples, "XML, JSON or CSV files, or a folder of them")
+    init.add_option("SAMPLE", init_.samples,
+                    "XML, JSON or CSV files, a staging folder or its archive")
         ->required()
         ->type_name("");
+    add_list(init, "--match", init_.match, "GLOB", "Names to take from a folder");
     add_read_options(init, init_.read);
 
     add("schema", "Print the workflow file's JSON Schema", [this] {

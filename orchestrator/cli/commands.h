@@ -26,6 +26,7 @@ struct RunArguments {
   std::string step;  // to preview
   std::int64_t rows = 20;
   bool full_load = false;
+  std::string settle;
 };
 int run_command(const RunArguments& arguments, const Invocation& invocation);
 int validate_command(const RunArguments& arguments, const Invocation& invocation);
@@ -44,6 +45,7 @@ struct ReadArguments {
   std::string encoding;
   std::string schema;
   std::string root;
+  std::string dtd;
   std::vector<std::string> members;
   std::int64_t max_expansion = 0;
   // For CSV. read_arguments.h has the list of these options.
@@ -108,6 +110,7 @@ int link_command(const Invocation& invocation);
 
 struct InitArguments {
   std::vector<std::string> samples;
+  std::vector<std::string> match;
   ReadArguments read;
 };
 int init_command(const InitArguments& arguments, const Invocation& invocation);

@@ -54,7 +54,8 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
 }
 
 using TextOption = std::pair<const char*, std::string ReadArguments::*>;
-constexpr std::array<TextOption, 3> kTextOptions{{{"--root", &ReadArguments::root},
+constexpr std::array<TextOption, 4> kTextOptions{{{"--root", &ReadArguments::root},
+                                                  {"--dtd", &ReadArguments::dtd},
                                                   {"--encoding", &ReadArguments::encoding},
                                                   {"--schema", &ReadArguments::schema}}};
 
@@ -62,6 +63,7 @@ constexpr std::array<TextOption, 3> kTextOptions{{{"--root", &ReadArguments::roo
 NamedValues options_of(ReadArguments read) {
   NamedValues options;
   if (!read.schema.empty()) read.schema = real_path(read.schema);
+  if (!read.dtd.empty()) read.dtd = real_path(read.dtd);
   for (const auto& [name, member] : kTextOptions) {
     if (!(read.*member).empty()) options[name] = read.*member;
   }
@@ -75,9 +77,11 @@ NamedValues options_of(ReadArguments read) {
 
 ReadArguments with_options(ReadArguments read, NamedValues options) {
   const std::string given_schema = read.schema;
+  const std::string given_dtd = read.dtd;
   for (const auto& [name, member] : kTextOptions) read.*member = options[name].value_or("");
-  // The schema's file may have been moved.
+  // The schema's or the DTD's file may have been moved.
   if (!given_schema.empty()) read.schema = given_schema;
+  if (!given_dtd.empty()) read.dtd = given_dtd;
   for (const CsvOption& option : csv_options())
     read.*option.text = options[option.name].value_or("");
   read.nulls.clear();

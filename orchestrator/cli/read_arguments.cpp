@@ -104,6 +104,8 @@ ParserSettings parser_settings(const ReadArguments& arguments) {
   if (!arguments.schema.empty())
     parser.schema = std::make_shared<Schema>(real_path(arguments.schema));
   if (!arguments.root.empty()) parser.record_name = arguments.root;
+  if (!arguments.dtd.empty()) parser.dtd = std::make_shared<Dtd>(real_path(arguments.dtd));
+  parser.has_one_root = !arguments.root.empty();
   if (arguments.max_expansion > 0) parser.max_expansion = arguments.max_expansion;
   parser.csv = csv_dialect(arguments);
   parser.are_options = true;

@@ -18,7 +18,7 @@ struct CsvOption {
 };
 std::span<const CsvOption> csv_options();
 
-// Throws Error for an unknown encoding or a schema that cannot be used.
+// Throws Error for an unknown encoding or a schema or DTD that cannot be used.
 ParserSettings parser_settings(const ReadArguments& arguments);
 
 }  // namespace millrace

@@ -54,9 +54,12 @@ void DocumentParser::parse_all(Content& content, DocumentEvents& events, RowBuff
     const Format format = settings_.format_for(document);
     if (format == Format::xml) return parse_xml(document, events, carefully);
     if (format == Format::json) return parse_json(document, events);
-    const KnownHeaders none;
-    CsvDocument csv(document, settings_.encoding, settings_.csv, known_ != nullptr ? *known_ : none);
-    report_csv(csv, settings_.record_name, events, rows);
+    CsvDocument csv(document, settings_.encoding, settings_.csv, events.known_headers());
+    report_csv(csv,
+               {.file = document.name,
+                .root = settings_.record_name,
+                .root_is_fixed = settings_.has_one_root},
+               events, rows);
   });
 }
 
@@ -102,7 +105,8 @@ void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
 
   MemoryStream bytes = document.stream();
   const XmlOptions options{settings_.encoding.has_value(),
-                           settings_.schema ? &settings_.schema->validator() : nullptr};
+                           settings_.schema ? &settings_.schema->validator() : nullptr,
+                           settings_.dtd.get()};
   if (!settings_.encoding) return parse_xml_stream(bytes, events, options);
   DecodingStream decoded(bytes, *settings_.encoding);
   parse_xml_stream(decoded, events, options);

@@ -11,7 +11,7 @@
 #include "tasks/readers/input/file_kinds.h"
 #include "tasks/readers/input/unpacker.h"
 #include "tasks/readers/row_buffer.h"
-#include "tasks/readers/table/table_finder.h"
+#include "tasks/readers/xml/dtd.h"
 #include "tasks/readers/xsd/schema.h"
 
 namespace millrace {
@@ -21,6 +21,7 @@ struct ParserSettings {
   std::optional<std::string> encoding;  // overrides what the documents declare
   std::shared_ptr<const Schema> schema;
   std::string record_name = "records";  // of the top table, for JSON and CSV
+  bool has_one_root = false;            // unlike CSV files go to that table too
   CsvDialect csv;
   std::vector<std::string> members;  // patterns; empty: by extension
   std::int64_t max_expansion = 200;
@@ -28,14 +29,14 @@ struct ParserSettings {
 
   // With a `delimiter`, a document is CSV unless both its name and its start say otherwise.
   Format format_for(const Document& document) const;
+  std::shared_ptr<const Dtd> dtd;
 };
 
 // Turns a delivery into events: unpacks it, and gives each document to the right parser.
 class DocumentParser {
  public:
-  // Borrows both. `known` are the headers that earlier CSV files have had.
-  explicit DocumentParser(const ParserSettings& settings, const KnownHeaders* known = nullptr)
-      : settings_(settings), known_(known), unpacker_(settings.max_expansion) {}
+  explicit DocumentParser(const ParserSettings& settings)
+      : settings_(settings), unpacker_(settings.max_expansion) {}
 
   // `restart` must forget all events so far and say where the next ones go; it is called at the
   // start, and once more if the quick parser gives up. `rows`, if given, hears of members.
@@ -52,7 +53,6 @@ class DocumentParser {
   void parse_json(const Document& document, DocumentEvents& events) const;
 
   const ParserSettings& settings_;
-  const KnownHeaders* known_;
   Unpacker unpacker_;
 };
 

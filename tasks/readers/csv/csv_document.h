@@ -28,6 +28,7 @@ class CsvDocument {
   std::size_t unnamed_columns() const;
   std::int64_t header_line() const { return opening_.top.line; }
   char delimiter() const { return opening_.syntax.delimiter; }
+  const CsvSpelling& spelling() const { return dialect_.spelling; }
   // As TableBody::rely_on_type.
   void rely_on_type(std::size_t column) { body_.rely_on_type(column); }
 

@@ -8,6 +8,9 @@
 
 namespace millrace {
 
+// The headers that a draft would find in a document. Throws BadData.
+std::vector<std::string> sample_headers(const Document& document, const ParserSettings& parser);
+
 // Writes out the `columns` of a read_csv step that fit sample files.
 class CsvDraft {
  public:
@@ -24,13 +27,15 @@ class CsvDraft {
     TypeGuess guess;
     int documents = 0;
     bool shows_decimal_point = false;  // which 1.000 does not
+    bool is_respelled = true;          // every value has the marks or the format that were given
   };
 
   void add_document(const Document& document);
+  void place_new_columns(const std::vector<std::string>& headers, std::vector<std::size_t>& places);
+  ColumnType type_of(const Column& column) const;
 
   const ParserSettings& parser_;
   std::vector<Column> columns_;
-  std::string trailer_;  // the first value of the samples' total row
   int documents_ = 0;
 };
 

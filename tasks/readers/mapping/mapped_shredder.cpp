@@ -143,6 +143,10 @@ class MappedShredder final : private DocumentEvents, public Shredder {
 
   bool passes(const MatchNode::Edge& edge, const State& from, const StartTag& tag) {
     for (const Predicate& predicate : edge.step.predicates) {
+      if (predicate.excludes_name) {
+        if (tag.name.local == predicate.value) return false;
+        continue;
+      }
       if (predicate.position > 0) {
         if (++counters_[from.counters + edge.counter] != predicate.position) return false;
         continue;
@@ -166,8 +170,11 @@ class MappedShredder final : private DocumentEvents, public Shredder {
     }
     if (node.deep != nullptr) arrive(*node.deep, scope, tag);
     for (const std::size_t index : node.scopes) {
-      // Like `"lines": []`, JSON's `"lines": null` means that there are none.
-      if (facts_.json && tag.nil && tag.form == StartTag::Form::single) break;
+      // Like `"lines": []`, JSON's `"lines": null` means that there are none. But a key that is
+      // itself a value makes a row.
+      if (facts_.json && tag.nil && tag.form == StartTag::Form::single &&
+          !mapping_.scopes()[index].takes_keys)
+        continue;
       OpenScope& opened = assembler_.open(
           index, frames_.size() - 1, frames_.size() > 1 ? facts_.start_of(tag) : facts_.position());
       if (opened.scope->ups == 0) kind_.see_row();
@@ -175,6 +182,7 @@ class MappedShredder final : private DocumentEvents, public Shredder {
     }
     for (const auto& wanted : node.attributes) capture_attribute(wanted, *scope, tag);
     for (const auto& wanted : node.elements) capture_element(wanted, *scope, tag);
+    for (const std::size_t slot : node.names) capture_name(scope->slots[slot], tag);
   }
 
   bool is_active(const MatchNode& node, const OpenScope* scope) const {
@@ -203,9 +211,18 @@ class MappedShredder final : private DocumentEvents, public Shredder {
     }
   }
 
+  [[gnu::noinline]] void capture_name(Slot& slot, const StartTag& tag) {
+    // The document has no name, and that of a JSON record is made up.
+    if (frames_.size() <= (facts_.json ? 2 : 1)) return;
+    // Any file has names, so they only show it to be of the feed if nothing else could.
+    if (mapping_.takes_only_names()) kind_.see_column();
+    if (claim(slot)) slot.text += tag.name.local;
+  }
+
   [[gnu::noinline]] void capture_element(const MatchNode::ElementCapture& wanted, OpenScope& scope,
                                          const StartTag& tag) {
     Slot& slot = scope.slots[wanted.slot];
+    if (wanted.skips_objects && tag.type == StartTag::Type::object) return;
     if (frames_.size() == 1 || !claim(slot)) return;
     kind_.see_column();
     slot.nil = tag.nil;
@@ -222,9 +239,11 @@ class MappedShredder final : private DocumentEvents, public Shredder {
 
   [[gnu::noinline]] void capture_child(const StartTag& tag) {
     if (facts_.json) {
-      throw BadData(fmt::format("a column's path leads to {}, which is an object, not a value",
-                                current_path()),
-                    "Extend the path to one of its keys.", facts_.position());
+      throw BadData(
+          fmt::format("a column's path leads to {}, which is an object, not a value",
+                      current_path()),
+          "Extend the path to one of its keys, or end it with /text() to pass over objects.",
+          facts_.position());
     }
     if (std::ranges::any_of(captures_, &Capture::typed)) {
       throw BadData(

@@ -12,6 +12,13 @@ namespace {
 
 const PathStep kAnyElement;
 
+// Whether a column's path always ends at the root, whichever row it starts from.
+bool leads_to_root(const Path& column, const Path& rows) {
+  if (column.absolute) return column.steps.size() == 1 && !column.steps[0].any_depth;
+  return column.steps.empty() && std::ssize(rows.steps) == column.ups + 1 &&
+         std::ranges::none_of(rows.steps, &PathStep::any_depth);
+}
+
 }  // namespace
 
 Mapping::Mapping(const MappingSettings& settings, Format format, Settings& errors)
@@ -43,13 +50,16 @@ Path Mapping::parse(const std::string& text) const {
       throw Error("JSON has no attributes; put a key that starts with @ in quotes");
     if (path.absolute) path.steps.insert(path.steps.begin(), kAnyElement);  // the nameless record
   }
+  if (format_ != Format::json && path.skips_objects)
+    throw Error("text() is for JSON; a path to an XML element already gives its text");
   return path;
 }
 
 void Mapping::add_table(const Named<TableSettings>& table, Settings& errors) {
   errors.attempt(table.at, [&] { check_name(table.name, specs_); });
   Path rows = parse(table.value.rows.text);
-  if (!rows.absolute || rows.steps.empty() || rows.attribute) {
+  if (!rows.absolute || rows.steps.empty() || rows.attribute || rows.gives_name ||
+      rows.skips_objects) {
     throw Error("`rows` is a path to elements from the root, such as /orders/order, or //order");
   }
   mark_way_to(rows);
@@ -92,22 +102,31 @@ void Mapping::mark_way_to(const Path& rows) {
 void Mapping::add_column(const Named<ColumnSettings>& column) {
   const Path path = parse(column.value.path.text);
   const bool as_xml = column.value.parser.type.kind == Kind::xml;
-  if (as_xml && (path.attribute || format_ == Format::json)) {
+  if (as_xml && (path.attribute || path.gives_name || format_ == Format::json)) {
     throw Error("only an XML element can have the type xml");
   }
   if (path.absolute && path.steps.empty()) throw Error("the path must name the root element");
+  if (path.gives_name && format_ == Format::json && leads_to_root(path, rows_.back())) {
+    throw Error("a JSON record has no key; to make a row of each key in it, write `rows: /*`");
+  }
   keeps_xml_ |= as_xml;
+  takes_only_names_ &= path.gives_name;
 
   Scope& scope = scope_at(path.absolute ? kDocument : path.ups);
   MatchNode* node = scope.columns_root;
   for (const PathStep& step : path.steps) node = &tree_.follow(*node, step);
   if (path.attribute) {
     node->attributes.push_back({*path.attribute, scope.columns.size()});
+  } else if (path.gives_name) {
+    node->names.push_back(scope.columns.size());
+    scope.takes_keys |=
+        scope.ups == 0 && path.steps.empty() && !rows_.back().steps.back().name.local;
   } else {
-    node->elements.push_back({scope.columns.size(), column.value.parser.type.kind});
+    node->elements.push_back(
+        {scope.columns.size(), column.value.parser.type.kind, path.skips_objects});
   }
   scope.columns.push_back(tables_.back().columns.size() - 1);
-  scope.known_at_start.push_back(path.attribute && path.steps.empty());
+  scope.known_at_start.push_back((path.attribute || path.gives_name) && path.steps.empty());
 }
 
 void Mapping::add_key(const PlacedText& name) {

@@ -23,11 +23,12 @@ struct NameTest {
   bool operator==(const NameTest&) const = default;
 };
 
-// [3], or [@name='value'].
+// [3], [@name='value'] or [name()!='value'].
 struct Predicate {
   int position = 0;
   NameTest attribute;
   std::string value;
+  bool excludes_name = false;
 
   bool operator==(const Predicate&) const = default;
 };
@@ -45,6 +46,8 @@ struct Path {
   int ups = 0;  // leading `..`
   std::vector<PathStep> steps;
   std::optional<NameTest> attribute;
+  bool gives_name = false;     // name(): the value is the name of the element that it leads to
+  bool skips_objects = false;  // text(): a JSON object there is no value, and no error either
 
   using Prefixes = std::map<std::string, std::string, std::less<>>;
   // With no `prefixes` at all, a prefix in the path is ignored. Throws Error.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/table/dominant_block.h"
 #include "tasks/readers/table/header_evidence.h"
 #include "tasks/system/text.h"
@@ -196,7 +195,7 @@ TableStart start_by_names(std::span<const KeptRow> rows, const KnownHeaders& kno
   for (std::size_t index = 0; index < rows.size() && start.known_headers < all; ++index) {
     const KeptRow& row = rows[index];
     if (row.filled <= start.known_headers) continue;
-    const std::size_t found = known.count_in(row);
+    const std::size_t found = known.count_in(row.cells);
     if (found <= start.known_headers) continue;
     if (!known.are_declared() && found * 2 <= row.filled) continue;
     start.top = index;
@@ -282,21 +281,6 @@ TableStart find_header_row(std::span<const KeptRow> rows, const TableSettings& s
 }
 
 }  // namespace
-
-KnownHeaders::KnownHeaders(Source source, std::vector<std::string> headers)
-    : source_(source), headers_(std::move(headers)) {
-  for (const std::string& header : headers_) keys_.insert(header_key(header));
-}
-
-std::size_t KnownHeaders::count_in(const KeptRow& row) const {
-  std::vector<const std::string*> found;
-  for (const std::string& cell : row.cells) {
-    const auto key = is_blank(cell) ? keys_.end() : keys_.find(header_key(cell));
-    if (key != keys_.end()) found.push_back(&*key);
-  }
-  std::ranges::sort(found);
-  return static_cast<std::size_t>(std::unique(found.begin(), found.end()) - found.begin());
-}
 
 TableStart find_table(std::span<const KeptRow> rows, const TableSettings& settings,
                       const KnownHeaders& known) {

@@ -3,36 +3,13 @@
 
 #include <optional>
 #include <span>
-#include <string>
-#include <unordered_set>
-#include <vector>
 
 #include "tasks/readers/table/cell_row.h"
+#include "tasks/readers/table/known_headers.h"
 #include "tasks/readers/table/table_settings.h"
 #include "tasks/system/error.h"
 
 namespace millrace {
-
-// The headers that a file is expected to have.
-class KnownHeaders {
- public:
-  enum class Source { declared, earlier_files };
-
-  KnownHeaders() = default;
-  KnownHeaders(Source source, std::vector<std::string> headers);
-
-  bool are_declared() const { return source_ == Source::declared; }
-  const std::vector<std::string>& headers() const { return headers_; }
-  // How many different ones there are.
-  std::size_t size() const { return keys_.size(); }
-  // How many of them the row has.
-  std::size_t count_in(const KeptRow& row) const;
-
- private:
-  Source source_ = Source::earlier_files;
-  std::vector<std::string> headers_;
-  std::unordered_set<std::string> keys_;
-};
 
 struct TableStart {
   std::size_t top = 0;    // the index of the header, or without one of the first row

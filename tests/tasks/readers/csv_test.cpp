@@ -128,10 +128,10 @@ TEST(Csv, GivesBackAnyValuesThatWereWritten) {
     text += random() % 2 == 0 ? "\r\n" : "\n";
   }
   MemoryStream bytes(text);
-  CsvRecords records(bytes, ',', 1);
+  CsvRecords records(bytes, {}, 1);
   for (const std::vector<std::string>& record : written) {
     ASSERT_TRUE(records.next());
-    ASSERT_TRUE(std::ranges::equal(records.cells(), record)) << "line " << records.line();
+    ASSERT_TRUE(std::ranges::equal(records.row().cells, record)) << records.row().line;
   }
   EXPECT_FALSE(records.next());
 }

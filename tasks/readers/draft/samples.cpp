@@ -1,0 +1,134 @@
+#include "tasks/readers/draft/samples.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/draft/csv_draft.h"
+#include "tasks/readers/draft/name_patterns.h"
+#include "tasks/readers/layout/survey.h"
+#include "tasks/system/text.h"
+
+namespace millrace {
+namespace {
+
+// Byte order marks and the zeros of UTF-16 are passed over.
+Format format_by_start(std::string_view start) {
+  const auto* first =
+      std::ranges::find_if(start, [](char c) { return is_ascii(c) && c != '\0' && !is_space(c); });
+  if (first == start.end() || *first == '<') return Format::xml;
+  return *first == '{' || *first == '[' ? Format::json : Format::csv;
+}
+
+SampleDocument describe_document(Document document, const ParserSettings& parser) {
+  std::array<char, 1024> start{};
+  if (document.head.empty() && document.rest != nullptr)
+    document.head = {start.data(), document.rest->fill(start)};
+  const bool is_said = parser.format || parser.csv.delimiter || format_of(document.name);
+  const Format format = is_said ? parser.format_for(document) : format_by_start(document.head);
+  SampleDocument described{std::string(document.name), format};
+  if (format == Format::csv) described.headers = sample_headers(document, parser);
+  return described;
+}
+
+// Numbers the kinds of document as they are met. CSV documents are of one kind if `load` would give
+// them one table.
+class KindFinder {
+ public:
+  explicit KindFinder(const ParserSettings& parser) : parser_(parser) {}
+
+  std::size_t kind_of(const SampleDocument& document) {
+    const FormatAndTable kind{document.format, document.format == Format::csv ? table_of(document) : ""};
+    const auto known = std::ranges::find(kinds_, kind);
+    if (known != kinds_.end()) return static_cast<std::size_t>(known - kinds_.begin());
+    kinds_.push_back(kind);
+    return kinds_.size() - 1;
+  }
+
+  Format format(std::size_t kind) const { return kinds_[kind].first; }
+
+ private:
+  using FormatAndTable = std::pair<Format, std::string>;
+
+  std::string table_of(const SampleDocument& document) {
+    // Without a header, a step reads files of one width only.
+    if (!parser_.csv.has_header) return std::to_string(document.headers.size());
+    // Which of two like headers is which does not matter here, and may be in doubt.
+    std::vector<std::string> headers = document.headers;
+    std::set<std::string> keys;
+    std::erase_if(headers, [&](const std::string& header) { return !keys.insert(header_key(header)).second; });
+    const TableHead head{.file = document.name, .headers = headers, .root = parser_.record_name, .root_is_fixed = parser_.has_one_root};
+    return survey_.name_table(head)->root;
+  }
+
+  const ParserSettings& parser_;
+  Layout tables_{{}, nullptr};
+  Survey survey_{tables_};
+  std::vector<FormatAndTable> kinds_;
+};
+
+struct FeedContents {
+  std::vector<const Sample*> samples;
+  std::map<std::size_t, std::set<std::string>> names_by_kind;
+  std::set<std::string> unread_members;
+};
+
+SampleFeed describe_feed(const FeedContents& contents, const KindFinder& finder) {
+  SampleFeed feed{contents.samples};
+  for (const auto& [kind, names] : contents.names_by_kind) {
+    feed.kinds.push_back({finder.format(kind), *names.begin()});
+    if (contents.names_by_kind.size() == 1) continue;
+    std::set<std::string> others = contents.unread_members;
+    for (const auto& [other_kind, other_names] : contents.names_by_kind) {
+      if (other_kind != kind) others.insert(other_names.begin(), other_names.end());
+    }
+    feed.kinds.back().members = name_patterns(names, others);
+  }
+  return feed;
+}
+
+}  // namespace
+
+void look_into(Sample& sample, const ParserSettings& parser, const StopFlag& stop) {
+  std::vector<char> buffer;
+  Content content(*sample.file, buffer, stop);
+  DocumentParser(parser).visit(content, nullptr, [&](const Document& document) {
+    sample.documents.push_back(describe_document(document, parser));
+  });
+  if (parser.members.empty()) return;
+  ParserSettings unfiltered = parser;
+  unfiltered.members = {"*"};
+  DocumentParser(unfiltered).visit(content, nullptr, [&](const Document& document) {
+    sample.unread_members.emplace(document.name);
+  });
+  for (const SampleDocument& document : sample.documents)
+    sample.unread_members.erase(document.name);
+}
+
+std::vector<SampleFeed> sort_into_feeds(const std::vector<Sample>& samples,
+                                        const ParserSettings& parser) {
+  KindFinder finder(parser);
+  std::map<std::set<std::size_t>, FeedContents> by_kinds;
+  for (const Sample& sample : samples) {
+    std::vector<std::size_t> kinds;
+    for (const SampleDocument& document : sample.documents)
+      kinds.push_back(finder.kind_of(document));
+    FeedContents& contents = by_kinds[{kinds.begin(), kinds.end()}];
+    contents.samples.push_back(&sample);
+    contents.unread_members.insert(sample.unread_members.begin(), sample.unread_members.end());
+    for (std::size_t i = 0; i < kinds.size(); ++i)
+      contents.names_by_kind[kinds[i]].insert(sample.documents[i].name);
+  }
+
+  std::vector<SampleFeed> feeds;
+  feeds.reserve(by_kinds.size());
+  for (const auto& [kinds, contents] : by_kinds) feeds.push_back(describe_feed(contents, finder));
+  std::ranges::stable_sort(feeds, std::greater(), [](const SampleFeed& feed) {
+    return std::pair(std::ranges::count(feed.samples, false, &Sample::is_archived),
+                     feed.samples.size());
+  });
+  return feeds;
+}
+
+}  // namespace millrace
