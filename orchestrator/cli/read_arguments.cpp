@@ -65,7 +65,7 @@ CsvDialect csv_dialect(const ReadArguments& arguments) {
   read(&Read::escape, dialect.escape, mark_from);
   check_marks(dialect);
 
-  TableSettings& table = dialect.table;
+  FinderSettings& table = dialect.table;
   read(&Read::header, table.has_header, as_setting<bool>);
   read(&Read::header_line, table.header_line, count_from);
   read(&Read::skip_rows, table.skip_rows, quantity_from);

@@ -14,7 +14,8 @@ char mark_from(const std::string& text) {
 }
 
 void check_marks(const CsvDialect& dialect) {
-  if (dialect.delimiter && (dialect.delimiter == dialect.quote || dialect.delimiter == dialect.escape))
+  if (dialect.delimiter &&
+      (dialect.delimiter == dialect.quote || dialect.delimiter == dialect.escape))
     throw Error("the delimiter cannot be the quote or the escape too");
 }
 

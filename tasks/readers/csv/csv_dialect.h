@@ -4,7 +4,7 @@
 #include <string>
 
 #include "tasks/readers/csv/csv_spelling.h"
-#include "tasks/readers/table/table_settings.h"
+#include "tasks/readers/table/finder_settings.h"
 
 namespace millrace {
 
@@ -24,7 +24,7 @@ struct CsvDialect {
   std::optional<char> quote;
   std::optional<char> escape;
   bool has_decimal_commas = false;
-  TableSettings table;
+  FinderSettings table;
   CsvSpelling spelling;  // for files whose columns are not declared
 };
 

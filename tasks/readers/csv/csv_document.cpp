@@ -17,12 +17,14 @@ MemoryStream once_settled(const Document& document) {
   return document.stream();
 }
 
-// The sample must reach past the header, however long that is, and however far down it is said to be.
+// The sample must reach past the header, however long that is, and however far down it is said to
+// be.
 bool is_enough(std::string_view sample, std::int64_t header_line) {
   if (sample.size() < kSampleBytes) return false;
   if (sample.size() >= kMaxValueBytes / 4) return true;
   if (header_line <= 1) return sample.find_first_of("\r\n") != std::string_view::npos;
-  return std::max(std::ranges::count(sample, '\n'), std::ranges::count(sample, '\r')) >= header_line;
+  return std::max(std::ranges::count(sample, '\n'), std::ranges::count(sample, '\r')) >=
+         header_line;
 }
 
 CsvOpening open_text(ByteStream& text, std::string& sample, const CsvDialect& dialect,
@@ -96,7 +98,8 @@ Fault CsvDocument::misfit() const {
 
 void CsvDocument::report(RowBuffer& rows) const {
   const CsvSyntax& syntax = opening_.syntax;
-  std::string how = "delimiter " + mark_name(syntax.delimiter) + ", quote " + mark_name(syntax.quote);
+  std::string how =
+      "delimiter " + mark_name(syntax.delimiter) + ", quote " + mark_name(syntax.quote);
   if (syntax.escape != kNoMark) how += ", escape " + mark_name(syntax.escape);
   how += dialect_.table.has_header ? ", header in line " : ", no header, first row in line ";
   how += std::to_string(header_line());

@@ -26,7 +26,7 @@ struct Placement {
     for (const Named<CsvColumn>& column : settings.columns) {
       const std::string wanted = column.value.header.value_or(column.name);
       const int place = settings.parser.csv.table.has_header ? find_header(csv.headers(), wanted)
-                                                       : static_cast<int>(places.size());
+                                                             : static_cast<int>(places.size());
       if (place == -2) {
         throw BadData(
             fmt::format("the header has {} more than once", in_quotes(wanted)),
@@ -203,7 +203,7 @@ std::vector<std::string> other_csv_columns(const CsvSettings& settings, Content&
   std::vector<std::string> names;
   DocumentParser(settings.parser).visit(content, nullptr, [&](const Document& document) {
     CsvDocument csv(document, settings.parser.encoding, settings.parser.csv,
-                          declared_headers(settings));
+                    declared_headers(settings));
     // Any row may be the first with a value below a blank header. But one such header is nearly
     // always a delimiter at the end of each line, and not worth reading the file twice.
     while (csv.unnamed_columns() > 1 && csv.next()) {

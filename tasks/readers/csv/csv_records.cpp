@@ -170,10 +170,9 @@ void CsvRecords::unescape() {
     char* const first = &buffer_[static_cast<std::size_t>(cell.data() - buffer_.data())];
     char* out = first;
     for (std::size_t at = 0; at < cell.size(); ++at) {
-      const bool is_mark =
-          at + 1 < cell.size() &&
-          (cell[at] == syntax_.escape ? is_escaped(cell[at + 1])
-                                      : is_quoted && cell[at] == syntax_.quote);
+      const bool is_mark = at + 1 < cell.size() &&
+                           (cell[at] == syntax_.escape ? is_escaped(cell[at + 1])
+                                                       : is_quoted && cell[at] == syntax_.quote);
       if (is_mark) ++at;
       *out++ = cell[at];
     }

@@ -80,10 +80,10 @@ bool CsvRows::may_be_several_rows(std::size_t column) const {
   for (const std::string_view line : lines) {
     rows.push_back(split(line, syntax_.delimiter));
     // A sentence has a space after its commas, which this file's rows have not.
-    const bool is_sentence = syntax_.delimiter != '\t' && !records_.expects_space() &&
-                             rows.back().size() > 1 &&
-                             std::all_of(rows.back().begin() + 1, rows.back().end(),
-                                         [](std::string_view part) { return part.starts_with(' '); });
+    const bool is_sentence =
+        syntax_.delimiter != '\t' && !records_.expects_space() && rows.back().size() > 1 &&
+        std::all_of(rows.back().begin() + 1, rows.back().end(),
+                    [](std::string_view part) { return part.starts_with(' '); });
     if (is_sentence) return false;
   }
   const auto before = cells.first(column);
@@ -116,7 +116,8 @@ std::optional<KeptRow> CsvRows::peek_at_last() {
   if (line_end == std::string::npos) return std::nullopt;
   // The bytes are not decoded. That does for the shape of a row, and UTF-16 ends in the catch.
   std::string line = end.substr(line_end + 1);
-  std::ranges::replace_if(line, [](char c) { return !is_ascii(c); }, 'X');
+  std::ranges::replace_if(
+      line, [](char c) { return !is_ascii(c); }, 'X');
   MemoryStream bytes(line);
   CsvRecords records(bytes, syntax_, 1);
   try {

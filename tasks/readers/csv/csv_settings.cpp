@@ -60,7 +60,7 @@ void declare_syntax(CsvDialect& dialect, Settings& settings) {
   });
 }
 
-void declare_table(TableSettings& table, Settings& settings) {
+void declare_table(FinderSettings& table, Settings& settings) {
   Count header_line;
   std::optional<Quantity> skip_rows;
   std::optional<Quantity> footer_rows;

@@ -96,7 +96,8 @@ class Sniffer {
     if (best.table.doubt && !best.breaks_from(best.top_line())) throw Malformed(*best.table.doubt);
     if (best.table.doubt) throw_first_break(best);
 
-    CsvOpening opening{best.syntax, best.table, {.line = start_.line}, start_.offset, skipped_};
+    CsvOpening opening{best.syntax, best.table, {}, start_.offset, skipped_};
+    opening.top.line = start_.line;
     if (best.rows.empty()) return opening;
     for (const KeptRow& row : std::span(best.rows).first(best.table.top))
       opening.above.push_back({row.line, row.line, row.shown(), role_above()});
@@ -250,8 +251,8 @@ class Sniffer {
       reading.is_wide |= wide * 2 > std::ssize(reading.rows) || (wide > 0 && known_.size() > 1);
     }
     for (const KeptRow& row : reading.table_rows()) {
-      const bool is_padded = dialect_.table.short_rows == ShortRows::pad && row.size() > 1 &&
-                             row.size() < top.size();
+      const bool is_padded =
+          dialect_.table.short_rows == ShortRows::pad && row.size() > 1 && row.size() < top.size();
       if (row.lines_up_with(top) || is_padded) reading.score += has_stray_delimiter(row) ? 1 : 2;
     }
   }

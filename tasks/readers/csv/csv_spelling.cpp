@@ -9,7 +9,8 @@ namespace {
 
 // Moves the digits that `text` starts with to `out`, and counts them.
 std::size_t move_digits(std::string_view& text, std::string& out) {
-  const auto count = static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
+  const auto count =
+      static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
   out += text.substr(0, count);
   text.remove_prefix(count);
   return count;

@@ -59,9 +59,11 @@ ColumnType CsvDraft::type_of(const Column& column) const {
   const ColumnType type = column.guess.type(column.name);
   if (column.is_respelled) return type;
   if (type.kind == Kind::date && spelling.date_format) return {};
-  const bool has_fraction = type.kind == Kind::real || (type.kind == Kind::decimal && type.scale > 0);
+  const bool has_fraction =
+      type.kind == Kind::real || (type.kind == Kind::decimal && type.scale > 0);
   if (has_fraction && spelling.decimal_mark != '.') return {};
-  return type.kind == Kind::decimal && has_fraction && !column.shows_decimal_point ? ColumnType() : type;
+  return type.kind == Kind::decimal && has_fraction && !column.shows_decimal_point ? ColumnType()
+                                                                                   : type;
 }
 
 std::string CsvDraft::finish(const std::string& indent) const {

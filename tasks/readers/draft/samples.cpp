@@ -53,7 +53,7 @@ class KindFinder {
 
   std::string table_of(const SampleDocument& document) {
     // Without a header, a step reads files of one width only.
-    if (!parser_.csv.has_header) return std::to_string(document.headers.size());
+    if (!parser_.csv.table.has_header) return std::to_string(document.headers.size());
     // Which of two like headers is which does not matter here, and may be in doubt.
     std::vector<std::string> headers = document.headers;
     std::set<std::string> keys;

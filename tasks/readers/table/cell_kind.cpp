@@ -132,7 +132,8 @@ std::optional<Amount> amount_of(std::string_view cell) {
       .last_place = in_billionths(1, places),
       .significant_digits = std::max(digits.last_significant - digits.first_significant + 1, 0)};
   amount.values.fill(in_billionths(units, places));
-  if (digits.may_be_whole()) amount.values[digits.last_mark == '.' ? 1 : 0] = in_billionths(units, 0);
+  if (digits.may_be_whole())
+    amount.values[digits.last_mark == '.' ? 1 : 0] = in_billionths(units, 0);
   return amount;
 }
 

@@ -121,7 +121,7 @@ std::size_t below_padded_titles(Sample rows, std::size_t top) {
 
 // Rows may be wider or narrower than their header. That must end as their fault, and not make the
 // header a title.
-std::size_t header_of_other_width(Sample rows, std::size_t top, const TableSettings& settings) {
+std::size_t header_of_other_width(Sample rows, std::size_t top, const FinderSettings& settings) {
   std::size_t header = top;
   for (std::size_t index = top; index > 0; --index) {
     if (rows[index].follows_gap && settings.short_rows == ShortRows::error &&
@@ -169,7 +169,7 @@ std::size_t top_of_dominant_block(Sample rows) {
   return best == blocks.end() ? 0 : best->top;
 }
 
-std::size_t header_by_shape(Sample rows, const TableSettings& settings) {
+std::size_t header_by_shape(Sample rows, const FinderSettings& settings) {
   const std::size_t top = below_padded_titles(rows, top_of_dominant_block(rows));
   if (top == 0 && rows[0].size() > 1) return top;
   if (rows[top].size() > 1 && HeaderEvidence(rows, top).proves_header()) return top;

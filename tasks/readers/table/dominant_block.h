@@ -3,7 +3,7 @@
 #include <span>
 
 #include "tasks/readers/table/cell_row.h"
-#include "tasks/readers/table/table_settings.h"
+#include "tasks/readers/table/finder_settings.h"
 
 namespace millrace {
 
@@ -12,6 +12,6 @@ namespace millrace {
 std::size_t top_of_dominant_block(std::span<const KeptRow> rows);
 
 // The index of the likeliest header of that block. It may still be a row of data.
-std::size_t header_by_shape(std::span<const KeptRow> rows, const TableSettings& settings);
+std::size_t header_by_shape(std::span<const KeptRow> rows, const FinderSettings& settings);
 
 }  // namespace millrace

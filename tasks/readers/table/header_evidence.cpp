@@ -42,7 +42,8 @@ HeaderEvidence::HeaderEvidence(std::span<const KeptRow> rows, std::size_t index)
     : row_(rows[index]) {
   below_.reserve(rows.size() - index);
   for (const KeptRow& row : rows.subspan(index + 1)) {
-    if (row.lines_up_with(row_) && !row.is_rule() && row.cells != row_.cells) below_.push_back(&row);
+    if (row.lines_up_with(row_) && !row.is_rule() && row.cells != row_.cells)
+      below_.push_back(&row);
   }
   std::optional<std::size_t> patterned;
   for (std::size_t column = 0; column < row_.size(); ++column) {
@@ -85,10 +86,12 @@ bool HeaderEvidence::differs_from_figures(std::size_t column) const {
   if (usual_[column] != CellKind::number) return false;
   if (row_.kinds[column] == CellKind::date) return true;
   return is_year(cell) && std::ranges::count_if(row_.cells, is_year) > 1 &&
-         std::ranges::none_of(below_, [&](const KeptRow* row) {
-           return row->kind(column) == CellKind::number && is_year(row->cells[column]) &&
-                  std::ranges::count_if(row->cells, is_year) * 2 > std::ssize(row_.cells);
-         }) &&
+         std::ranges::none_of(
+             below_,
+             [&](const KeptRow* row) {
+               return row->kind(column) == CellKind::number && is_year(row->cells[column]) &&
+                      std::ranges::count_if(row->cells, is_year) * 2 > std::ssize(row_.cells);
+             }) &&
          !holds_for_most(column, is_year);
 }
 

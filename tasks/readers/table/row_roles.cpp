@@ -18,9 +18,9 @@ Certainty perhaps_if(bool condition) {
 // A total's label is a word, in whatever script. "A" and "x1" are rather the keys of rows.
 bool has_label(const KeptRow& row) {
   const std::string_view text = trim(row.cells[row.first]);
-  return text.size() > 2 && (row.kinds[row.first] == CellKind::word ||
-                             (row.kinds[row.first] == CellKind::code &&
-                              text.find(' ') != std::string_view::npos));
+  return text.size() > 2 &&
+         (row.kinds[row.first] == CellKind::word ||
+          (row.kinds[row.first] == CellKind::code && text.find(' ') != std::string_view::npos));
 }
 
 bool has_kind(const KeptRow& row, CellKind kind) {
@@ -138,7 +138,8 @@ Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {
   const bool clashes = has_clashing_label(row);
   if (row.used > width_) return yes_if((is_apart || clashes) && row.is_prose());
   if (row.size() < width_ && short_rows_ == ShortRows::error)
-    return yes_if(clashes || row.is_annotation() || (is_apart && (row.is_prose() || row.used == 2)));
+    return yes_if(clashes || row.is_annotation() ||
+                  (is_apart && (row.is_prose() || row.used == 2)));
 
   for (std::size_t column = 0; column < row.used; ++column) {
     if (is_figure(row.kinds[column]) && above_.is_column_of_figures(column))

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "tasks/readers/table/rows_above.h"
-#include "tasks/readers/table/table_settings.h"
+#include "tasks/readers/table/finder_settings.h"
 
 namespace millrace {
 

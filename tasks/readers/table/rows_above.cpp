@@ -107,8 +107,8 @@ bool RowsAbove::compare(const Amount& amount, const Sum& sum, Arithmetic& result
       result.addends = std::max(result.addends, sum.addends);
       return true;
     }
-    result.is_near_sum |= sum.addends > 1 && error <= amount.last_place * sum.addends &&
-                          error <= stated / 1000;
+    result.is_near_sum |=
+        sum.addends > 1 && error <= amount.last_place * sum.addends && error <= stated / 1000;
   }
   return false;
 }
@@ -123,12 +123,11 @@ RowsAbove::Arithmetic RowsAbove::arithmetic(const KeptRow& row) const {
     if (!is_figure(row.kinds[index])) continue;
     if (const auto amount = amount_of(row.cells[index])) {
       // The cells of a short row need not stand below their columns.
-      const bool is_sum = row.size() < columns_.size() || index >= columns_.size()
-                              ? std::ranges::any_of(columns_,
-                                                    [&](const Column& column) {
-                                                      return is_sum_of(*amount, column);
-                                                    })
-                              : is_sum_of(*amount, columns_[index]);
+      const bool is_sum =
+          row.size() < columns_.size() || index >= columns_.size()
+              ? std::ranges::any_of(
+                    columns_, [&](const Column& column) { return is_sum_of(*amount, column); })
+              : is_sum_of(*amount, columns_[index]);
       if (is_sum || (amount->significant_digits == 0 && index > 0)) continue;
       if (has_sums_ && index > 0 && amount->values[0] == rows_ * kOneWhole) {
         result.has_row_count = true;

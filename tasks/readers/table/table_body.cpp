@@ -23,7 +23,7 @@ bool is_same_header(std::string_view cell, std::string_view header) {
 }  // namespace
 
 TableBody::TableBody(CellRows& rows, KeptRow top, const TableStart& start,
-                     const TableSettings& settings)
+                     const FinderSettings& settings)
     : rows_(rows),
       top_(std::move(top)),
       settings_(settings),
@@ -86,7 +86,8 @@ inline bool TableBody::is_plainly_data() const {
   const auto is_first_cell = [&](const std::string& header) {
     return is_same_header(cells[0], header);
   };
-  if (!probed_) return !cells[width_ - 1].empty() && std::ranges::none_of(top_.cells, is_first_cell);
+  if (!probed_)
+    return !cells[width_ - 1].empty() && std::ranges::none_of(top_.cells, is_first_cell);
   const std::string_view probed = trim(cells[*probed_]);
   return !probed.empty() && (is_digit(probed.front()) || is_digit(probed.back())) &&
          (top_.kinds[*probed_] == CellKind::word || !is_first_cell(top_.cells[0]));

@@ -27,7 +27,7 @@ struct PassedOver {
 class TableBody {
  public:
   // `top` is the header or the first row, and `rows` gives the data. Borrows `rows` and `settings`.
-  TableBody(CellRows& rows, KeptRow top, const TableStart& start, const TableSettings& settings);
+  TableBody(CellRows& rows, KeptRow top, const TableStart& start, const FinderSettings& settings);
 
   // Says that the caller refuses a word in this column, so that one need not be asked about here.
   void rely_on_type(std::size_t column) { typed_.push_back(column); }
@@ -66,7 +66,7 @@ class TableBody {
 
   CellRows& rows_;
   KeptRow top_;
-  const TableSettings& settings_;
+  const FinderSettings& settings_;
   std::size_t width_;
   std::size_t most_cells_;
   bool may_widen_;

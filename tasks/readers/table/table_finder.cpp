@@ -31,7 +31,7 @@ class HeaderDoubts {
     return std::nullopt;
   }
 
-  std::optional<Fault> first(const TableSettings& settings) const {
+  std::optional<Fault> first(const FinderSettings& settings) const {
     if (found_by_ == FoundBy::shape) {
       if (auto doubt = about_header()) return doubt;
     }
@@ -81,9 +81,8 @@ class HeaderDoubts {
     if (header_.size() == 1 || header_.follows_gap || evidence_.proves_header() ||
         std::ranges::any_of(above, [](const KeptRow& row) { return row.size() > 1; }))
       return false;
-    const auto values = std::ranges::count_if(above, [](const KeptRow& row) {
-      return !row.is_prose() && !row.is_rule();
-    });
+    const auto values = std::ranges::count_if(
+        above, [](const KeptRow& row) { return !row.is_prose() && !row.is_rule(); });
     if (evidence_.below().empty() || values > 1) return true;
     return !above.back().is_prose() && !header_.figures &&
            (header_.used == 2 || header_.cells[1].starts_with(' '));
@@ -205,7 +204,7 @@ TableStart start_by_names(std::span<const KeptRow> rows, const KnownHeaders& kno
 }
 
 // Without a header, only what cannot be one of the rows is left out above them.
-std::size_t first_row_of_data(std::span<const KeptRow> rows, const TableSettings& settings) {
+std::size_t first_row_of_data(std::span<const KeptRow> rows, const FinderSettings& settings) {
   const std::size_t top = top_of_dominant_block(rows);
   const KeptRow& first = rows[top];
   const bool stands_apart = first.follows_gap && settings.short_rows == ShortRows::error;
@@ -216,7 +215,7 @@ std::size_t first_row_of_data(std::span<const KeptRow> rows, const TableSettings
   return are_titles ? top : 0;
 }
 
-void measure(std::span<const KeptRow> rows, const TableSettings& settings, TableStart& start) {
+void measure(std::span<const KeptRow> rows, const FinderSettings& settings, TableStart& start) {
   const KeptRow& top = rows[start.top];
   const auto data = rows.subspan(start.top + (settings.has_header ? 1 : 0));
   start.width = settings.has_header ? top.used : top.size();
@@ -240,7 +239,7 @@ void measure(std::span<const KeptRow> rows, const TableSettings& settings, Table
   start.may_widen = settings.has_header && usual_cells == top.size();
 }
 
-void weigh_doubts(std::span<const KeptRow> rows, const TableSettings& settings, FoundBy found_by,
+void weigh_doubts(std::span<const KeptRow> rows, const FinderSettings& settings, FoundBy found_by,
                   TableStart& start) {
   const HeaderDoubts doubts(rows, start.top, found_by);
   const auto above = doubts.table_above();
@@ -251,16 +250,16 @@ void weigh_doubts(std::span<const KeptRow> rows, const TableSettings& settings, 
     weigh_doubts(rows, settings, FoundBy::shape, start);
   } else {
     const std::int64_t line = rows[start.top].line;
-    start.doubt = {fmt::format("a second table starts here, below that in line {}",
-                               rows[*above].line),
-                   fmt::format("Set `header_line: {}` to load only this one, or "
-                               "`second_table: skip` to load only the first.",
-                               line),
-                   {line}};
+    start.doubt = {
+        fmt::format("a second table starts here, below that in line {}", rows[*above].line),
+        fmt::format("Set `header_line: {}` to load only this one, or "
+                    "`second_table: skip` to load only the first.",
+                    line),
+        {line}};
   }
 }
 
-TableStart find_header_row(std::span<const KeptRow> rows, const TableSettings& settings,
+TableStart find_header_row(std::span<const KeptRow> rows, const FinderSettings& settings,
                            const KnownHeaders& known) {
   const bool is_placed = settings.header_line > 0;
   TableStart named = start_by_names(is_placed ? rows.first(1) : rows, known);
@@ -282,7 +281,7 @@ TableStart find_header_row(std::span<const KeptRow> rows, const TableSettings& s
 
 }  // namespace
 
-TableStart find_table(std::span<const KeptRow> rows, const TableSettings& settings,
+TableStart find_table(std::span<const KeptRow> rows, const FinderSettings& settings,
                       const KnownHeaders& known) {
   TableStart start;
   if (settings.has_header) {

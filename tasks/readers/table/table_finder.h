@@ -6,7 +6,7 @@
 
 #include "tasks/readers/table/cell_row.h"
 #include "tasks/readers/table/known_headers.h"
-#include "tasks/readers/table/table_settings.h"
+#include "tasks/readers/table/finder_settings.h"
 #include "tasks/system/error.h"
 
 namespace millrace {
@@ -25,7 +25,7 @@ struct TableStart {
 // The header is the row with the known headers. Failing that, the table is the dominant block of
 // rows of one width, and its header is the row at its top that differs in kind from the columns
 // below. `rows` is not empty, and starts at `settings.header_line` if that is given.
-TableStart find_table(std::span<const KeptRow> rows, const TableSettings& settings,
+TableStart find_table(std::span<const KeptRow> rows, const FinderSettings& settings,
                       const KnownHeaders& known);
 
 }  // namespace millrace

@@ -23,7 +23,7 @@ inline std::vector<std::string> names_of(ShortRows /*tag*/) {
 }
 
 // What a user has said about the table in each of a feed's files. The rest is found from the rows.
-struct TableSettings {
+struct FinderSettings {
   bool has_header = true;
   std::int64_t header_line = 0;           // or without a header, the first row's; 0: not said
   std::optional<std::int64_t> skip_rows;  // right below the header
