@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 #include <stdexcept>
 
@@ -11,6 +12,7 @@
 #include "orchestrator/workflow/parameter_file.h"
 #include "tasks/databases/database_setting.h"
 #include "tasks/expression/expression.h"
+#include "tasks/readers/csv/csv_document.h"
 #include "tasks/readers/mapping/path.h"
 #include "tasks/readers/xml/quick_xml_parser.h"
 #include "tasks/readers/xml/streaming_xml_parser.h"
@@ -79,6 +81,45 @@ void fuzz_places(const std::string& input) {
   unless_refused([&] { SettingType<DatabaseSetting>::parse(input, {.folder = "."}); });
 }
 
+// The first two bytes choose the settings.
+CsvDialect dialect_for(unsigned char syntax, unsigned char table) {
+  CsvDialect dialect;
+  if ((syntax & 3U) == 1) dialect.delimiter = ",;\t "[(syntax >> 2U) & 3U];
+  if ((syntax & 16U) == 0) dialect.escape = '\\';
+  if ((syntax & 32U) == 0) dialect.quote = (syntax & 64U) == 0 ? '\'' : kNoMark;
+  if ((syntax & 128U) != 0) dialect.table.header_line = 2;
+  dialect.table.has_header = (table & 1U) == 0;
+  dialect.table.total_row = static_cast<TotalRow>((table >> 1U) & 3U);
+  if ((table & 8U) != 0) dialect.table.second_table = SecondTable::skip;
+  if ((table & 16U) == 0) dialect.table.short_rows = ShortRows::pad;
+  if ((table & 32U) == 0) dialect.table.skip_rows = 1;
+  if ((table & 64U) != 0) dialect.table.footer_rows = 1;
+  return dialect;
+}
+
+// Rows must come in the file's order and below the header, whatever was held back on the way.
+void fuzz_table_finder(const std::string& input) {
+  if (input.size() < 2) return;
+  const CsvDialect dialect =
+      dialect_for(static_cast<unsigned char>(input[0]), static_cast<unsigned char>(input[1]));
+  const Document document{"a.csv", std::string_view(input).substr(2)};
+  using Source = KnownHeaders::Source;
+  for (const KnownHeaders& known :
+       {KnownHeaders(), KnownHeaders(Source::declared, {"Date", "Amount"}),
+        KnownHeaders(Source::earlier_files, {"Date", "Text", "Amount"})}) {
+    unless_refused([&] {
+      CsvDocument csv(document, std::nullopt, dialect, known);
+      std::int64_t line = csv.header_line() - (dialect.table.has_header ? 0 : 1);
+      while (csv.next()) {
+        if (csv.line() <= line) throw std::logic_error("a row is out of its order");
+        if (!std::ranges::all_of(csv.cells(), is_utf8)) throw std::logic_error("a cell is no text");
+        if (!csv.fits()) csv.misfit();
+        line = csv.line();
+      }
+    });
+  }
+}
+
 // Whatever the quick parser takes, the careful one must read alike.
 void fuzz_xml(const std::string& input) {
   // The input's length chooses how it is cut, and how much of it is streamed.
@@ -112,6 +153,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"expression", fuzz_expression},
       {"path", fuzz_path},
       {"csv", [](const std::string& input) { read_delivery("a.csv", input); }},
+      {"finder", fuzz_table_finder},
       {"json", [](const std::string& input) { read_delivery("a.json", input); }},
       {"parameters", fuzz_parameter_file},
       {"list",

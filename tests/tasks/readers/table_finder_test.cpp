@@ -1,0 +1,123 @@
+// A table is read exactly, or is refused with the setting that decides. It is never misread.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tasks/readers/csv/csv_document.h"
+#include "tasks/system/text.h"
+#include "tests/tasks/readers/random_tables.h"
+
+namespace millrace::testing {
+namespace {
+
+struct FoundTable {
+  std::vector<std::string> headers;
+  TableCells rows;
+  std::optional<Fault> fault;
+};
+
+// A streamed text cannot be looked at from its end, as that of a large gzip file cannot.
+FoundTable find_in(const std::string& text, const CsvDialect& dialect = {},
+                   bool is_streamed = false) {
+  FoundTable found;
+  MemoryStream stream(text);
+  const Document document = is_streamed ? Document{"a.csv", "", &stream} : Document{"a.csv", text};
+  try {
+    CsvDocument csv(document, std::nullopt, dialect, {});
+    while (csv.next()) {
+      if (!csv.fits()) throw BadData(csv.misfit());
+      found.rows.emplace_back(csv.cells().begin(), csv.cells().end());
+    }
+    if (dialect.table.has_header) found.headers = csv.headers();
+  } catch (const BadData& bad) {
+    found.fault = bad.fault;
+  }
+  return found;
+}
+
+// Gives their true values to the settings that the remedy names, as a user would.
+void follow_remedy(const std::string& remedy, const CsvDialect& truth, CsvDialect& dialect) {
+  const auto names = [&](const std::string& setting) {
+    return remedy.find("`" + setting + "`") != std::string::npos ||
+           remedy.find("`" + setting + ":") != std::string::npos;
+  };
+  if (names("delimiter")) dialect.delimiter = truth.delimiter;
+  if (names("quote")) dialect.quote = truth.quote;
+  if (names("escape")) dialect.escape = truth.escape;
+  if (names("header")) dialect.table.has_header = truth.table.has_header;
+  if (names("header_line")) dialect.table.header_line = truth.table.header_line;
+  if (names("skip_rows")) dialect.table.skip_rows = truth.table.skip_rows;
+  if (names("footer_rows")) dialect.table.footer_rows = truth.table.footer_rows;
+  if (names("total_row")) dialect.table.total_row = truth.table.total_row;
+  if (names("second_table")) dialect.table.second_table = truth.table.second_table;
+}
+
+TEST(TableFinder, ReadsRandomTablesExactlyOrNamesTheSettingThatDecides) {
+  unsigned with_header = 0;
+  unsigned refused = 0;
+  const unsigned count = scaled(2000);
+  for (unsigned seed = 0; seed < count; ++seed) {
+    Dice dice(seed);
+    const WrittenTable table = random_table(dice);
+    CsvDialect dialect;
+    FoundTable found = find_in(table.text);
+    with_header += table.headers.empty() ? 0 : 1;
+    refused += found.fault && !table.headers.empty() ? 1 : 0;
+    for (int round = 0; found.fault && round < 4; ++round) {
+      follow_remedy(found.fault->remedy, table.settings, dialect);
+      found = find_in(table.text, dialect);
+    }
+    EXPECT_TRUE(!found.fault && found.headers == table.headers && found.rows == table.rows)
+        << "seed " << seed << ": " << (found.fault ? found.fault->summary() : "misread") << "\n"
+        << table.text;
+  }
+  fmt::print("{} tables, {} with a header, {} of those refused\n", count, with_header, refused);
+  EXPECT_LT(refused * 50, with_header);
+}
+
+// The number of rows and the last one, or the refusal.
+std::string outcome_of(const std::string& text, bool is_streamed = false) {
+  const FoundTable found = find_in(text, {}, is_streamed);
+  if (found.fault) return found.fault->summary();
+  return fmt::format("{}: {}", found.rows.size(),
+                     found.rows.empty() ? "" : join(found.rows.back(), "|"));
+}
+
+TEST(TableFinder, SeesWhatNoSampleReaches) {
+  using ::testing::HasSubstr;
+  const std::string head = "Date,Text,Amount\n";
+  std::string rows;
+  while (rows.size() < 300'000) rows += "2026-01-05,Shop at the station,1.25\n";
+  for (const bool is_streamed : {false, true}) {
+    const auto around = [&](const std::string& middle) {
+      return outcome_of(head + rows + middle + rows, is_streamed);
+    };
+    const std::string last = ": 2026-01-05|Shop at the station|1.25";
+    EXPECT_EQ(around("\xEF\xBB\xBF" + head), "16668" + last);
+    EXPECT_THAT(around("Date,Fund,Units\n"), HasSubstr("line 8336: a second table"));
+    EXPECT_THAT(around("Amount,Text,Date\n"), HasSubstr("line 8336: a second table"));
+    EXPECT_THAT(around("2026-01-06,\"Come in,1\n2026-01-07,24\",2\n"),
+                HasSubstr("line 8336: the quoted value"));
+    EXPECT_THAT(around("Zwischensumme,,10417.50\n"),
+                ::testing::AnyOf("16668" + last, HasSubstr("may be a total")));
+    EXPECT_EQ(outcome_of(head + rows + "Итого,,10417.50\n\nEnd of the list\n", is_streamed),
+              "8334" + last);
+    EXPECT_THAT(outcome_of(head + rows + "Итого,,10418.00\n", is_streamed),
+                HasSubstr("may be a total"));
+  }
+}
+
+TEST(TableFinder, KeepsRowsThatOnlyResembleSomethingElse) {
+  EXPECT_EQ(outcome_of("id,name\n1,a\n2,b\n3,c\n"), "3: 3|c");
+  EXPECT_EQ(outcome_of("day,qty\n2026-01-01,10.25\n2026-01-02,20.50\n2026-01-03,30.75\n"),
+            "3: 2026-01-03|30.75");
+  EXPECT_EQ(outcome_of("name,city,qty\nAnn,Lyon,1\nBob,Oslo,4\nTotal,,7\n"), "3: Total||7");
+  EXPECT_EQ(outcome_of("name,city,qty\nAnn,Lyon,1\nBob,,\n"), "2: Bob||");
+  EXPECT_EQ(outcome_of("name,qty\nAnn,n/a\nBob,2\nCy,unknown\nDi,5\n"), "4: Di|5");
+  EXPECT_EQ(outcome_of("id,address\n1,\"Main St\nLyon, FR\"\n"), "1: 1|Main St\nLyon, FR");
+  EXPECT_EQ(outcome_of("id,path\n1,\"C:\\in\\\"\n2,x\n3,\"D:\\\"\n"), "3: 3|D:\\");
+  EXPECT_EQ(outcome_of("name,city\n\nAnn,Lyon\n\nBob,Oslo\n"), "2: Bob|Oslo");
+  EXPECT_EQ(outcome_of("Konto;Giro\nSaldo;12,50\n\nTag;Text;Betrag\n"), "0: ");
+}
+
+}  // namespace
+}  // namespace millrace::testing
