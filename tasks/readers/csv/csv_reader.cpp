@@ -139,6 +139,11 @@ class CsvReader final : public Reader {
       if (kept == columns_.size()) throw DeliveryChanged();  // since its header was looked at
       places_[kept] = static_cast<int>(place);
     }
+    is_simple_.clear();
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      is_simple_.push_back(static_cast<char>(places_[column] >= 0 && settings_.nulls.empty() &&
+                                             in_key_[column] + doubts_point_[column] == 0));
+    }
   }
 
   void add_row(const CsvDocument& csv, RowBuffer& rows) const {
@@ -148,6 +153,9 @@ class CsvReader final : public Reader {
     RowBatch& batch = rows.start_row(0, links);
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       const int place = places_[column];
+      if (is_simple_[column] != 0 && place < std::ssize(cells) &&
+          parsers_[column].add(cells[static_cast<std::size_t>(place)], batch))
+        continue;
       const std::string_view text =
           place >= 0 && place < std::ssize(cells) ? cells[static_cast<std::size_t>(place)] : "";
       const bool is_null = place < 0 || (!settings_.nulls.empty() &&
@@ -194,7 +202,8 @@ class CsvReader final : public Reader {
   std::vector<ValueParser> parsers_;
   std::vector<char> in_key_;
   std::vector<char> doubts_point_;
-  std::vector<int> places_;  // among the present document's cells
+  std::vector<char> is_simple_;  // its values need nothing but its parser
+  std::vector<int> places_;      // among the present document's cells
 };
 
 }  // namespace

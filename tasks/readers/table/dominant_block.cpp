@@ -124,9 +124,7 @@ std::size_t below_padded_titles(Sample rows, std::size_t top) {
 std::size_t header_of_other_width(Sample rows, std::size_t top, const FinderSettings& settings) {
   std::size_t header = top;
   for (std::size_t index = top; index > 0; --index) {
-    if (rows[index].follows_gap && settings.short_rows == ShortRows::error &&
-        rows[top].may_be_header())
-      break;
+    if (rows[index].follows_gap && settings.short_rows == ShortRows::error) break;
     const KeptRow& above = rows[index - 1];
     if (above.may_be_header() && !is_sparse(above, rows[top].used) && !above.is_annotation() &&
         !above.is_rule() && !(above.is_prose() && above.size() < rows[top].size()))
@@ -149,15 +147,27 @@ bool is_one_column(Sample rows, std::size_t top) {
   return singles >= others * 4 && std::ranges::any_of(rows.subspan(top + 1), is_single);
 }
 
-// A single such line may be the header itself, as "# of items" is.
-std::size_t below_comments(Sample rows) {
-  const auto header = std::ranges::find_if_not(
-      rows, [](const KeptRow& row) { return row.is_comment() || row.is_rule(); });
-  const auto count = static_cast<std::size_t>(header - rows.begin());
-  return count > 1 && header != rows.end() && header->size() == 1 ? count : 0;
-}
-
 }  // namespace
+
+std::size_t count_opening_notes(Sample rows, bool has_header) {
+  const auto count_while = [&](const auto& test) {
+    return static_cast<std::size_t>(std::ranges::find_if_not(rows, test) - rows.begin());
+  };
+  const std::size_t labels = count_while(&KeptRow::is_annotation);
+  if (labels > 1 && labels < rows.size() && rows[labels].follows_gap) return labels;
+
+  const std::size_t comments =
+      count_while([](const KeptRow& row) { return row.is_comment() || row.is_rule(); });
+  if (comments == 0 || comments == rows.size()) return 0;
+  const KeptRow& last = rows[comments - 1];
+  const KeptRow& next = rows[comments];
+  const bool is_sentence = last.size() > 1 && last.cells[1].starts_with(' ') && next.size() > 1 &&
+                           !next.cells[1].starts_with(' ');
+  if (!last.lines_up_with(next) || last.is_rule() || is_sentence) return comments;
+  if (!has_header) return last.figures == 0 && next.figures > 0 ? comments : 0;
+  // Some programs write the header as the last comment, and "# of items" is no comment at all.
+  return last.size() == 1 && comments > 1 ? comments : comments - 1;
+}
 
 std::size_t top_of_dominant_block(Sample rows) {
   const std::vector<Block> blocks = blocks_of(rows);
@@ -173,7 +183,7 @@ std::size_t header_by_shape(Sample rows, const FinderSettings& settings) {
   const std::size_t top = below_padded_titles(rows, top_of_dominant_block(rows));
   if (top == 0 && rows[0].size() > 1) return top;
   if (rows[top].size() > 1 && HeaderEvidence(rows, top).proves_header()) return top;
-  if (is_one_column(rows, top)) return below_comments(rows);
+  if (is_one_column(rows, top)) return 0;
   if (rows[top].size() > 1) return header_of_other_width(rows, top, settings);
   const auto wide = std::ranges::find_if(rows, [](const KeptRow& row) { return row.used > 1; });
   return wide == rows.end() ? top : static_cast<std::size_t>(wide - rows.begin());

@@ -7,6 +7,10 @@
 
 namespace millrace {
 
+// How many comments, or labels with a colon, the rows start with that can be no part of a table.
+// At least one row follows them.
+std::size_t count_opening_notes(std::span<const KeptRow> rows, bool has_header);
+
 // The index of the first row of the block of rows of one width that holds most of the values.
 // `rows` is not empty.
 std::size_t top_of_dominant_block(std::span<const KeptRow> rows);

@@ -27,6 +27,17 @@ bool has_kind(const KeptRow& row, CellKind kind) {
   return std::ranges::find(row.kinds, kind) != row.kinds.end();
 }
 
+// True if there are only numbers and the codes of currencies after the row's first value.
+bool has_only_amounts(const KeptRow& row) {
+  for (std::size_t column = row.first + 1; column < row.used; ++column) {
+    const std::string_view cell = trim(row.cells[column]);
+    const bool is_currency =
+        cell.size() <= 3 && std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; });
+    if (row.kinds[column] != CellKind::number && !is_currency) return false;
+  }
+  return true;
+}
+
 bool has_distinct_values(const KeptRow& row) {
   std::vector<std::string_view> values(row.cells.begin(), row.cells.end());
   std::erase_if(values, is_blank);
@@ -85,7 +96,8 @@ Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
     if (is_sum_of_several && found.significant_digits >= enough) return Certainty::yes;
     return perhaps_if(is_sum_of_several || (above_.count() == 1 && texts > 0));
   }
-  if (!is_sum_of_several) return Certainty::no;
+  if (!is_sum_of_several || (found.are_single_digits && !above_.is_longer(row)))
+    return Certainty::no;
   if (texts == 0) return perhaps_if(row.first > 0 && found.significant_digits > 2);
   return perhaps_if(texts == 1 || found.significant_digits > 2);
 }
@@ -99,10 +111,16 @@ Certainty RowRoles::is_total(const KeptRow& row) const {
   const bool lacks_value = above_.lacks_value(row);
   if (has_clashing_label(row)) {
     if (lacks_value && found.has_row_count && found.other_figures == 0) return Certainty::yes;
-    return perhaps_if(lacks_value || (above_.count() > 1 && above_.never_has_words(row.first)));
+    const bool is_first_word = above_.count() > 1 && above_.never_has_words(row.first);
+    return perhaps_if(lacks_value || (is_first_word && has_only_amounts(row)));
   }
-  return perhaps_if(lacks_value && !has_kind(row, CellKind::date) &&
-                    (found.is_near_sum || above_.stands_apart(row) || !above_.has_sums()));
+  if (!lacks_value || has_kind(row, CellKind::date)) return Certainty::no;
+  // A closing balance is no sum. It shows by a label that has only amounts beside it.
+  const bool may_be_balance =
+      has_only_amounts(row) &&
+      (above_.lacks_date(row) || (above_.count() > 1 && above_.is_wordier(row)));
+  return perhaps_if(may_be_balance || found.is_near_sum || above_.stands_apart(row) ||
+                    (above_.count() > 1 && !above_.has_sums() && has_only_amounts(row)));
 }
 
 // Among the rows, mere oddness is no reason to ask, unless the arithmetic is not known.
@@ -148,7 +166,9 @@ Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {
   const bool is_odd = above_.count_clashes(row) > 0 || above_.lacks_value(row);
   if (is_apart && (clashes || (is_odd && row.is_prose()))) return Certainty::yes;
   if (clashes && row.is_prose()) return Certainty::yes;
-  return perhaps_if((clashes && above_.lacks_figure(row)) || count_headers_in(row) > 1);
+  const bool is_sentence = is_apart && row.is_prose() && row.cells[1].starts_with(' ');
+  return perhaps_if(is_sentence || (clashes && above_.lacks_figure(row)) ||
+                    count_headers_in(row) > 1);
 }
 
 bool RowRoles::starts_second_table(const KeptRow& row, const KeptRow& next, bool is_apart) const {

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "tasks/readers/table/rows_above.h"
 #include "tasks/readers/table/finder_settings.h"
+#include "tasks/readers/table/rows_above.h"
 
 namespace millrace {
 

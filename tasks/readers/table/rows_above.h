@@ -16,7 +16,8 @@ class RowsAbove {
     int sums = 0;                // how many are the sum of a column
     int significant_digits = 0;  // that those have; the more, the less likely is chance
     std::int64_t addends = 0;    // the most values other than zero in one of those sums
-    bool is_near_sum = false;    // one differs from a sum by no more than rounding would
+    bool are_single_digits = true;
+    bool is_near_sum = false;  // one differs from a sum by no more than rounding would
     bool has_row_count = false;
     int other_figures = 0;
   };
@@ -24,6 +25,9 @@ class RowsAbove {
   explicit RowsAbove(std::size_t width) : columns_(width) {}
 
   void add(const KeptRow& row);
+  // Adds only the numbers of a row of the table's width, which is many times quicker. Adds nothing
+  // and returns false if a cell is unusual for its column, or may be its sum.
+  bool add_numbers(std::span<const std::string_view> cells);
   void add_column() { columns_.push_back({.blanks = rows_}); }
   // After a subtotal, the next one may be the sum of only the rows that follow.
   void begin_section();
@@ -44,33 +48,49 @@ class RowsAbove {
   // True if the row has text where the column has figures, or a mere word where it has codes.
   bool clashes(const KeptRow& row, std::size_t column) const;
   std::size_t count_clashes(const KeptRow& row) const;
-  // True if the row lacks a value that all others have; with `lacks_figure`, a number or a date.
+  // True if the row lacks a value that all others have; or such a figure; or such a date.
   bool lacks_value(const KeptRow& row) const;
   bool lacks_figure(const KeptRow& row) const;
-  // True if its first cell has more words than that of any row above.
+  bool lacks_date(const KeptRow& row) const;
+  // True if its first cell has more words, or more bytes, than that of any row above.
   bool is_wordier(const KeptRow& row) const;
+  bool is_longer(const KeptRow& row) const { return row.cells[0].size() > most_bytes_; }
   Arithmetic arithmetic(const KeptRow& row) const;
 
  private:
   struct Sum {
     std::array<Amount::Billionths, 2> values{};
     std::int64_t addends = 0;
+
+    void add(const std::array<Amount::Billionths, 2>& number) {
+      values[0] += number[0];
+      values[1] += number[1];
+      addends += number[0] != 0 ? 1 : 0;
+    }
+    Sum minus(const Sum& other) const {
+      return {{values[0] - other.values[0], values[1] - other.values[1]}, addends - other.addends};
+    }
   };
   struct Column {
     std::int64_t blanks = 0;
     std::int64_t words = 0;
     std::int64_t codes = 0;
     std::int64_t figures = 0;
+    std::int64_t dates = 0;  // among the figures
     Sum of_all;
-    Sum of_section;
+    Sum before_section;
+    std::array<Amount::Billionths, 2> pending{};  // the value that add_numbers() is about to add
+    bool is_summed = true;                        // it has had numbers, or nothing yet
   };
 
   static bool compare(const Amount& amount, const Sum& sum, Arithmetic& result);
 
   std::vector<Column> columns_;
   std::int64_t rows_ = 0;
+  std::int64_t rows_with_only_numbers_added_ = 0;
   std::int64_t gaps_ = 0;
   std::int64_t most_spaces_ = 0;  // in a first cell
+  std::size_t most_bytes_ = 0;
   bool has_sums_ = true;
 };
 

@@ -43,7 +43,7 @@ bool TableBody::next() {
       at_end_ = true;
       end_table();
       for (const KeptRow& row : footer_) pass_over(row, kBelowTable);
-    } else if ((skims_ && is_plainly_data()) || examine()) {
+    } else if (skim() || examine()) {
       extends_passed_over_ = false;
       return true;
     }
@@ -91,6 +91,10 @@ inline bool TableBody::is_plainly_data() const {
   const std::string_view probed = trim(cells[*probed_]);
   return !probed.empty() && (is_digit(probed.front()) || is_digit(probed.back())) &&
          (top_.kinds[*probed_] == CellKind::word || !is_first_cell(top_.cells[0]));
+}
+
+inline bool TableBody::skim() {
+  return skims_ && is_plainly_data() && (!above_.has_sums() || above_.add_numbers(row_.cells));
 }
 
 bool TableBody::is_trailer(std::string_view first_cell) const {
@@ -186,19 +190,21 @@ void TableBody::count(const KeptRow& row) {
 }
 
 void TableBody::consider_skimming() {
-  if (above_.has_sums()) {
-    if (settings_.footer_rows.value_or(0) > 0) return;
-    const std::optional<KeptRow> last = rows_.peek_at_last();
-    if (!last || roles().is_unusual(*last) || roles().has_shape_of_total(*last) || last->first > 0)
-      return;
-    above_.forget_sums();
-  }
-  skims_ = true;
   for (std::size_t column = std::min(width_, top_.size()); column-- > 0;) {
     if (above_.always_has_digits(column)) probed_ = column;
   }
-  // Without such a column, the quick test could miss a header above figures.
-  if (!probed_ && above_.has_figures()) skims_ = false;
+  // Without such a column, only the adding of numbers shows a header above figures.
+  if (!probed_ && above_.has_figures()) {
+    skims_ = above_.has_sums();
+    return;
+  }
+  skims_ = true;
+  if (above_.has_sums() && passed_over_.empty() && settings_.footer_rows.value_or(0) == 0) {
+    const std::optional<KeptRow> last = rows_.peek_at_last();
+    if (last && last->first == 0 && !roles().is_unusual(*last) &&
+        !roles().has_shape_of_total(*last))
+      above_.forget_sums();
+  }
 }
 
 // More data follows, so of these rows only subtotals are left out.

@@ -22,8 +22,9 @@ struct PassedOver {
 // passed over; where a row could be one of these or data, next() throws BadData.
 //
 // It reads the rows once. A row that is unlike those above it is held back until a later one shows
-// what it is, so nothing depends on where a sample ended. Adding up every column would slow a large
-// file down. So that stops after the first rows, if a look at the last row shows it to be no total.
+// what it is, so nothing depends on where a sample ended. Once the first rows have shown the
+// table's kind, those that pass a quick test are only added up, or not even that if a look at the
+// last row shows it to be no total.
 class TableBody {
  public:
   // `top` is the header or the first row, and `rows` gives the data. Borrows `rows` and `settings`.
@@ -49,6 +50,7 @@ class TableBody {
   bool fits_loosely() const;
   bool read_row();
   bool is_plainly_data() const;
+  bool skim();
   bool is_trailer(std::string_view first_cell) const;
   bool repeats_header(const KeptRow& row) const;
 

@@ -14,6 +14,8 @@ namespace {
 constexpr std::string_view kSayHeaderLine =
     "Set `header_line` to the header's line, or `header: false` if the file has no header.";
 
+constexpr std::size_t kLongerThanDetails = 25;  // rows
+
 enum class FoundBy { setting, declared_columns, earlier_files, shape };
 
 // Looks for a second reading of the rows around a supposed header.
@@ -84,8 +86,7 @@ class HeaderDoubts {
     const auto values = std::ranges::count_if(
         above, [](const KeptRow& row) { return !row.is_prose() && !row.is_rule(); });
     if (evidence_.below().empty() || values > 1) return true;
-    return !above.back().is_prose() && !header_.figures &&
-           (header_.used == 2 || header_.cells[1].starts_with(' '));
+    return !above.back().is_prose() && (header_.used == 2 || header_.cells[1].starts_with(' '));
   }
 
   bool may_be_title_of_only_column() const {
@@ -135,22 +136,23 @@ class HeaderDoubts {
     const KeptRow& first = rows_[index + 1];
     if (header.filled < 2 || header.is_annotation() || header.is_rule() || first.follows_gap)
       return false;
+    std::size_t run = 0;
     std::size_t alike = 0;
     for (const KeptRow& row : rows_.subspan(index + 1, top_ - index - 1)) {
-      if (row.size() != header.size() || row.filled < 2 || row.is_prose()) break;
-      if (row.kinds == first.kinds) {
-        ++alike;
-      } else if (header.filled == 2 || first.figures == 0) {
-        return false;
-      }
+      if (row.size() != header.size() || row.filled < 2 || row.is_annotation()) break;
+      ++run;
+      alike += row.kinds == first.kinds && !row.is_prose() ? 1 : 0;
     }
-    if (alike == 0) return false;
+    if (run == 0) return false;
+    const bool is_by_shape = found_by_ == FoundBy::shape;
+    // Nothing but its place speaks for the header of an empty table, and it may be a footer.
+    if (run >= kLongerThanDetails || (is_by_shape && evidence_.below().empty())) return true;
     if (is_figure(first.kinds[0]) && (alike > 1 || is_figure(header.kinds[0]))) return true;
     if (!header.may_be_header()) return false;
-    if (header.filled > 2) return alike > 1 || (first.figures > 1 && found_by_ == FoundBy::shape);
+    if (header.filled > 2) return alike > 1 || (first.figures > 1 && is_by_shape);
     const bool is_top = index == 0 || header.follows_gap || rows_[index - 1].filled < 2;
-    return found_by_ == FoundBy::shape && is_top && alike > 1 && header.used == 2 &&
-           first.kinds[1] == CellKind::number;
+    return is_by_shape && is_top && header.used == 2 && alike == run &&
+           alike > (first.kinds[1] == CellKind::number ? 1 : 4);
   }
 
   // Units, or the second line of a header, stand above figures as the header does.
@@ -269,7 +271,8 @@ TableStart find_header_row(std::span<const KeptRow> rows, const FinderSettings& 
   }
   // One known word may be a title, so it only settles what the shape leaves open.
   if (named.known_headers < (known.are_declared() ? 1U : 2U)) {
-    TableStart shaped{.top = header_by_shape(rows, settings)};
+    const std::size_t notes = count_opening_notes(rows, true);
+    TableStart shaped{.top = notes + header_by_shape(rows.subspan(notes), settings)};
     weigh_doubts(rows, settings, FoundBy::shape, shaped);
     const bool is_only_column = named.known_headers == 1 && named.top == 0 && rows[0].size() == 1;
     if (!is_only_column || !shaped.doubt || shaped.doubt->at.line != rows[0].line) return shaped;
@@ -287,7 +290,8 @@ TableStart find_table(std::span<const KeptRow> rows, const FinderSettings& setti
   if (settings.has_header) {
     start = find_header_row(rows, settings, known);
   } else if (settings.header_line == 0) {
-    start.top = first_row_of_data(rows, settings);
+    const std::size_t notes = count_opening_notes(rows, false);
+    start.top = notes + first_row_of_data(rows.subspan(notes), settings);
   }
   measure(rows, settings, start);
   return start;

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "tasks/readers/table/cell_row.h"
-#include "tasks/readers/table/known_headers.h"
 #include "tasks/readers/table/finder_settings.h"
+#include "tasks/readers/table/known_headers.h"
 #include "tasks/system/error.h"
 
 namespace millrace {

@@ -87,7 +87,8 @@ TEST(Csv, NamesTheCauseWhereItWouldHaveToGuess) {
   EXPECT_THAT(refusal("a,b,c\n1,2,3\n4,5"), HasSubstr("may be cut off"));
   EXPECT_THAT(refusal("a,b\n1,\"x\ny\"\n2,\"open\n"),
               HasSubstr("line 4: a quoted value is never closed"));
-  EXPECT_THAT(refusal("a,b\n1,\"x\"y\n"), HasSubstr("line 2: text follows the closing quote"));
+  EXPECT_THAT(refusal("a,b\n1,\"x\"y\n2,\"z\"\n"),
+              HasSubstr("line 2: text follows the closing quote"));
   EXPECT_THAT(refusal("a,b\n1,Zo\xEB\n"),
               HasSubstr("line 2: 'Zo\\xEB' is not valid UTF-8. Set `encoding`"));
   EXPECT_THAT(refusal("7,70\nid,a\n1,10\n", "columns: {id: text, a: text}"),
@@ -96,8 +97,7 @@ TEST(Csv, NamesTheCauseWhereItWouldHaveToGuess) {
               HasSubstr("or a point between thousands"));
   EXPECT_THAT(refusal("Net (€)\n1\n", "columns: {a: {header: Net ($)}}"),
               HasSubstr("no column 'Net ($)'"));
-  EXPECT_THAT(refusal("a,b,c\nx,y,5\nTotal,,5\n"),
-              HasSubstr("line 3: the last row looks like a total"));
+  EXPECT_THAT(refusal("a,b,c\nx,y,5\nTotal,,5\n"), HasSubstr("line 3: 'Total | 5' may be a total"));
   EXPECT_THAT(refusal(""), HasSubstr("the file is empty"));
   EXPECT_THAT(refusal("id,nme,amount\n", kDeclaredColumns),
               HasSubstr("no column 'name'; did you mean 'nme'"));

@@ -106,7 +106,28 @@ TEST(TableFinder, SeesWhatNoSampleReaches) {
   }
 }
 
+TEST(TableFinder, AddsUpALongTableWhoseRowsAllHaveTheShapeOfATotal) {
+  std::string text = "Region;Note;Sales\n";
+  for (int row = 0; row < 100; ++row) text += "North;a;1.000,25\nSouth;b;-0,05\nWest;c;7\n";
+  EXPECT_EQ(outcome_of(text), "300: West|c|7");
+  EXPECT_EQ(outcome_of(text + "Alle;;100.720,00\n"), "300: West|c|7");
+  EXPECT_THAT(outcome_of(text + "Alle;EUR;100720,00\n"), ::testing::HasSubstr("may be a total"));
+}
+
+TEST(TableFinder, AsksAboutRowsThatMayBeDataOrNot) {
+  using ::testing::HasSubstr;
+  EXPECT_THAT(outcome_of("Region,Sales\nNorth,10\nSouth,20\nAlle,30\n"),
+              HasSubstr("may be a total"));
+  EXPECT_THAT(outcome_of("Text,Day,Sum\na,2026-01-01,10\nb,2026-01-02,20\nSaldo,,130\n"),
+              HasSubstr("may be a total"));
+  EXPECT_THAT(outcome_of("name,city\nAnn,Lyon\n\nMade by,Acme,Inc\n"), HasSubstr("a second table"));
+  EXPECT_THAT(outcome_of("Fund,Units\nA,4\nB,5\n\nDay,Text,Sum\n2026-01-01,a,1\n"),
+              HasSubstr("line 5: a second table"));
+  EXPECT_THAT(outcome_of("a@example.org\nb@example.org\n"), HasSubstr("looks like a value"));
+}
+
 TEST(TableFinder, KeepsRowsThatOnlyResembleSomethingElse) {
+  EXPECT_EQ(outcome_of("name,qty\nAnn,1\nBob,2\nEve,3\n"), "3: Eve|3");
   EXPECT_EQ(outcome_of("id,name\n1,a\n2,b\n3,c\n"), "3: 3|c");
   EXPECT_EQ(outcome_of("day,qty\n2026-01-01,10.25\n2026-01-02,20.50\n2026-01-03,30.75\n"),
             "3: 2026-01-03|30.75");
@@ -116,7 +137,7 @@ TEST(TableFinder, KeepsRowsThatOnlyResembleSomethingElse) {
   EXPECT_EQ(outcome_of("id,address\n1,\"Main St\nLyon, FR\"\n"), "1: 1|Main St\nLyon, FR");
   EXPECT_EQ(outcome_of("id,path\n1,\"C:\\in\\\"\n2,x\n3,\"D:\\\"\n"), "3: 3|D:\\");
   EXPECT_EQ(outcome_of("name,city\n\nAnn,Lyon\n\nBob,Oslo\n"), "2: Bob|Oslo");
-  EXPECT_EQ(outcome_of("Konto;Giro\nSaldo;12,50\n\nTag;Text;Betrag\n"), "0: ");
+  EXPECT_EQ(outcome_of("Konto:;Giro\nSaldo:;12,50\n\nTag;Text;Betrag\n"), "0: ");
 }
 
 }  // namespace
