@@ -175,7 +175,12 @@ class Sniffer {
     };
     if (!dialect_.escape && !usual.is_flawless() && has_text({'\\', syntax.quote})) {
       Reading escaped = read({delimiter, syntax.quote, '\\'}, most_rows);
-      if (is_better(escaped)) return escaped;
+      // Values over several lines make fewer rows, and so a lower score, once they are read
+      // rightly.
+      const bool mends_table =
+          escaped.last_broken_line < 0 && has_breaks && escaped.top_line() == usual.top_line() &&
+          escaped.is_wide == usual.is_wide && usual.breaks_from(usual.top_line());
+      if (mends_table || is_better(escaped)) return escaped;
     }
     if (dialect_.quote || usual.rows.empty()) return usual;
     if (trim(usual.rows[usual.table.top].cells[0]).starts_with('\'') ||

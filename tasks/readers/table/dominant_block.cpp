@@ -17,6 +17,7 @@ struct Block {
   std::size_t last = 0;
   std::size_t rows = 0;
   std::size_t weight = 0;
+  std::size_t most_used = 0;
   bool has_header = false;
 };
 
@@ -51,8 +52,16 @@ bool reads_as_title(const KeptRow& row) {
 // True if the row has the width of `block`, and yet starts a new one.
 bool breaks_away(Sample rows, std::size_t index, const Block& block, bool gaps_are_rare) {
   const KeptRow& row = rows[index];
-  if (!row.may_be_header() || row.cells == rows[block.top].cells) return false;
   const bool has_gap = row.follows_gap && gaps_are_rare;
+  // A spreadsheet has padded narrower rows to this width.
+  if (has_gap && block.most_used < row.size() &&
+      (block.rows > 1 || reads_as_title(rows[block.top])) &&
+      std::ranges::any_of(rows.subspan(index).first(std::min<std::size_t>(rows.size() - index, 20)),
+                          [&](const KeptRow& later) {
+                            return later.size() == row.size() && later.used > block.most_used;
+                          }))
+    return true;
+  if (!row.may_be_header() || row.cells == rows[block.top].cells) return false;
   if (has_gap && !block.has_header && reads_as_title(rows[block.top]) && !reads_as_title(row))
     return true;
   return (has_gap || block.last + 1 < index) && heads_next_row(rows, index);
@@ -76,6 +85,7 @@ std::vector<Block> blocks_of(Sample rows) {
     }
     block->last = index;
     ++block->rows;
+    block->most_used = std::max(block->most_used, rows[index].used);
     block->weight += weight_of(rows[index]);
   }
   return blocks;
@@ -154,7 +164,10 @@ std::size_t count_opening_notes(Sample rows, bool has_header) {
     return static_cast<std::size_t>(std::ranges::find_if_not(rows, test) - rows.begin());
   };
   const std::size_t labels = count_while(&KeptRow::is_annotation);
-  if (labels > 1 && labels < rows.size() && rows[labels].follows_gap) return labels;
+  const bool is_one_label = labels == 1 && rows[0].filled == 2 && !rows[0].is_comment() &&
+                            !trim(rows[0].cells[rows[0].used - 1]).ends_with(':');
+  if ((labels > 1 || is_one_label) && labels < rows.size() && rows[labels].follows_gap)
+    return labels;
 
   const std::size_t comments =
       count_while([](const KeptRow& row) { return row.is_comment() || row.is_rule(); });

@@ -71,6 +71,7 @@ bool RowRoles::is_unusual(const KeptRow& row) const {
 
 bool RowRoles::continues_table(const KeptRow& row) const {
   if (!has_width(row) || has_clashing_label(row) || row.is_annotation()) return false;
+  if (row.filled == 1 && width_ > 1 && row.is_prose()) return false;
   for (std::size_t column = 0; column < row.used; ++column) {
     if (is_figure(row.kinds[column]) && above_.is_column_of_figures(column)) return true;
   }
@@ -84,7 +85,8 @@ Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
   const std::size_t texts = row.filled - row.figures;
   const bool is_sum_of_several = found.addends > 1;
   if (has_clashing_label(row) && has_label(row)) {
-    const bool is_plain = lacks_value || texts == 1 || found.significant_digits > 3;
+    const bool is_plain =
+        found.significant_digits > 3 || (found.other_figures == 0 && (lacks_value || texts == 1));
     return is_plain && (is_sum_of_several || lacks_value) ? Certainty::yes : Certainty::perhaps;
   }
   if (found.other_figures > 0 || (texts > 0 && !has_label(row))) {
@@ -145,8 +147,9 @@ Certainty RowRoles::is_lone_remark(const KeptRow& row, bool is_apart) const {
   const bool could_be_data = has_width(row) || short_rows_ == ShortRows::pad;
   if (!could_be_data) return yes_if(is_apart || clashes || is_prose);
   if (clashes && (is_apart || is_prose)) return Certainty::yes;
-  if (!above_.lacks_value(row)) return Certainty::no;
-  return is_apart && is_prose ? Certainty::yes : perhaps_if(clashes || is_prose);
+  if (is_apart && is_prose) return Certainty::yes;
+  return perhaps_if((is_apart && row.is_prose()) ||
+                    (above_.lacks_value(row) && (clashes || is_prose)));
 }
 
 Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {

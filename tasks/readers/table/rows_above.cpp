@@ -54,8 +54,11 @@ void RowsAbove::add(const KeptRow& row) {
     Column& column = columns_[index];
     const CellKind kind = row.kind(index);
     column.blanks += kind == CellKind::blank ? 1 : 0;
-    column.words += kind == CellKind::word ? 1 : 0;
-    column.codes += kind == CellKind::code ? 1 : 0;
+    // A sentence that happens to have a digit is no code.
+    const bool is_code =
+        kind == CellKind::code && trim(row.cells[index]).find(' ') == std::string_view::npos;
+    column.words += is_text(kind) && !is_code ? 1 : 0;
+    column.codes += is_code ? 1 : 0;
     column.figures += is_figure(kind) ? 1 : 0;
     column.dates += kind == CellKind::date ? 1 : 0;
     if (kind == CellKind::number && has_sums_)
@@ -159,7 +162,13 @@ bool RowsAbove::compare(const Amount& amount, const Sum& sum, Arithmetic& result
     if (error <= kFloatingError && error <= stated / 1000) {
       ++result.sums;
       result.are_single_digits &= stated < 10 * kOneWhole && amount.last_place == kOneWhole;
-      result.significant_digits += amount.significant_digits;
+      // Small numbers agree by chance in several columns at once, as the third of each counter
+      // does.
+      if (amount.significant_digits > 2) {
+        result.significant_digits += amount.significant_digits;
+      } else {
+        result.significant_digits = std::max(result.significant_digits, amount.significant_digits);
+      }
       result.addends = std::max(result.addends, sum.addends);
       return true;
     }

@@ -80,13 +80,17 @@ class HeaderDoubts {
   // One column of "Smith, J" under the header "name" has the same shape as a table under a title.
   bool may_head_only_column() const {
     const auto above = rows_.first(top_);
-    if (header_.size() == 1 || header_.follows_gap || evidence_.proves_header() ||
-        std::ranges::any_of(above, [](const KeptRow& row) { return row.size() > 1; }))
+    const auto is_single = [](const KeptRow& row) { return row.size() == 1; };
+    if (header_.size() == 1 || evidence_.proves_header() || !std::ranges::all_of(above, is_single))
       return false;
     const auto values = std::ranges::count_if(
         above, [](const KeptRow& row) { return !row.is_prose() && !row.is_rule(); });
+    const bool is_sentence = header_.cells[1].starts_with(' ');
+    if (is_sentence && (top_ > 1 || std::ranges::any_of(rows_.subspan(top_), is_single)))
+      return true;
+    if (header_.follows_gap) return false;
     if (evidence_.below().empty() || values > 1) return true;
-    return !above.back().is_prose() && (header_.used == 2 || header_.cells[1].starts_with(' '));
+    return !above.back().is_prose() && (header_.used == 2 || is_sentence);
   }
 
   bool may_be_title_of_only_column() const {

@@ -31,10 +31,11 @@ class TableWriter {
     if (!is_plain && dice_.one_in(2)) write_preamble();
     settings.header_line = line_;
     settings.skip_rows = 0;
-    // By rule, a table of only text has a header.
-    settings.has_header = !dice_.one_in(10) || std::ranges::none_of(columns_, [](const auto& each) {
-      return each.holds <= Holds::quantity && !each.has_blanks;
-    });
+    // By rule, a table of only text has a header. One column needs one, or 1,5 could be two.
+    settings.has_header =
+        is_plain || !dice_.one_in(10) || std::ranges::none_of(columns_, [](const auto& each) {
+          return each.holds <= Holds::quantity && !each.has_blanks;
+        });
     if (settings.has_header) write_header();
     const std::size_t count = 2 + dice_.below(dice_.one_in(10) ? 150 : 12);
     for (std::size_t row = 0; row < count; ++row) write_data_row();

@@ -43,12 +43,20 @@ void follow_remedy(const std::string& remedy, const CsvDialect& truth, CsvDialec
   if (names("delimiter")) dialect.delimiter = truth.delimiter;
   if (names("quote")) dialect.quote = truth.quote;
   if (names("escape")) dialect.escape = truth.escape;
-  if (names("header")) dialect.table.has_header = truth.table.has_header;
+  // Nobody gives the line of a header that is not there.
+  if (names("header") || names("header_line")) dialect.table.has_header = truth.table.has_header;
   if (names("header_line")) dialect.table.header_line = truth.table.header_line;
   if (names("skip_rows")) dialect.table.skip_rows = truth.table.skip_rows;
   if (names("footer_rows")) dialect.table.footer_rows = truth.table.footer_rows;
   if (names("total_row")) dialect.table.total_row = truth.table.total_row;
   if (names("second_table")) dialect.table.second_table = truth.table.second_table;
+}
+
+std::string difference(const WrittenTable& table, const FoundTable& found) {
+  const auto [wanted, got] = std::ranges::mismatch(table.rows, found.rows);
+  return fmt::format("misread below [{}]: [{}] for [{}]", join(found.headers, "|"),
+                     got == found.rows.end() ? "" : join(*got, "|"),
+                     wanted == table.rows.end() ? "" : join(*wanted, "|"));
 }
 
 TEST(TableFinder, ReadsRandomTablesExactlyOrNamesTheSettingThatDecides) {
@@ -67,7 +75,8 @@ TEST(TableFinder, ReadsRandomTablesExactlyOrNamesTheSettingThatDecides) {
       found = find_in(table.text, dialect);
     }
     EXPECT_TRUE(!found.fault && found.headers == table.headers && found.rows == table.rows)
-        << "seed " << seed << ": " << (found.fault ? found.fault->summary() : "misread") << "\n"
+        << "seed " << seed << ": "
+        << (found.fault ? found.fault->summary() : difference(table, found)) << "\n"
         << table.text;
   }
   fmt::print("{} tables, {} with a header, {} of those refused\n", count, with_header, refused);
