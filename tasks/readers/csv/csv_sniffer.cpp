@@ -39,6 +39,7 @@ struct Reading {
   std::int64_t top_line() const { return rows.empty() ? 0 : rows[table.top].line; }
   std::span<const KeptRow> table_rows() const { return std::span(rows).subspan(table.top); }
   bool breaks_from(std::int64_t line) const { return last_broken_line >= line; }
+  bool is_unbroken() const { return !rows.empty() && !breaks_from(top_line()); }
   bool is_flawless() const { return is_wide && score == rows.size() * 2; }
 
   CsvSyntax syntax;
@@ -49,19 +50,21 @@ struct Reading {
   TableStart table;
   bool is_wide = false;  // it has several columns
   std::size_t score = 0;
+  std::size_t misfits = 0;  // rows of another width below the top
 };
 
 // Another delimiter inside a value is suspect, unless it is a number's or a sentence's punctuation.
-bool has_stray_delimiter(const KeptRow& row) {
+std::size_t count_stray_delimiters(const KeptRow& row) {
+  std::size_t count = 0;
   for (std::size_t column = 0; column < row.used; ++column) {
     if (row.kinds[column] == CellKind::number) continue;
     const std::string& cell = row.cells[column];
     for (std::size_t at = 0; at < cell.size(); ++at) {
       const char c = cell[at];
-      if (c == '\t' || c == '|' || ((c == ',' || c == ';') && cell[at + 1] != ' ')) return true;
+      if (c == '\t' || c == '|' || ((c == ',' || c == ';') && cell[at + 1] != ' ')) ++count;
     }
   }
-  return false;
+  return count;
 }
 
 // Excel reads a first line such as sep=; as naming the delimiter, so some programs write one.
@@ -167,36 +170,54 @@ class Sniffer {
     CsvSyntax syntax{delimiter, dialect_.quote.value_or('"'), dialect_.escape.value_or(kNoMark)};
     if (syntax.escape == syntax.quote) syntax.escape = kNoMark;
     Reading usual = read(syntax, most_rows);
-    const bool has_breaks = usual.last_broken_line >= 0;
-    const auto is_better = [&](const Reading& other) {
-      if (other.rows.empty() || other.breaks_from(other.top_line())) return false;
-      return usual.breaks_from(other.top_line()) ? other.rank() >= usual.rank()
-                                                 : other.rank() > usual.rank();
-    };
-    if (!dialect_.escape && !usual.is_flawless() && has_text({'\\', syntax.quote})) {
-      Reading escaped = read({delimiter, syntax.quote, '\\'}, most_rows);
-      // Values over several lines make fewer rows, and so a lower score, once they are read
-      // rightly.
-      const bool mends_table =
-          escaped.last_broken_line < 0 && has_breaks && escaped.top_line() == usual.top_line() &&
-          escaped.is_wide == usual.is_wide && usual.breaks_from(usual.top_line());
-      if (mends_table || is_better(escaped)) return escaped;
-    }
-    if (dialect_.quote || usual.rows.empty()) return usual;
-    if (trim(usual.rows[usual.table.top].cells[0]).starts_with('\'') ||
-        (!usual.is_flawless() && has_text({'\'', delimiter, '\''}))) {
-      Reading single = read({delimiter, '\'', syntax.escape}, most_rows);
-      if (!single.rows.empty() && !single.breaks_from(single.top_line()) && single.is_wide &&
-          text_[single.offsets[single.table.top]] == '\'' && single.rank() >= usual.rank())
-        return single;
-    }
-    if (!has_breaks || usual.may_be_cut_off) return usual;
-    Reading unquoted = read({delimiter, kNoMark, syntax.escape}, most_rows);
-    const bool has_quoted = std::ranges::any_of(unquoted.table_rows(), [](const KeptRow& row) {
+    if (usual.rows.empty()) return usual;
+    if (auto escaped = with_backslashes(usual, most_rows)) return std::move(*escaped);
+    if (dialect_.quote) return usual;
+    if (auto single = with_single_quotes(usual, most_rows)) return std::move(*single);
+    if (auto unquoted = without_quotes(usual, most_rows)) return std::move(*unquoted);
+    return usual;
+  }
+
+  std::optional<Reading> with_backslashes(const Reading& usual, std::size_t most_rows) const {
+    CsvSyntax syntax = usual.syntax;
+    if (dialect_.escape || usual.is_flawless() || !has_text({'\\', syntax.quote}))
+      return std::nullopt;
+    syntax.escape = '\\';
+    Reading other = read(syntax, most_rows);
+    if (!other.is_unbroken()) return std::nullopt;
+    const bool has_same_top =
+        other.top_line() == usual.top_line() && other.is_wide == usual.is_wide;
+    const bool is_better = has_same_top ? !usual.is_unbroken() || other.misfits < usual.misfits
+                                        : other.rank() > usual.rank();
+    return is_better ? std::optional(std::move(other)) : std::nullopt;
+  }
+
+  // An apostrophe is common in values, so the top row must start with one.
+  std::optional<Reading> with_single_quotes(const Reading& usual, std::size_t most_rows) const {
+    CsvSyntax syntax = usual.syntax;
+    if (!usual.rows[usual.table.top].cells[0].starts_with('\'') &&
+        (usual.is_flawless() || !has_text({'\'', syntax.delimiter, '\''})))
+      return std::nullopt;
+    syntax.quote = '\'';
+    Reading other = read(syntax, most_rows);
+    const bool is_better = other.is_unbroken() && other.is_wide && other.rank() >= usual.rank() &&
+                           text_[other.offsets[other.table.top]] == '\'';
+    return is_better ? std::optional(std::move(other)) : std::nullopt;
+  }
+
+  // A sender that quotes any value does so on purpose, and one open quote may be a cut-off file.
+  std::optional<Reading> without_quotes(const Reading& usual, std::size_t most_rows) const {
+    if (usual.last_broken_line < 0 || usual.may_be_cut_off) return std::nullopt;
+    CsvSyntax syntax = usual.syntax;
+    syntax.quote = kNoMark;
+    Reading other = read(syntax, most_rows);
+    const auto has_quoted_value = [](const KeptRow& row) {
       return std::ranges::any_of(row.cells, is_in_quotes);
-    });
-    if (has_quoted || !usual.breaks_from(unquoted.top_line()) || !is_better(unquoted)) return usual;
-    return unquoted;
+    };
+    const bool is_better = other.is_unbroken() && usual.breaks_from(other.top_line()) &&
+                           other.rank() >= usual.rank() &&
+                           std::ranges::none_of(other.table_rows(), has_quoted_value);
+    return is_better ? std::optional(std::move(other)) : std::nullopt;
   }
 
   bool has_text(const std::string& part) const {
@@ -258,8 +279,14 @@ class Sniffer {
     for (const KeptRow& row : reading.table_rows()) {
       const bool is_padded =
           dialect_.table.short_rows == ShortRows::pad && row.size() > 1 && row.size() < top.size();
-      if (row.lines_up_with(top) || is_padded) reading.score += has_stray_delimiter(row) ? 1 : 2;
+      if (row.lines_up_with(top) || is_padded) {
+        reading.score += count_stray_delimiters(row) > 0 ? 1 : 2;
+      } else {
+        ++reading.misfits;
+      }
     }
+    // A decimal comma splits rows evenly too, but leaves the true delimiters in the first of them.
+    if (count_stray_delimiters(top) > top.size()) reading.score = 0;
   }
 
   // Broken quotes spoil the rows that the finder goes by, so they are the truer cause of its doubt.

@@ -49,18 +49,22 @@ bool reads_as_title(const KeptRow& row) {
          (row.size() > 1 && row.cells[1].starts_with(' '));
 }
 
+// True if a spreadsheet has padded the rows of `block`, and those from `index` on are wider.
+bool is_wider_below(Sample rows, std::size_t index, const Block& block) {
+  const KeptRow& row = rows[index];
+  const bool may_be_header_of_rows = block.rows == 1 && !reads_as_title(rows[block.top]);
+  if (may_be_header_of_rows) return row.may_be_header() && row.filled > block.most_used;
+  const Sample next_rows = rows.subspan(index, std::min<std::size_t>(rows.size() - index, 20));
+  return std::ranges::any_of(next_rows, [&](const KeptRow& later) {
+    return later.size() == row.size() && later.used > block.most_used;
+  });
+}
+
 // True if the row has the width of `block`, and yet starts a new one.
 bool breaks_away(Sample rows, std::size_t index, const Block& block, bool gaps_are_rare) {
   const KeptRow& row = rows[index];
   const bool has_gap = row.follows_gap && gaps_are_rare;
-  // A spreadsheet has padded narrower rows to this width.
-  if (has_gap && block.most_used < row.size() &&
-      (block.rows > 1 || reads_as_title(rows[block.top])) &&
-      std::ranges::any_of(rows.subspan(index).first(std::min<std::size_t>(rows.size() - index, 20)),
-                          [&](const KeptRow& later) {
-                            return later.size() == row.size() && later.used > block.most_used;
-                          }))
-    return true;
+  if (has_gap && is_wider_below(rows, index, block)) return true;
   if (!row.may_be_header() || row.cells == rows[block.top].cells) return false;
   if (has_gap && !block.has_header && reads_as_title(rows[block.top]) && !reads_as_title(row))
     return true;

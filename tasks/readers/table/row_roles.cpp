@@ -166,10 +166,13 @@ Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {
     if (is_figure(row.kinds[column]) && above_.is_column_of_figures(column))
       return yes_if(row.is_annotation() && clashes && is_apart && row.filled == 2);
   }
-  const bool is_odd = above_.count_clashes(row) > 0 || above_.lacks_value(row);
+  const bool is_odd =
+      above_.count_clashes(row) > 0 || (row.is_annotation() && above_.lacks_value(row));
   if (is_apart && (clashes || (is_odd && row.is_prose()))) return Certainty::yes;
   if (clashes && row.is_prose()) return Certainty::yes;
-  const bool is_sentence = is_apart && row.is_prose() && row.cells[1].starts_with(' ');
+  const bool is_sentence =
+      is_apart && row.is_prose() &&
+      (row.cells[1].starts_with(' ') || (row.filled == 2 && above_.lacks_value(row)));
   return perhaps_if(is_sentence || (clashes && above_.lacks_figure(row)) ||
                     count_headers_in(row) > 1);
 }

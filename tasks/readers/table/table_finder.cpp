@@ -109,8 +109,11 @@ class HeaderDoubts {
         !row.lines_up_with(header_) || evidence_.contrasts() > 1)
       return false;
     // A header may leave some columns without a name.
-    if (row.filled < header_.filled)
-      return evidence_.contrasts() == 0 && index + 1 == top_ && !header_.follows_gap;
+    if (row.filled < header_.filled) {
+      const bool is_alone = index == 0 || rows_[index - 1].filled < 2;
+      return evidence_.contrasts() == 0 && index + 1 == top_ &&
+             (!header_.follows_gap || (is_alone && row.used * 2 > header_.used));
+    }
     return !row.is_prose() && !row.cells[1].starts_with(' ') &&
            std::ranges::count(row.kinds, CellKind::code) == 0;
   }
