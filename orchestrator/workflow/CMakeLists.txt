@@ -1,4 +1,4 @@
 millrace_library(workflow
   PUBLIC millrace_interface millrace_expression millrace_staging
   PRIVATE millrace_session millrace_command millrace_control millrace_mail
-          yaml-cpp PkgConfig::re2 Boost::json date::date-tz)
+          PkgConfig::re2 Boost::json date::date-tz)

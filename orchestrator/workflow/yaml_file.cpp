@@ -2,69 +2,13 @@
 
 #include <fmt/core.h>
 #include <re2/re2.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <set>
 
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
-
-// Aliases can make a small file stand for an endless tree.
-constexpr int kMostNodes = 500'000;
-constexpr int kMostDepth = 64;
-
-Position position_of(const YAML::Mark& mark) {
-  return {std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
-}
-
-class Converter {
- public:
-  explicit Converter(std::vector<Diagnostic>& diagnostics) : diagnostics_(diagnostics) {}
-
-  SettingNode convert(const YAML::Node& node, int depth) {
-    if (++nodes_ > kMostNodes || depth > kMostDepth) {
-      throw Diagnostic{position_of(node.Mark()),
-                       "with its aliases written out, the file is past the limit of 500,000 values "
-                       "or 64 levels; split it"};
-    }
-    SettingNode result{.at = position_of(node.Mark())};
-    if (node.IsScalar()) {
-      result.form = SettingNode::Form::scalar;
-      result.text = node.Scalar();
-      result.quoted = node.Tag() == "!";
-    } else if (node.IsSequence()) {
-      result.form = SettingNode::Form::list;
-      for (const YAML::Node& item : node) result.children.push_back(convert(item, depth + 1));
-    } else if (node.IsMap()) {
-      result.form = SettingNode::Form::map;
-      convert_entries(node, result, depth);
-    }
-    return result;
-  }
-
- private:
-  void convert_entries(const YAML::Node& map, SettingNode& result, int depth) {
-    std::set<std::string> keys;
-    for (const auto& entry : map) {
-      SettingNode child = convert(entry.second, depth + 1);
-      child.key = entry.first.IsScalar() ? entry.first.Scalar() : "null";
-      child.key_at = position_of(entry.first.Mark());
-      if (child.form == SettingNode::Form::nothing) child.at = child.key_at;
-      if (keys.insert(child.key).second) {
-        result.children.push_back(std::move(child));
-      } else {
-        diagnostics_.push_back(
-            {child.key_at, fmt::format("{} is given twice; remove one", in_quotes(child.key))});
-      }
-    }
-  }
-
-  std::vector<Diagnostic>& diagnostics_;
-  int nodes_ = 0;
-};
 
 // The secrets that are written out in a line: by their setting's name, even misspelt, or in a URL.
 std::vector<std::string_view> secrets_in(std::string_view line) {
@@ -131,28 +75,6 @@ std::vector<std::string> secret_settings(const SettingNode& root) {
     for (const std::string_view part : secrets_in(node->text)) texts.emplace_back(part);
   }
   return texts;
-}
-
-SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics) {
-  try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
-    if (documents.size() > 1) {
-      throw Diagnostic{
-          position_of(documents[1].Mark()),
-          "a file holds one workflow, and this is a second; give it a file of its own"};
-    }
-    if (!documents.empty()) return Converter(diagnostics).convert(documents[0], 0);
-  } catch (const Diagnostic& refusal) {
-    diagnostics.push_back(refusal);
-  } catch (const YAML::Exception& error) {
-    diagnostics.push_back(
-        {position_of(error.mark),
-         fmt::format("not valid YAML: {}; indent with spaces, and put quotes around a value that "
-                     "starts with @, * or {{, or that holds \": \"",
-                     error.msg)});
-  }
-  return {.at = {1, 1}};
 }
 
 std::string render_diagnostics(const std::string& file, std::string_view text,

@@ -3,12 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "tasks/settings/settings.h"
+#include "tasks/settings/yaml.h"
 
 namespace millrace {
-
-// Parses one YAML document. What is wrong with it goes to `diagnostics`.
-SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics);
 
 // `message` with stars for the passwords and tokens that are written out in the YAML `source`.
 std::string without_secrets(std::string message, std::string_view source);

@@ -1,1 +1,1 @@
-millrace_library(settings PUBLIC millrace_rows)
+millrace_library(settings PUBLIC millrace_rows PRIVATE yaml-cpp)

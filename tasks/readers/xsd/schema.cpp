@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tasks/readers/xsd/merged_models.h"
 #include "tasks/readers/xsd/schema_files.h"
 #include "tasks/readers/xsd/validation.h"
 #include "tasks/system/text.h"
@@ -69,7 +70,7 @@ class Modeller {
   Modeller(const SchemaFiles& files, std::deque<ContentModel>& models)
       : files_(files), models_(models) {}
 
-  void run() {
+  const ContentModel* run() {
     ContentModel& document = models_.emplace_back();
     for (const Node element : files_.global_elements()) {
       document.children.push_back(declaration(element));
@@ -85,6 +86,7 @@ class Modeller {
       // A marker such as <cancelled/> needs a column, or nothing would show that it was there.
       if (model->children.empty() && !model->value) model->value = ColumnType();
     }
+    return &document;
   }
 
  private:
@@ -196,11 +198,17 @@ const Declaration* ContentModel::find(std::string_view name, bool attribute) con
   return &*std::ranges::find_if(children, matches);
 }
 
-Schema::Schema(const std::string& path) {
-  const SchemaFiles files(path);
-  validator_ = std::make_shared<SchemaValidator>(path);
-  files_ = files.paths();
-  Modeller(files, models_).run();
+Schema::Schema(const std::vector<std::string>& paths) {
+  const auto validator = std::make_shared<SchemaValidator>();
+  std::vector<const ContentModel*> documents;
+  for (const std::string& path : paths) {
+    const SchemaFiles files(path);
+    validator->add(path, files);
+    std::ranges::copy(files.paths(), std::back_inserter(files_));
+    documents.push_back(Modeller(files, models_).run());
+  }
+  validator_ = validator;
+  document_ = merge_documents(documents, models_);
 }
 
 }  // namespace millrace

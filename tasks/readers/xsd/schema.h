@@ -1,4 +1,4 @@
-// An XML Schema: the checker for files, and what it says about repetition and types.
+// The XML Schemas of a feed: the checker for files, and what they say about repetition and types.
 #pragma once
 
 #include <deque>
@@ -32,19 +32,20 @@ struct ContentModel {
 
 class Schema {
  public:
-  // Reads the file and those that it includes or imports. Throws Error if one is not a valid
-  // schema or is named by a URL.
-  explicit Schema(const std::string& path);
+  // Reads the files and those that they include or import. Throws Error if one is not a valid
+  // schema or is named by a URL, or if two are for the same root element.
+  explicit Schema(const std::vector<std::string>& paths);
   Schema(const Schema&) = delete;
   Schema& operator=(const Schema&) = delete;
 
   // Its children are the elements that can be a document's root.
-  const ContentModel& document() const { return models_.front(); }
+  const ContentModel& document() const { return *document_; }
   const SchemaValidator& validator() const { return *validator_; }
   const std::vector<std::string>& files() const { return files_; }
 
  private:
   std::deque<ContentModel> models_;
+  const ContentModel* document_ = nullptr;
   std::vector<std::string> files_;
   std::shared_ptr<const SchemaValidator> validator_;
 };

@@ -30,6 +30,8 @@ class SchemaFiles {
   pugi::xml_node referred(pugi::xml_node node, const char* attribute, std::string_view kind) const;
   const std::string& target_namespace(pugi::xml_node node) const;
 
+  // The root of the file that the others were reached from.
+  pugi::xml_node first_file() const { return documents_.front().root(); }
   const std::vector<pugi::xml_node>& global_elements() const { return elements_; }
   const std::vector<std::string>& paths() const { return paths_; }
 

@@ -4,28 +4,42 @@
 #include <libxml/xmlschemas.h>
 
 #include <memory>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "tasks/readers/events.h"
 
 namespace millrace {
 
-// A compiled schema, which any number of threads may validate against.
+class SchemaFiles;
+
+// Compiled schemas, which any number of threads may validate against.
 class SchemaValidator {
  public:
-  // Throws Error if the schema is not valid.
-  explicit SchemaValidator(const std::string& path);
+  // Throws Error if the schema is not valid, or is for the same root as an earlier one.
+  void add(const std::string& path, const SchemaFiles& files);
 
  private:
   friend class Validation;
-  std::string name_;
-  std::unique_ptr<xmlSchema, void (*)(xmlSchema*)> schema_;
+  struct Compiled {
+    std::string path;
+    std::string space;
+    std::set<std::string> roots;  // each as {namespace}name, with those that it imports
+    std::shared_ptr<xmlSchema> schema;
+  };
+
+  // Throws BadData if there are several, and none is for this root.
+  const Compiled& choose(std::string_view space, std::string_view name, Position at) const;
+
+  std::vector<Compiled> schemas_;
 };
 
 // The validation of one document.
 class Validation {
  public:
-  Validation(const SchemaValidator& validator, const Locator& locator);
+  // `root` chooses the schema. Throws BadData if there is none for it.
+  Validation(const SchemaValidator& validator, const Name& root, const Locator& locator);
   Validation(const Validation&) = delete;
   Validation& operator=(const Validation&) = delete;
   ~Validation();
@@ -40,7 +54,7 @@ class Validation {
  private:
   [[noreturn]] void refuse() const;
 
-  const SchemaValidator& validator_;
+  const SchemaValidator::Compiled& chosen_;
   const Locator& locator_;
   std::unique_ptr<xmlSchemaValidCtxt, void (*)(xmlSchemaValidCtxt*)> context_;
   xmlSchemaSAXPlugStruct* plug_ = nullptr;
