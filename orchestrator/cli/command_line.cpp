@@ -26,6 +26,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_shared_options(app_);
     add_load();
+    add_layout();
     add_workflow_commands();
     add_mending_commands();
     add_daemon();
@@ -79,8 +80,8 @@ class CommandLine {
 
   static void add_read_options(CLI::App& command, ReadArguments& read) {
     command.add_option("--encoding", read.encoding, "The files' real encoding")->type_name("NAME");
-    command.add_option("--schema", read.schema, "XSD that validates and types XML")
-        ->type_name("FILE");
+    add_list(command, "--schema", read.schemas, "FILE",
+             "XSD that validates and types XML; one for each namespace");
     command.add_option("--dtd", read.dtd, "DTD that declares the entities in XML")
         ->type_name("FILE");
     command.add_option("--root", read.root, "The top table for JSON and CSV (records)")
@@ -108,6 +109,20 @@ class CommandLine {
     load.add_flag("--dry-run", load_.dry_run, "Show what would be loaded, and touch nothing");
     load.add_flag("--watch", load_.watch, "Keep loading files as they arrive")
         ->excludes("--dry-run");
+  }
+
+  void add_layout() {
+    CLI::App& layout = add("layout", "Print the automatic tables as a file to edit and pin",
+                           [this] { return layout_command(run_, load_.layout, invocation_); });
+    layout.add_option("DB", run_.files, "The database, or a workflow that loads into it")
+        ->required()
+        ->expected(1)
+        ->type_name("")
+        ->allow_extra_args(false);
+    layout.add_option("--apply", load_.layout, "Change the tables to fit this layout file")
+        ->type_name("FILE");
+    add_list(layout, "-p,--param", run_.parameters, "NAME=VALUE",
+             "Set a parameter of that workflow");
   }
 
   // For a command that takes a workflow, or the folder and the options of a `millrace load`.
@@ -191,6 +206,8 @@ class CommandLine {
         ->type_name("TIME");
     load.add_option("--drift", load_.drift, "How tables may change: evolve, add or freeze")
         ->type_name("MODE");
+    load.add_option("--layout", load_.layout, "Pins the tables; `millrace layout` prints one")
+        ->type_name("FILE");
     load.add_option("--duplicates", load_.duplicates, "name, or content to skip renamed copies too")
         ->type_name("MODE");
     load.add_option("--redelivery", load_.redelivery,

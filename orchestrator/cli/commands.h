@@ -39,10 +39,14 @@ struct CursorArguments {
 int cursor_command(const RunArguments& arguments, const CursorArguments& cursor,
                    const Invocation& invocation);
 
+// Prints the layout of the database that the first file names, unless there is a file to apply.
+int layout_command(const RunArguments& arguments, const std::string& file_to_apply,
+                   const Invocation& invocation);
+
 // How to read documents, for the commands that have no workflow to say so.
 struct ReadArguments {
   std::string encoding;
-  std::string schema;
+  std::vector<std::string> schemas;
   std::string root;
   std::string dtd;
   std::vector<std::string> members;
@@ -59,6 +63,7 @@ struct LoadArguments {
   std::vector<std::string> match;
   std::string settle;
   std::string drift = "evolve";
+  std::string layout;
   std::string duplicates = "name";
   std::string redelivery;
   std::string marker;

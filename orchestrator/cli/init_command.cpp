@@ -65,7 +65,9 @@ std::string reader_options(const ReadArguments& read) {
   std::vector<std::string> members;
   for (const std::string& pattern : read.members) members.push_back(yaml_text(pattern));
   option("encoding", read.encoding.empty() ? "" : yaml_text(read.encoding));
-  option("schema", read.schema.empty() ? "" : yaml_text(read.schema));
+  std::vector<std::string> schemas;
+  for (const std::string& path : read.schemas) schemas.push_back(yaml_text(path));
+  option("schema", schemas.size() > 1 ? "[" + join(schemas, ", ") + "]" : join(schemas, ""));
   option("dtd", read.dtd.empty() ? "" : yaml_text(read.dtd));
   option("members", members.empty() ? "" : "[" + join(members, ", ") + "]");
   option("delimiter", read.delimiter.empty() ? "" : yaml_text(read.delimiter));

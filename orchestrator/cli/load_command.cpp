@@ -5,6 +5,7 @@
 #include "orchestrator/cli/foreground.h"
 #include "orchestrator/cli/load_workflow.h"
 #include "orchestrator/cli/read_arguments.h"
+#include "tasks/readers/pinned/layout_file.h"
 #include "tasks/session/session.h"
 #include "tasks/session/sources/read_documents.h"
 #include "tasks/system/paths.h"
@@ -54,16 +55,16 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
 }
 
 using TextOption = std::pair<const char*, std::string ReadArguments::*>;
-constexpr std::array<TextOption, 5> kTextOptions{{{"--root", &ReadArguments::root},
+constexpr std::array<TextOption, 4> kTextOptions{{{"--root", &ReadArguments::root},
                                                   {"--dtd", &ReadArguments::dtd},
                                                   {"--encoding", &ReadArguments::encoding},
-                                                  {"--delimiter", &ReadArguments::delimiter},
-                                                  {"--schema", &ReadArguments::schema}}};
+                                                  {"--delimiter", &ReadArguments::delimiter}}};
 
 // Those that shape the rows, which a delivery remembers.
 NamedValues options_of(ReadArguments read) {
   NamedValues options;
-  if (!read.schema.empty()) read.schema = real_path(read.schema);
+  for (std::string& schema : read.schemas) schema = real_path(schema);
+  if (!read.schemas.empty()) options["--schema"] = join(read.schemas, "\n");
   if (!read.dtd.empty()) read.dtd = real_path(read.dtd);
   for (const auto& [name, member] : kTextOptions) {
     if (!(read.*member).empty()) options[name] = read.*member;
@@ -73,20 +74,33 @@ NamedValues options_of(ReadArguments read) {
   return options;
 }
 
+std::vector<std::string> lines_of(const std::optional<std::string>& option) {
+  std::vector<std::string> lines;
+  if (!option) return lines;
+  for (const std::string_view line : split(*option, '\n')) {
+    if (!line.empty()) lines.emplace_back(line);
+  }
+  return lines;
+}
+
 ReadArguments with_options(ReadArguments read, NamedValues options) {
-  const std::string given_schema = read.schema;
   const std::string given_dtd = read.dtd;
   for (const auto& [name, member] : kTextOptions) read.*member = options[name].value_or("");
   // The schema's or the DTD's file may have been moved.
-  if (!given_schema.empty()) read.schema = given_schema;
+  if (read.schemas.empty()) read.schemas = lines_of(options["--schema"]);
   if (!given_dtd.empty()) read.dtd = given_dtd;
   read.header_line = std::stoll(options["--header-line"].value_or("0"));
-  read.members.clear();
-  const std::string members = options["--members"].value_or("");
-  for (const std::string_view member : split(members, '\n')) {
-    if (!member.empty()) read.members.emplace_back(member);
-  }
+  read.members = lines_of(options["--members"]);
   return read;
+}
+
+// The file that is given goes before the one that a delivery remembers.
+std::shared_ptr<const LayoutFile> layout_for(const std::string& given, NamedValues options) {
+  const std::string path = given.empty() ? options["--layout"].value_or("") : real_path(given);
+  if (path.empty()) return nullptr;
+  LayoutFile file = LayoutFile::read(path);
+  file.is_remembered = given.empty();
+  return std::make_shared<LayoutFile>(std::move(file));
 }
 
 Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
@@ -96,9 +110,11 @@ Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
   read_option("--drift", arguments.drift, drift);
   TaskEntry session{.name = "load", .type = "session", .pass_use = PassUse::loads};
   session.options = options_of(arguments.read);
-  session.with_options = [into, drift, read = arguments.read](const NamedValues& options) {
+  if (!arguments.layout.empty()) session.options["--layout"] = real_path(arguments.layout);
+  session.with_options = [into, drift, read = arguments.read, layout = arguments.layout](const NamedValues& options) {
+    const LayoutSettings settings{drift, layout_for(layout, options)};
     std::shared_ptr<Task> task =
-        make_session(into, make_read_anything(parser_settings(with_options(read, options)), drift));
+        make_session(into, make_read_anything(parser_settings(with_options(read, options)), settings));
     task->rules.name = "load";
     return task;
   };

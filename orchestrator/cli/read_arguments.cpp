@@ -12,8 +12,9 @@ ParserSettings parser_settings(const ReadArguments& arguments) {
     check_encoding(arguments.encoding);
     parser.encoding = arguments.encoding;
   }
-  if (!arguments.schema.empty())
-    parser.schema = std::make_shared<Schema>(real_path(arguments.schema));
+  std::vector<std::string> schemas;
+  for (const std::string& path : arguments.schemas) schemas.push_back(real_path(path));
+  if (!schemas.empty()) parser.schema = std::make_shared<Schema>(schemas);
   if (!arguments.root.empty()) parser.record_name = arguments.root;
   if (!arguments.dtd.empty()) parser.dtd = std::make_shared<Dtd>(real_path(arguments.dtd));
   if (arguments.max_expansion > 0) parser.max_expansion = arguments.max_expansion;

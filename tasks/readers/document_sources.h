@@ -10,11 +10,18 @@
 namespace millrace {
 
 class Mapping;
+struct LayoutFile;
+
+// What decides automatic tables, besides the data.
+struct LayoutSettings {
+  Drift drift = Drift::evolve;
+  std::shared_ptr<const LayoutFile> file;
+};
 
 std::unique_ptr<RowSource> mapped_source(const ParserSettings& parser, const Mapping& mapping);
 
 // Follows the layout that `catalogue` has now.
-std::unique_ptr<RowSource> automatic_source(const ParserSettings& parser, Drift drift,
+std::unique_ptr<RowSource> automatic_source(const ParserSettings& parser, const LayoutSettings& settings,
                                             Catalogue& catalogue);
 
 }  // namespace millrace

@@ -47,7 +47,6 @@ class Parse final : public Locator {
       fault->at = opening.at;
       throw BadData(std::move(*fault));
     }
-    if (options_.validator != nullptr) validation_.emplace(*options_.validator, *this);
     xmlSAXHandler handler = make_handler();
     const LibxmlErrors errors(this, on_error);
     context_.reset(
@@ -204,6 +203,8 @@ class Parse final : public Locator {
       }
     });
     parse.report([&] {
+      if (parse.options_.validator != nullptr && !parse.validation_)
+        parse.validation_.emplace(*parse.options_.validator, Name{view(local), view(uri)}, parse);
       if (parse.validation_) {
         parse.validation_->call(&xmlSAXHandler::startElementNs, local, prefix, uri, namespace_count,
                                 namespaces, attribute_count, defaulted, attributes);

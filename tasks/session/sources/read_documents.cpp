@@ -2,14 +2,15 @@
 
 #include "tasks/readers/document_sources.h"
 #include "tasks/readers/mapping/mapping.h"
+#include "tasks/readers/pinned/layout_file.h"
 
 namespace millrace {
 namespace {
 
 class ReadDocuments final : public ReadStep {
  public:
-  explicit ReadDocuments(ParserSettings parser, Drift drift = Drift::evolve)
-      : parser_(std::move(parser)), drift_(drift) {}
+  explicit ReadDocuments(ParserSettings parser, LayoutSettings layout = {})
+      : parser_(std::move(parser)), layout_(std::move(layout)) {}
 
   std::vector<TableSpec> tables(const OtherColumnNames& /*others*/) const override {
     return mapping_ ? mapping_->specs() : std::vector<TableSpec>();
@@ -18,19 +19,21 @@ class ReadDocuments final : public ReadStep {
   std::unique_ptr<RowSource> source(Catalogue& catalogue,
                                     const OtherColumnNames& /*others*/) const override {
     return mapping_ ? mapped_source(parser_, *mapping_)
-                    : automatic_source(parser_, drift_, catalogue);
+                    : automatic_source(parser_, layout_, catalogue);
   }
 
   std::vector<std::string> own_files() const override {
     auto files = parser_.schema ? parser_.schema->files() : std::vector<std::string>();
     if (parser_.dtd) files.push_back(parser_.dtd->path());
+    if (layout_.file) files.push_back(layout_.file->path);
     return files;
   }
 
  private:
   void declare_own(Settings& settings) override {
     MappingSettings mapping;
-    std::optional<PathSetting> schema;
+    std::vector<PathSetting> schemas;
+    std::optional<PathSetting> layout;
     std::optional<PathSetting> dtd;
     input.declare(settings);
     settings.optional("tables", mapping.tables,
@@ -38,21 +41,29 @@ class ReadDocuments final : public ReadStep {
     if (parser_.format == Format::xml) {
       settings.optional("namespaces", mapping.namespaces,
                         "Prefixes for the mapping's paths, each with its namespace URI.");
-      settings.optional("schema", schema,
-                        "An XSD to validate each file against. Without `tables`, it also gives "
-                        "repetition and types.");
+      settings.optional("schema", schemas,
+                        "An XSD to validate each file against, or one for each namespace. Without "
+                        "`tables`, they also give repetition and types.");
       settings.optional("dtd", dtd, "A local DTD, for the entities that the files do not declare.");
     } else {
       settings.optional("root", parser_.record_name, "Without `tables`: the top table's name.");
     }
-    settings.optional("drift", drift_,
+    settings.optional("drift", layout_.drift,
                       "Without `tables`: `add` quarantines a file that would move a column, and "
                       "`freeze` one that would change anything.");
+    settings.optional("layout", layout,
+                      "Without `tables`: a layout file, which pins names, types and links.");
     declare_packing(parser_, settings);
     if (!settings.reading()) return;
 
-    if (schema) {
-      settings.attempt("schema", [&] { parser_.schema = std::make_shared<Schema>(schema->path); });
+    std::vector<std::string> paths;
+    for (const PathSetting& schema : schemas) paths.push_back(schema.path);
+    if (!paths.empty())
+      settings.attempt("schema", [&] { parser_.schema = std::make_shared<Schema>(paths); });
+    if (layout) {
+      settings.attempt("layout", [&] {
+        layout_.file = std::make_shared<LayoutFile>(LayoutFile::read(layout->path));
+      });
     }
     if (dtd) settings.attempt("dtd", [&] { parser_.dtd = std::make_shared<Dtd>(dtd->path); });
     if (settings.given("tables")) compile(mapping, settings);
@@ -62,15 +73,16 @@ class ReadDocuments final : public ReadStep {
     if (mapping.tables.empty() && settings.read_cleanly()) {
       settings.reject("tables", "`tables` is empty; leave it out to have tables made for you");
     }
-    if (settings.given("drift")) {
-      settings.reject("drift",
-                      "`drift` has no effect with `tables`, which never change by themselves");
+    for (const std::string name : {"drift", "layout"}) {
+      if (!settings.given(name)) continue;
+      settings.reject(name,
+                      "`" + name + "` has no effect with `tables`, which never change by themselves");
     }
     mapping_ = std::make_unique<Mapping>(mapping, *parser_.format, settings);
   }
 
   ParserSettings parser_;
-  Drift drift_;
+  LayoutSettings layout_;
   std::unique_ptr<const Mapping> mapping_;
 };
 
@@ -84,8 +96,8 @@ std::unique_ptr<Step> make_read_json_step() {
   return std::make_unique<ReadDocuments>(ParserSettings{.format = Format::json});
 }
 
-std::unique_ptr<Step> make_read_anything(ParserSettings parser, Drift drift) {
-  auto step = std::make_unique<ReadDocuments>(std::move(parser), drift);
+std::unique_ptr<Step> make_read_anything(ParserSettings parser, LayoutSettings layout) {
+  auto step = std::make_unique<ReadDocuments>(std::move(parser), std::move(layout));
   step->name = "read";
   return step;
 }

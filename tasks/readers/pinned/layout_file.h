@@ -1,0 +1,41 @@
+// A layout as a file that a person edits. docs/layout-file.md describes the format.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tasks/targets/catalogue.h"
+
+namespace millrace {
+
+inline constexpr int kLayoutFileVersion = 1;
+
+// One path of a layout file: a line of it, or an element that only leads to one.
+struct PinnedPath {
+  // Its indexes are into the file's paths. `table` is empty unless the file names a continuation.
+  PathEntry entry;
+  std::int64_t line = 0;
+  bool has_type = false;
+  bool has_fields = false;  // it is an object, and the file settles whether its keys are data
+  int parent_table = PathEntry::kNone;  // what `_parent_id` points to, if the file says so
+  std::vector<std::pair<std::string, int>> links;  // further link columns, with their targets
+};
+
+struct LayoutFile {
+  // Throws Error, which gives each mistake with its line.
+  static LayoutFile read(const std::string& path);
+
+  // "layout.yaml:12", for messages.
+  std::string place_of(const PinnedPath& pinned) const;
+
+  std::string path;
+  std::vector<PinnedPath> paths;  // each comes after its parent
+  // It was not given to this command. A past delivery was loaded with it, and so it may be stale.
+  bool is_remembered = false;
+};
+
+// The file that pins these entries of a catalogue as they are.
+std::string layout_file_text(const std::vector<PathEntry>& entries);
+
+}  // namespace millrace

@@ -1,0 +1,185 @@
+#include "tasks/targets/table_edits.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "tasks/rows/value_parser.h"
+#include "tasks/system/text.h"
+#include "tasks/targets/sql/sql_row_writer.h"
+#include "tasks/targets/sql/table_changes.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::string_view kLayoutMark = "layout";
+
+// Calls `rename` so that no name is given while another still has it.
+template <typename Rename>
+void rename_in_turn(const TableEdits::Renames& renames, const Rename& rename) {
+  std::set<std::string> wanted;
+  for (const auto& [from, to] : renames) wanted.insert(to);
+  TableEdits::Renames rest = renames;
+  for (std::size_t index = 0; index < rest.size(); ++index) {
+    std::string& from = rest[index].first;
+    if (!wanted.contains(from)) continue;
+    const std::string aside = fmt::format("_millrace_aside_{}", index);
+    rename(std::exchange(from, aside), aside);
+  }
+  for (const auto& [from, to] : rest) rename(from, to);
+}
+
+// Counts each load's rows under the names that their tables now have.
+void rename_in_ledger(SqlDialect& dialect, const std::map<std::string, std::string>& names) {
+  Ledger ledger(dialect);
+  std::vector<Load> changed;
+  ledger.each_load([](const std::string& /*name*/) { return true; },
+                   [&](Load load) {
+                     RowCounts rows;
+                     bool differs = false;
+                     for (const auto& [table, count] : load.rows.entries()) {
+                       const auto renamed = names.find(lower(table));
+                       differs |= renamed != names.end();
+                       rows.add(renamed != names.end() ? renamed->second : table, count);
+                     }
+                     if (differs)
+                       changed.push_back({.id = load.id, .rows = rows, .effects = load.effects});
+                   });
+  for (const Load& load : changed) ledger.amend(load.id, load.rows, load.effects);
+}
+
+void rename_in_overwrites(SqlDialect& dialect, const std::string& from, const std::string& to) {
+  dialect.run("UPDATE _millrace_overwrites SET table_name = $1 WHERE table_name = $2", {to, from});
+}
+
+}  // namespace
+
+void TableEdits::ensure(const std::vector<TableSpec>& tables) {
+  dialect_.begin_change();
+  for (const TableSpec& table : tables) ensure_table(dialect_, table);
+}
+
+bool TableEdits::has_value(const std::string& table, const std::string& column,
+                           const std::string& value) {
+  return dialect_.has_rows(
+      fmt::format("{} WHERE CAST({} AS text) = $1", required_table(dialect_, table).sql_name,
+                  dialect_.tables().quote(column)),
+      {value});
+}
+
+void TableEdits::rename_tables(const Renames& renames) {
+  if (renames.empty()) return;
+  rename_in_turn(renames,
+                 [&](const std::string& from, const std::string& to) { rename_table(from, to); });
+  rename_in_ledger(dialect_, {renames.begin(), renames.end()});
+}
+
+void TableEdits::rename_table(const std::string& from, const std::string& to) {
+  dialect_.tables().rename(required_table(dialect_, from), to);
+  rename_in_overwrites(dialect_, from, to);
+}
+
+void TableEdits::rename_columns(const std::string& table, const Renames& renames) {
+  rename_in_turn(renames, [&](const std::string& from, const std::string& to) {
+    rename_column(table, from, to);
+  });
+}
+
+void TableEdits::rename_column(const std::string& table, const std::string& from,
+                               const std::string& to) {
+  TableDialect& tables = dialect_.tables();
+  const StoredTable stored = required_table(dialect_, table);
+  if (tables.columns(stored).contains(to))
+    throw Error(fmt::format("the table {} already has a column {}; choose another name", table, to));
+  tables.alter(stored, fmt::format("RENAME COLUMN {} TO {}", tables.quote(from), tables.quote(to)));
+}
+
+// The values pass through a table of their own, so that the database's usual writer stores them.
+void TableEdits::convert_column(const std::string& table, const std::string& column,
+                                const ColumnType& type) {
+  const std::string interim = "_millrace_converted";
+  const TableSpec converted{interim, {{"row_id", {Kind::integer}}, {"value", type}}};
+  ensure_table(dialect_, converted);
+  write_converted(table, column, converted);
+  dialect_.tables().add_columns(required_table(dialect_, table), {{interim, type}});
+  dialect_.with_scans([&] {
+    dialect_.run(fmt::format("UPDATE {} AS t SET {} = c.value FROM {} c WHERE c.row_id = t._id",
+                             required_table(dialect_, table).sql_name, interim,
+                             required_table(dialect_, interim).sql_name),
+                 {});
+  });
+  drop_table(interim);
+  drop_column(table, column);
+  rename_column(table, interim, column);
+}
+
+void TableEdits::write_converted(const std::string& table, const std::string& column,
+                                 const TableSpec& into) {
+  const ValueParser parser{into.columns[1].type};
+  const std::string page = fmt::format(
+      "SELECT _id, {0}, _file FROM {1} WHERE _id > $1 AND {0} IS NOT NULL ORDER BY _id LIMIT 10000",
+      dialect_.tables().quote(column), required_table(dialect_, table).sql_name);
+  SqlRowWriter writer(dialect_, {into}, {});
+  writer.begin_file({}, column);
+  std::int64_t rows = 0;
+  for (std::int64_t last = 0, before = -1; last != before;) {
+    before = last;
+    RowBatch batch;
+    dialect_.read(page, {before}, [&](const SqlRow& row) {
+      batch.start_row({.id = ++rows});
+      batch.add_integer(last = row.integer(0));
+      if (parser.add(row.spelling(1), batch)) return SqlConnection::Reading::go_on;
+      throw Error(fmt::format(
+          "{}.{} has a value from {} that does not fit: {}. Choose another type, or unload that file",
+          table, column, row.text(2), parser.cause(row.spelling(1))));
+    });
+    writer.write(0, batch, column);
+  }
+  writer.end_file();
+}
+
+void TableEdits::drop_column(const std::string& table, const std::string& column) {
+  dialect_.tables().drop_moved_columns({.moves = {{table, column}}});
+}
+
+void TableEdits::drop_table(const std::string& table) {
+  dialect_.tables().drop_moved_columns({.emptied = {table}});
+}
+
+void TableEdits::merge_tables(const std::vector<TableMerge>& merges) {
+  const TableDialect& tables = dialect_.tables();
+  std::map<std::string, std::string> names;
+  for (const TableMerge& merge : merges) {
+    std::string sources = "_id, _position, _file, _file_id";
+    std::string targets = sources;
+    for (const auto& [from, to] : merge.columns) {
+      sources += ", " + tables.quote(from);
+      targets += ", " + tables.quote(to);
+    }
+    if (!merge.key_column.empty()) {
+      sources += ", CAST($1 AS text)";
+      targets += ", " + tables.quote(merge.key_column);
+    }
+    const std::string sql = fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}",
+                                        required_table(dialect_, merge.to).sql_name, targets,
+                                        sources, required_table(dialect_, merge.from).sql_name);
+    merge.key_column.empty() ? dialect_.run(sql, {}) : dialect_.run(sql, {merge.key});
+    rename_in_overwrites(dialect_, merge.from, merge.to);
+    names[merge.from] = merge.to;
+  }
+  for (const TableMerge& merge : merges) drop_table(merge.from);
+  rename_in_ledger(dialect_, names);
+}
+
+std::string TableEdits::note(const std::string& name) {
+  return join(dialect_.texts("SELECT value FROM _millrace_marks WHERE kind = $1 AND name = $2",
+                             {kLayoutMark, name}),
+              "");
+}
+
+void TableEdits::set_note(const std::string& name, const std::string& text) {
+  Ledger(dialect_).store_value(kLayoutMark, name, text);
+}
+
+}  // namespace millrace

@@ -1,0 +1,59 @@
+// Changes to automatic tables that already have rows, other than those that drift brings.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tasks/rows/table_spec.h"
+
+namespace millrace {
+
+class SqlDialect;
+
+// The rows of one table go into another, and keep their ids.
+struct TableMerge {
+  std::string from;
+  std::string to;
+  std::vector<std::pair<std::string, std::string>> columns;  // from and to, with the links
+  std::string key_column;                                    // if set, it gets `key` in every row
+  std::string key;
+};
+
+// Every call needs the sink's transaction to be open. The ledger's counts follow the rows, but the
+// caller brings the catalogue's paths up to date.
+class TableEdits {
+ public:
+  // Borrows the dialect.
+  explicit TableEdits(SqlDialect& dialect) : dialect_(dialect) {}
+
+  // Creates the tables and the columns that are missing.
+  void ensure(const std::vector<TableSpec>& tables);
+  bool has_value(const std::string& table, const std::string& column, const std::string& value);
+
+  // Each pair is an old and a new name. A new name may be the old one of another.
+  using Renames = std::vector<std::pair<std::string, std::string>>;
+  void rename_tables(const Renames& renames);
+  void rename_columns(const std::string& table, const Renames& renames);
+  // Stores each value as a load would in a column of that type. Throws Error, with the value and
+  // its file, if one does not fit, and BadData if something of the user's depends on the column.
+  void convert_column(const std::string& table, const std::string& column, const ColumnType& type);
+  void drop_column(const std::string& table, const std::string& column);
+  // Drops the tables that the rows came from.
+  void merge_tables(const std::vector<TableMerge>& merges);
+
+  // Notes on the layout as a whole, which commit with it. Reading one takes no lock.
+  std::string note(const std::string& name);
+  void set_note(const std::string& name, const std::string& text);
+
+ private:
+  void rename_table(const std::string& from, const std::string& to);
+  void rename_column(const std::string& table, const std::string& from, const std::string& to);
+  void write_converted(const std::string& table, const std::string& column, const TableSpec& into);
+  void drop_table(const std::string& table);
+
+  SqlDialect& dialect_;
+};
+
+}  // namespace millrace
