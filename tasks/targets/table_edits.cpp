@@ -15,23 +15,11 @@ namespace {
 
 constexpr std::string_view kLayoutMark = "layout";
 
-// Calls `rename` so that no name is given while another still has it.
-template <typename Rename>
-void rename_in_turn(const TableEdits::Renames& renames, const Rename& rename) {
-  std::set<std::string> wanted;
-  for (const auto& [from, to] : renames) wanted.insert(to);
-  TableEdits::Renames rest = renames;
-  for (std::size_t index = 0; index < rest.size(); ++index) {
-    std::string& from = rest[index].first;
-    if (!wanted.contains(from)) continue;
-    const std::string aside = fmt::format("_millrace_aside_{}", index);
-    rename(std::exchange(from, aside), aside);
-  }
-  for (const auto& [from, to] : rest) rename(from, to);
-}
-
 // Counts each load's rows under the names that their tables now have.
 void rename_in_ledger(SqlDialect& dialect, const std::map<std::string, std::string>& names) {
+  if (names.empty()) return;
+  for (const auto& [from, to] : names)
+    dialect.run("UPDATE _millrace_overwrites SET table_name = $1 WHERE table_name = $2", {to, from});
   Ledger ledger(dialect);
   std::vector<Load> changed;
   ledger.each_load([](const std::string& /*name*/) { return true; },
@@ -49,10 +37,6 @@ void rename_in_ledger(SqlDialect& dialect, const std::map<std::string, std::stri
   for (const Load& load : changed) ledger.amend(load.id, load.rows, load.effects);
 }
 
-void rename_in_overwrites(SqlDialect& dialect, const std::string& from, const std::string& to) {
-  dialect.run("UPDATE _millrace_overwrites SET table_name = $1 WHERE table_name = $2", {to, from});
-}
-
 }  // namespace
 
 void TableEdits::ensure(const std::vector<TableSpec>& tables) {
@@ -68,22 +52,9 @@ bool TableEdits::has_value(const std::string& table, const std::string& column,
       {value});
 }
 
-void TableEdits::rename_tables(const Renames& renames) {
-  if (renames.empty()) return;
-  rename_in_turn(renames,
-                 [&](const std::string& from, const std::string& to) { rename_table(from, to); });
-  rename_in_ledger(dialect_, {renames.begin(), renames.end()});
-}
-
-void TableEdits::rename_table(const std::string& from, const std::string& to) {
-  dialect_.tables().rename(required_table(dialect_, from), to);
-  rename_in_overwrites(dialect_, from, to);
-}
-
-void TableEdits::rename_columns(const std::string& table, const Renames& renames) {
-  rename_in_turn(renames, [&](const std::string& from, const std::string& to) {
-    rename_column(table, from, to);
-  });
+void TableEdits::rename_tables(const std::map<std::string, std::string>& names) {
+  for (const auto& [from, to] : names) dialect_.tables().rename(required_table(dialect_, from), to);
+  rename_in_ledger(dialect_, names);
 }
 
 void TableEdits::rename_column(const std::string& table, const std::string& from,
@@ -92,7 +63,7 @@ void TableEdits::rename_column(const std::string& table, const std::string& from
   const StoredTable stored = required_table(dialect_, table);
   if (tables.columns(stored).contains(to))
     throw Error(fmt::format("the table {} already has a column {}; choose another name", table, to));
-  tables.alter(stored, fmt::format("RENAME COLUMN {} TO {}", tables.quote(from), tables.quote(to)));
+  tables.rename_column(stored, from, to);
 }
 
 // The values pass through a table of their own, so that the database's usual writer stores them.
@@ -110,7 +81,7 @@ void TableEdits::convert_column(const std::string& table, const std::string& col
                  {});
   });
   drop_table(interim);
-  drop_column(table, column);
+  dialect_.tables().drop_moved_columns({.moves = {{table, column}}});
   rename_column(table, interim, column);
 }
 
@@ -139,10 +110,6 @@ void TableEdits::write_converted(const std::string& table, const std::string& co
   writer.end_file();
 }
 
-void TableEdits::drop_column(const std::string& table, const std::string& column) {
-  dialect_.tables().drop_moved_columns({.moves = {{table, column}}});
-}
-
 void TableEdits::drop_table(const std::string& table) {
   dialect_.tables().drop_moved_columns({.emptied = {table}});
 }
@@ -150,6 +117,7 @@ void TableEdits::drop_table(const std::string& table) {
 void TableEdits::merge_tables(const std::vector<TableMerge>& merges) {
   const TableDialect& tables = dialect_.tables();
   std::map<std::string, std::string> names;
+  std::set<std::string> keyed;
   for (const TableMerge& merge : merges) {
     std::string sources = "_id, _position, _file, _file_id";
     std::string targets = sources;
@@ -165,11 +133,24 @@ void TableEdits::merge_tables(const std::vector<TableMerge>& merges) {
                                         required_table(dialect_, merge.to).sql_name, targets,
                                         sources, required_table(dialect_, merge.from).sql_name);
     merge.key_column.empty() ? dialect_.run(sql, {}) : dialect_.run(sql, {merge.key});
-    rename_in_overwrites(dialect_, merge.from, merge.to);
+    if (!merge.key_column.empty()) keyed.insert(merge.to);
     names[merge.from] = merge.to;
+  }
+  // Each key was the first row of a table of its own.
+  for (const std::string& table : keyed) {
+    dialect_.run(fmt::format("UPDATE {0} AS t SET _position = r.n FROM (SELECT _id, row_number() OVER "
+                             "(PARTITION BY _parent_id ORDER BY _id) AS n FROM {0}) r "
+                             "WHERE r._id = t._id",
+                             required_table(dialect_, table).sql_name),
+                 {});
   }
   for (const TableMerge& merge : merges) drop_table(merge.from);
   rename_in_ledger(dialect_, names);
+}
+
+void TableEdits::clear_paths() {
+  dialect_.begin_change();
+  dialect_.run("DELETE FROM _millrace_paths", {});
 }
 
 std::string TableEdits::note(const std::string& name) {

@@ -1,7 +1,7 @@
 // Changes to automatic tables that already have rows, other than those that drift brings.
 #pragma once
 
-#include <optional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,24 +32,24 @@ class TableEdits {
   void ensure(const std::vector<TableSpec>& tables);
   bool has_value(const std::string& table, const std::string& column, const std::string& value);
 
-  // Each pair is an old and a new name. A new name may be the old one of another.
-  using Renames = std::vector<std::pair<std::string, std::string>>;
-  void rename_tables(const Renames& renames);
-  void rename_columns(const std::string& table, const Renames& renames);
+  // By their old names. The new ones must be free.
+  void rename_tables(const std::map<std::string, std::string>& names);
+  // Throws Error if the name is taken.
+  void rename_column(const std::string& table, const std::string& from, const std::string& to);
   // Stores each value as a load would in a column of that type. Throws Error, with the value and
   // its file, if one does not fit, and BadData if something of the user's depends on the column.
   void convert_column(const std::string& table, const std::string& column, const ColumnType& type);
-  void drop_column(const std::string& table, const std::string& column);
   // Drops the tables that the rows came from.
   void merge_tables(const std::vector<TableMerge>& merges);
+
+  // For a layout that is about to be stored anew.
+  void clear_paths();
 
   // Notes on the layout as a whole, which commit with it. Reading one takes no lock.
   std::string note(const std::string& name);
   void set_note(const std::string& name, const std::string& text);
 
  private:
-  void rename_table(const std::string& from, const std::string& to);
-  void rename_column(const std::string& table, const std::string& from, const std::string& to);
   void write_converted(const std::string& table, const std::string& column, const TableSpec& into);
   void drop_table(const std::string& table);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,7 @@ struct PinnedPath {
   std::int64_t line = 0;
   bool has_type = false;
   bool has_fields = false;  // it is an object, and the file settles whether its keys are data
-  int parent_table = PathEntry::kNone;  // what `_parent_id` points to, if the file says so
-  std::vector<std::pair<std::string, int>> links;  // further link columns, with their targets
+  std::map<std::string, int> links;  // the link columns that the file gives, with their targets
 };
 
 struct LayoutFile {

@@ -1,0 +1,13 @@
+// The steps by which automatic tables come to fit one delivery.
+#pragma once
+
+#include "tasks/readers/document_sources.h"
+
+namespace millrace {
+
+// Applies the layout file, if there is one, surveys the whole delivery, and grows the layout, so
+// that it changes once however late the news comes. Throws as RowSource::grow() does.
+Growth grow_to_fit(Content& content, const ParserSettings& parser, const LayoutSettings& settings,
+                   Catalogue& catalogue);
+
+}  // namespace millrace
