@@ -111,10 +111,11 @@ Workflow workflow_for(const LoadArguments& arguments, Disk& disk) {
   TaskEntry session{.name = "load", .type = "session", .pass_use = PassUse::loads};
   session.options = options_of(arguments.read);
   if (!arguments.layout.empty()) session.options["--layout"] = real_path(arguments.layout);
-  session.with_options = [into, drift, read = arguments.read, layout = arguments.layout](const NamedValues& options) {
+  session.with_options = [into, drift, read = arguments.read,
+                          layout = arguments.layout](const NamedValues& options) {
     const LayoutSettings settings{drift, layout_for(layout, options)};
-    std::shared_ptr<Task> task =
-        make_session(into, make_read_anything(parser_settings(with_options(read, options)), settings));
+    std::shared_ptr<Task> task = make_session(
+        into, make_read_anything(parser_settings(with_options(read, options)), settings));
     task->rules.name = "load";
     return task;
   };

@@ -1,8 +1,9 @@
 #include "tasks/readers/document_sources.h"
 
+#include "tasks/readers/automatic_growth.h"
 #include "tasks/readers/layout/layout_shredder.h"
-#include "tasks/readers/layout/survey.h"
 #include "tasks/readers/mapping/mapped_shredder.h"
+#include "tasks/readers/pinned/pinning.h"
 
 namespace millrace {
 namespace {
@@ -42,40 +43,39 @@ class MappedSource final : public RowSource {
   const Mapping& mapping_;
 };
 
+// Has each delivery ask for growth, which begins by applying the layout file.
+class UnpinnedReader final : public Reader {
+ public:
+  void read(Content& /*content*/, RowBuffer& /*rows*/) override { throw LayoutOutgrown(); }
+};
+
 class AutomaticSource final : public RowSource {
  public:
-  AutomaticSource(const ParserSettings& parser, Drift drift, std::vector<PathEntry> entries)
+  AutomaticSource(const ParserSettings& parser, LayoutSettings settings, Catalogue& catalogue)
       : parser_(parser),
-        drift_(drift),
-        entries_(std::move(entries)),
-        layout_(entries_, parser.schema.get()),
-        tables_(layout_) {}
+        settings_(std::move(settings)),
+        layout_(catalogue.paths(), parser.schema.get()),
+        tables_(layout_) {
+    if (settings_.file && is_superseded(*settings_.file, catalogue)) settings_.file.reset();
+    awaits_pinning_ = settings_.file && !is_pinned(*settings_.file, layout_, catalogue);
+  }
 
   std::vector<TableSpec> tables() const override { return tables_.specs; }
   std::unique_ptr<Reader> make_reader(Disk& /*disk*/) const override {
+    if (awaits_pinning_) return std::make_unique<UnpinnedReader>();
     return std::make_unique<DocumentReader>(parser_, make_layout_shredder(layout_, tables_));
   }
 
-  // The whole delivery is surveyed first, so the layout changes once however late the news comes.
   Growth grow(Content& content, Catalogue& catalogue) const override {
-    Layout grown = layout_;
-    Survey survey(grown);
-    DocumentParser(parser_).parse(
-        content,
-        [&]() -> DocumentEvents& {
-          grown = layout_;
-          return survey;
-        },
-        nullptr);
-    return grow_layout(grown, entries_, drift_, content.delivery().tag(), catalogue);
+    return grow_to_fit(content, parser_, settings_, catalogue);
   }
 
  private:
   const ParserSettings& parser_;
-  Drift drift_;
-  std::vector<PathEntry> entries_;
+  LayoutSettings settings_;
   Layout layout_;
   LayoutTables tables_;
+  bool awaits_pinning_ = false;
 };
 
 }  // namespace
@@ -84,9 +84,9 @@ std::unique_ptr<RowSource> mapped_source(const ParserSettings& parser, const Map
   return std::make_unique<MappedSource>(parser, mapping);
 }
 
-std::unique_ptr<RowSource> automatic_source(const ParserSettings& parser, Drift drift,
-                                            Catalogue& catalogue) {
-  return std::make_unique<AutomaticSource>(parser, drift, catalogue.paths());
+std::unique_ptr<RowSource> automatic_source(const ParserSettings& parser,
+                                            const LayoutSettings& settings, Catalogue& catalogue) {
+  return std::make_unique<AutomaticSource>(parser, settings, catalogue);
 }
 
 }  // namespace millrace

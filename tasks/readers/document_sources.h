@@ -21,7 +21,7 @@ struct LayoutSettings {
 std::unique_ptr<RowSource> mapped_source(const ParserSettings& parser, const Mapping& mapping);
 
 // Follows the layout that `catalogue` has now.
-std::unique_ptr<RowSource> automatic_source(const ParserSettings& parser, const LayoutSettings& settings,
-                                            Catalogue& catalogue);
+std::unique_ptr<RowSource> automatic_source(const ParserSettings& parser,
+                                            const LayoutSettings& settings, Catalogue& catalogue);
 
 }  // namespace millrace

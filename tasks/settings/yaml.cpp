@@ -67,14 +67,16 @@ class Converter {
 
 }  // namespace
 
-SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics, std::string_view content) {
+SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics,
+                       std::string_view content) {
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
     if (documents.size() > 1) {
       throw Diagnostic{
           position_of(documents[1].Mark()),
-          fmt::format("a file holds one {}, and this is a second; give it a file of its own", content)};
+          fmt::format("a file holds one {}, and this is a second; give it a file of its own",
+                      content)};
     }
     if (!documents.empty()) return Converter(diagnostics).convert(documents[0], 0);
   } catch (const Diagnostic& refusal) {

@@ -14,6 +14,7 @@
 namespace millrace {
 
 class SqlDialect;
+class TableEdits;
 
 // One element or attribute of a feed, and where its values go: a row of `_millrace_paths`.
 struct PathEntry {
@@ -54,6 +55,7 @@ struct Promotion {
     std::string to_table;
     std::string to_column;
     bool is_data = true;  // false for a column of ours, which alone makes no row
+    std::string need;     // for messages, if the column goes for another reason: what must happen
   };
   // Rows that lay inside the element, and so get a link to its table.
   struct Child {
@@ -89,6 +91,8 @@ class Catalogue {
   void guard_views(const std::function<std::vector<TableSpec>()>& change);
   // The columns of a table, if the database has loads of format 1, which named them differently.
   std::set<std::string> format_1_columns(const std::string& table);
+  // The changes that a person asks for, and those for keys that prove to be data.
+  TableEdits edits();
   // Every name that a new table cannot have.
   std::vector<std::string> taken_names();
   // How many columns one table can have besides ours.

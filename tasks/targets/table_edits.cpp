@@ -19,7 +19,8 @@ constexpr std::string_view kLayoutMark = "layout";
 void rename_in_ledger(SqlDialect& dialect, const std::map<std::string, std::string>& names) {
   if (names.empty()) return;
   for (const auto& [from, to] : names)
-    dialect.run("UPDATE _millrace_overwrites SET table_name = $1 WHERE table_name = $2", {to, from});
+    dialect.run("UPDATE _millrace_overwrites SET table_name = $1 WHERE table_name = $2",
+                {to, from});
   Ledger ledger(dialect);
   std::vector<Load> changed;
   ledger.each_load([](const std::string& /*name*/) { return true; },
@@ -38,6 +39,10 @@ void rename_in_ledger(SqlDialect& dialect, const std::map<std::string, std::stri
 }
 
 }  // namespace
+
+TableEdits Catalogue::edits() {
+  return TableEdits(dialect_);
+}
 
 void TableEdits::ensure(const std::vector<TableSpec>& tables) {
   dialect_.begin_change();
@@ -62,17 +67,19 @@ void TableEdits::rename_column(const std::string& table, const std::string& from
   TableDialect& tables = dialect_.tables();
   const StoredTable stored = required_table(dialect_, table);
   if (tables.columns(stored).contains(to))
-    throw Error(fmt::format("the table {} already has a column {}; choose another name", table, to));
+    throw Error(
+        fmt::format("the table {} already has a column {}; choose another name", table, to));
   tables.rename_column(stored, from, to);
 }
 
 // The values pass through a table of their own, so that the database's usual writer stores them.
-void TableEdits::convert_column(const std::string& table, const std::string& column,
-                                const ColumnType& type) {
+std::optional<std::string> TableEdits::convert_column(const std::string& table,
+                                                      const std::string& column,
+                                                      const ColumnType& type) {
   const std::string interim = "_millrace_converted";
   const TableSpec converted{interim, {{"row_id", {Kind::integer}}, {"value", type}}};
   ensure_table(dialect_, converted);
-  write_converted(table, column, converted);
+  if (auto misfit = write_converted(table, column, converted)) return misfit;
   dialect_.tables().add_columns(required_table(dialect_, table), {{interim, type}});
   dialect_.with_scans([&] {
     dialect_.run(fmt::format("UPDATE {} AS t SET {} = c.value FROM {} c WHERE c.row_id = t._id",
@@ -80,19 +87,24 @@ void TableEdits::convert_column(const std::string& table, const std::string& col
                              required_table(dialect_, interim).sql_name),
                  {});
   });
-  drop_table(interim);
-  dialect_.tables().drop_moved_columns({.moves = {{table, column}}});
+  const Promotion::Move old{.from_table = table,
+                            .from_column = column,
+                            .need = fmt::format("{}.{} must change its type", table, column)};
+  dialect_.tables().drop_moved_columns({.moves = {old}, .emptied = {interim}});
   rename_column(table, interim, column);
+  return std::nullopt;
 }
 
-void TableEdits::write_converted(const std::string& table, const std::string& column,
-                                 const TableSpec& into) {
+std::optional<std::string> TableEdits::write_converted(const std::string& table,
+                                                       const std::string& column,
+                                                       const TableSpec& into) {
   const ValueParser parser{into.columns[1].type};
   const std::string page = fmt::format(
       "SELECT _id, {0}, _file FROM {1} WHERE _id > $1 AND {0} IS NOT NULL ORDER BY _id LIMIT 10000",
       dialect_.tables().quote(column), required_table(dialect_, table).sql_name);
   SqlRowWriter writer(dialect_, {into}, {});
   writer.begin_file({}, column);
+  std::optional<std::string> misfit;
   std::int64_t rows = 0;
   for (std::int64_t last = 0, before = -1; last != before;) {
     before = last;
@@ -101,17 +113,15 @@ void TableEdits::write_converted(const std::string& table, const std::string& co
       batch.start_row({.id = ++rows});
       batch.add_integer(last = row.integer(0));
       if (parser.add(row.spelling(1), batch)) return SqlConnection::Reading::go_on;
-      throw Error(fmt::format(
-          "{}.{} has a value from {} that does not fit: {}. Choose another type, or unload that file",
-          table, column, row.text(2), parser.cause(row.spelling(1))));
+      misfit = fmt::format("{}.{} has a value from {} that does not fit: {}", table, column,
+                           row.text(2), parser.cause(row.spelling(1)));
+      return SqlConnection::Reading::stop;
     });
+    if (misfit) return misfit;
     writer.write(0, batch, column);
   }
   writer.end_file();
-}
-
-void TableEdits::drop_table(const std::string& table) {
-  dialect_.tables().drop_moved_columns({.emptied = {table}});
+  return std::nullopt;
 }
 
 void TableEdits::merge_tables(const std::vector<TableMerge>& merges) {
@@ -138,13 +148,22 @@ void TableEdits::merge_tables(const std::vector<TableMerge>& merges) {
   }
   // Each key was the first row of a table of its own.
   for (const std::string& table : keyed) {
-    dialect_.run(fmt::format("UPDATE {0} AS t SET _position = r.n FROM (SELECT _id, row_number() OVER "
-                             "(PARTITION BY _parent_id ORDER BY _id) AS n FROM {0}) r "
-                             "WHERE r._id = t._id",
-                             required_table(dialect_, table).sql_name),
-                 {});
+    dialect_.run(
+        fmt::format("UPDATE {0} AS t SET _position = r.n FROM (SELECT _id, row_number() OVER "
+                    "(PARTITION BY _parent_id ORDER BY _id) AS n FROM {0}) r "
+                    "WHERE r._id = t._id",
+                    required_table(dialect_, table).sql_name),
+        {});
   }
-  for (const TableMerge& merge : merges) drop_table(merge.from);
+  Promotion gone;
+  for (const TableMerge& merge : merges) {
+    gone.emptied.push_back(merge.from);
+    gone.moves.push_back(
+        {.from_table = merge.from,
+         .from_column = "_file",
+         .need = fmt::format("the rows of {} must move to table {}", merge.from, merge.to)});
+  }
+  dialect_.tables().drop_moved_columns(gone);
   rename_in_ledger(dialect_, names);
 }
 

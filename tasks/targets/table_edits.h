@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,10 +37,12 @@ class TableEdits {
   void rename_tables(const std::map<std::string, std::string>& names);
   // Throws Error if the name is taken.
   void rename_column(const std::string& table, const std::string& from, const std::string& to);
-  // Stores each value as a load would in a column of that type. Throws Error, with the value and
-  // its file, if one does not fit, and BadData if something of the user's depends on the column.
-  void convert_column(const std::string& table, const std::string& column, const ColumnType& type);
-  // Drops the tables that the rows came from.
+  // Stores each value as a load would in a column of that type. If one does not fit, it says which
+  // and why, and the transaction must be rolled back. Throws BadData if something of the user's
+  // depends on the column.
+  std::optional<std::string> convert_column(const std::string& table, const std::string& column,
+                                            const ColumnType& type);
+  // Drops the tables that the rows came from, and throws BadData if a view is in the way of that.
   void merge_tables(const std::vector<TableMerge>& merges);
 
   // For a layout that is about to be stored anew.
@@ -50,8 +53,8 @@ class TableEdits {
   void set_note(const std::string& name, const std::string& text);
 
  private:
-  void write_converted(const std::string& table, const std::string& column, const TableSpec& into);
-  void drop_table(const std::string& table);
+  std::optional<std::string> write_converted(const std::string& table, const std::string& column,
+                                             const TableSpec& into);
 
   SqlDialect& dialect_;
 };

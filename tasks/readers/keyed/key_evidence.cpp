@@ -93,7 +93,8 @@ class KeyJudge {
   }
 
   std::optional<KeyVerdict> run() const {
-    const std::ptrdiff_t texts = count([](const Member& member) { return !is_container(member) && member.holds_text; });
+    const std::ptrdiff_t texts =
+        count([](const Member& member) { return !is_container(member) && member.holds_text; });
     const bool of_containers = containers_ > 0 && containers_ >= texts;
     const std::optional<KeyRule> rule = of_containers ? rule_for_containers() : rule_for_values();
     if (!rule) return std::nullopt;

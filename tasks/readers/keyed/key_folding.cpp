@@ -17,7 +17,7 @@ namespace {
 class KeyFolding {
  public:
   KeyFolding(Layout& layout, int object, const std::vector<int>& keys, const KeyVerdict& verdict)
-      : layout_(layout), object_(object), any_key_(add_any_key(layout, object, verdict)) {
+      : layout_(layout), any_key_(add_any_key(layout, object, verdict)) {
     for (const int key : keys) pair_up(key, any_key_);
     for (const auto& [old, heir] : heirs_) layout_[old].repeats = layout_[heir].repeats;
   }
@@ -27,8 +27,8 @@ class KeyFolding {
     for (const auto& [old, heir] : heirs_) {
       const LayoutNode& node = layout_[old];
       // Where one key has had fields and another rows, neither form holds both.
-      const bool is_torn = layout_[heir].any_key != kNoNode && node.any_key == kNoNode &&
-                           !node.children.empty();
+      const bool is_torn =
+          layout_[heir].any_key != kNoNode && node.any_key == kNoNode && !node.children.empty();
       if (is_torn || node.is_recurrence() || node.recursive) return false;
       if (!node.has_value) continue;
       if (node.entry.type != layout_[heir].entry.type) return false;
@@ -72,7 +72,7 @@ class KeyFolding {
       for (std::vector<int>& columns : entry.header_lines) renumber(columns);
     }
     // No later field may take the name of a column that has gone.
-    std::vector<std::string>& former = entries[places.at(object_)].former_columns;
+    std::vector<std::string>& former = entries[places.at(key())].former_columns;
     for (const auto& [old, heir] : heirs_)
       std::ranges::copy(layout_[old].entry.former_columns, std::back_inserter(former));
     return entries;
@@ -81,6 +81,8 @@ class KeyFolding {
   const std::string& table() const { return layout_[any_key_].entry.rows_table; }
 
  private:
+  int key() const { return layout_[any_key_].children[0]; }
+
   void pair_up(int old, int heir) {
     heirs_[old] = heir;
     layout_[heir].repeats |= layout_[old].repeats;
@@ -97,16 +99,14 @@ class KeyFolding {
       if (target == layout_[layout_.owner(entry.parent)].entry.rows_table)
         merge.columns.emplace_back(column, kParentLink);
     }
-    if (entry.links.empty()) merge.columns.emplace_back(kParentLink, kParentLink);
     if (heir == any_key_) {
-      merge.key_column = layout_[layout_[heir].children[0]].entry.column;
+      merge.key_column = layout_[key()].entry.column;
       merge.key = entry.name;
     }
     return merge;
   }
 
   Layout& layout_;
-  int object_;
   int any_key_;
   std::map<int, int> heirs_;  // each node at or below a key, with its like at or below `*`
 };

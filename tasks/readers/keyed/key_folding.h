@@ -11,7 +11,8 @@
 
 namespace millrace {
 
-// Gives `object` its `*` child, with the key, and a node for each of the fields. Returns that child.
+// Gives `object` its `*` child, with the key, and a node for each of the fields. Returns that
+// child.
 int add_any_key(Layout& layout, int object, const KeyVerdict& verdict);
 
 // Moves what is stored below the `keys` of `object` into rows of a new `*` table, and takes those

@@ -1,6 +1,7 @@
 #include "tasks/readers/keyed/key_rule.h"
 
 #include <algorithm>
+#include <array>
 
 #include "tasks/system/text.h"
 
@@ -17,8 +18,10 @@ std::string space_for(KeyRule rule) {
 
 std::optional<KeyRule> key_rule_of(const PathEntry& entry) {
   if (entry.name != kAnyKey) return std::nullopt;
-  for (const KeyRule rule : {KeyRule::all, KeyRule::objects, KeyRule::numbered}) {
-    if (entry.space == space_for(rule)) return rule;
+  static const std::array kSpaces{space_for(KeyRule::all), space_for(KeyRule::objects),
+                                  space_for(KeyRule::numbered)};
+  for (std::size_t rule = 0; rule < kSpaces.size(); ++rule) {
+    if (entry.space == kSpaces[rule]) return static_cast<KeyRule>(rule);
   }
   return std::nullopt;
 }

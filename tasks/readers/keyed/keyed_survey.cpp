@@ -108,7 +108,7 @@ std::vector<int> data_keys(const Layout& layout, int object, const KeyVerdict& v
   if (object == kNoNode) return keys;
   for (const int child : layout[object].children) {
     const PathEntry& entry = layout[child].entry;
-    if (!entry.attribute && !verdict.fields.contains(entry.name) &&
+    if (!entry.attribute && entry.header.empty() && !verdict.fields.contains(entry.name) &&
         is_row_key(verdict.rule, entry.name, holds_object(layout[child])))
       keys.push_back(child);
   }

@@ -52,7 +52,7 @@ PathEntry take_step(std::string_view& rest) {
 }  // namespace
 
 std::string step_of(const PathEntry& entry) {
-  if (key_rule_of(entry)) return std::string(kAnyKey);
+  if (key_rule_of(entry) || entry.space == kOrderSpace) return entry.name;
   const bool foreign = !entry.space.empty() && entry.space != kJsonSpace;
   return fmt::format("{}{}{}", entry.attribute ? "@" : "",
                      foreign ? fmt::format("{{{}}}", entry.space) : "", spell_step(entry.name));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "tasks/readers/layout/entry_paths.h"
 #include "tasks/readers/layout/namespaces.h"
 #include "tasks/readers/layout/naming.h"
 #include "tasks/system/limits.h"
@@ -36,12 +37,10 @@ void add_order_nodes(Layout& layout) {
     if (layout[child].entry.attribute || !layout[layout[child].entry.parent].entry.keeps_order ||
         layout[node].order_node != kNoNode)
       continue;
-    const int added = layout.add({.parent = node,
-                                  .name = "#order",
-                                  .space = std::string(kOrderSpace),
-                                  .attribute = true,
-                                  .path = layout[node].entry.path + "/#order",
-                                  .type = {Kind::integer}});
+    const int added = place_child(
+        layout, node,
+        {.name = std::string(kOrderName), .space = std::string(kOrderSpace), .attribute = true});
+    layout[added].entry.type = {Kind::integer};
     layout[added].has_value = true;
   }
 }
@@ -155,7 +154,7 @@ void check_allowed(const Layout& layout, int known, Drift drift) {
     if (node.repeats && ++tables > kMaxTables) {
       throw OverLimit(
           fmt::format("{} would pass the limit of 1,000 tables", node.entry.path),
-          "Names that are really data, such as ids used as keys, need a mapping with *.");
+          "Names that are really data need * in a mapping, or for JSON in a layout file.");
     }
     if (drift != Drift::evolve && index < known && lacks_table(node)) {
       throw BadData(
@@ -282,6 +281,11 @@ Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift d
     catalogue.record_change(file, change.path, change.description);
   }
   return growth;
+}
+
+void add_growth(Growth& growth, const Growth& more) {
+  growth.changes.insert(growth.changes.end(), more.changes.begin(), more.changes.end());
+  growth.moved_rows.add(more.moved_rows);
 }
 
 void name_layout(Layout& layout) {

@@ -21,6 +21,8 @@ inline std::vector<std::string> names_of(Drift /*drift*/) {
 Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift drift,
                    const std::string& file, Catalogue& catalogue);
 
+void add_growth(Growth& growth, const Growth& more);
+
 // Only names the tables and columns that a survey has added, for a layout in which no stored value
 // has to move. Records nothing. Throws Error at a limit of the policy.
 void name_layout(Layout& layout);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "tasks/readers/keyed/key_rule.h"
 #include "tasks/readers/layout/namespaces.h"
 
 namespace millrace {
@@ -40,6 +41,7 @@ int Layout::add(PathEntry entry) {
 
   LayoutNode& parent = (*this)[entry.parent];
   if (entry.space == kOrderSpace) parent.order_node = index;
+  if (key_rule_of(entry)) parent.any_key = index;
   node.sibling_index = parent.children.size();
   parent.children.push_back(index);
   parent.children_by_name[entry.name].push_back(index);

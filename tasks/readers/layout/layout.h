@@ -37,6 +37,7 @@ struct LayoutNode {
 
   // By sibling index: those that `entry.follows` puts before it, directly or through others.
   std::bitset<kOrderedSiblings> predecessors;
+  int any_key = kNoNode;     // its child `*`, if it is an object whose keys are data
   int order_node = kNoNode;  // the made-up attribute that has its place among all its siblings
 
   bool is_table() const { return !entry.rows_table.empty(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tasks/readers/keyed/key_rule.h"
 #include "tasks/readers/layout/namespaces.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
@@ -29,7 +30,7 @@ const LayoutWalk::Namespace* LayoutWalk::namespace_of(std::string_view uri) {
 }
 
 void LayoutWalk::start(const StartTag& tag) {
-  if (tag.form == StartTag::Form::empty_list) return note_empty_list(tag.name);
+  if (tag.form == StartTag::Form::empty_list && !is_data_key(tag)) return note_empty_list(tag.name);
   Frame& parent = frames_[depth_];
   if (depth_ == 0) {
     parent.seen.clear();
@@ -40,6 +41,7 @@ void LayoutWalk::start(const StartTag& tag) {
     if (collectors_ == 0) text_.clear();
   }
 
+  const bool is_key = layout_[parent.node].any_key != kNoNode && is_data_key(tag);
   Frame& frame = frames_[++depth_];
   const bool same_space = tag.name.space.data() == parent.name.space.data() &&
                           tag.name.space.size() == parent.name.space.size();
@@ -53,6 +55,7 @@ void LayoutWalk::start(const StartTag& tag) {
   frame.type = tag.type;
   frame.line = needs_lines_ ? static_cast<std::uint32_t>(facts_.start_of(tag).line) : 0;
   frame.has_attributes = frame.has_children = frame.has_text = frame.collects = false;
+  if (is_key) return enter_key(tag);
 
   for (const Attribute& attribute : tag.attributes) {
     if (attribute.is_nil_flag()) continue;
@@ -67,6 +70,40 @@ void LayoutWalk::start(const StartTag& tag) {
   const std::size_t index = layout_[node].sibling_index;
   if (index >= parent.seen.size()) parent.seen.resize(layout_[parent.node].children.size());
   return parent.seen[index];
+}
+
+// True if the tag is a key that stands for a row of the present object's `*`.
+bool LayoutWalk::is_data_key(const StartTag& tag) const {
+  const Frame& frame = frames_[depth_];
+  int object = frame.node;
+  // An empty list alone does not make an object enter its node.
+  if (object == kNoNode && depth_ > 0) {
+    const auto* namesakes =
+        layout_[frames_[depth_ - 1].node].children_by_name.find(frame.name.local);
+    if (namesakes == nullptr) return false;
+    for (const int node : *namesakes) {
+      if (layout_[layout_.row_node(node)].any_key != kNoNode) object = layout_.row_node(node);
+    }
+  }
+  const int any_key = layout_[object].any_key;
+  if (any_key == kNoNode) return false;
+  const auto* fields = layout_[object].children_by_name.find(tag.name.local);
+  const auto is_field = [&](int node) { return node != any_key && !layout_[node].entry.attribute; };
+  return (fields == nullptr || std::ranges::none_of(*fields, is_field)) &&
+         is_row_key(*key_rule_of(layout_[any_key].entry), tag.name.local,
+                    tag.type == StartTag::Type::object);
+}
+
+void LayoutWalk::enter_key(const StartTag& tag) {
+  Frame& frame = frames_[depth_];
+  Frame& object = frames_[depth_ - 1];
+  const int node = layout_[object.node].any_key;
+  ++seen(object, node).count;
+  frame.listed = true;
+  // A key that holds nothing is a row all the same, and needs no column for its value.
+  frame.has_attributes = frame.nil = tag.nil || tag.form == StartTag::Form::empty_list;
+  enter_node(depth_, node);
+  store(find(frame, {kKeyAttribute}, frames_[0].space, Role::attribute, false), tag.name.local);
 }
 
 void LayoutWalk::note_empty_list(const Name& name) {
@@ -94,10 +131,14 @@ void LayoutWalk::note_empty_list(const Name& name) {
 }
 
 void LayoutWalk::enter(std::size_t depth, bool container) {
+  const Frame& frame = frames_[depth];
+  enter_node(depth, find(frames_[depth - 1], frame.name, frame.space,
+                         frame.listed ? Role::list_item : Role::element, container));
+}
+
+void LayoutWalk::enter_node(std::size_t depth, int found) {
   Frame& frame = frames_[depth];
   Frame& parent = frames_[depth - 1];
-  const int found = find(parent, frame.name, frame.space,
-                         frame.listed ? Role::list_item : Role::element, container);
   const bool recurs = layout_[found].is_recurrence();
   frame.node = recurs ? layout_[found].entry.same_as : found;
   frame.sibling_index = layout_[found].sibling_index;

@@ -107,7 +107,10 @@ class LayoutWalk : public DocumentEvents {
   };
 
   const Namespace* namespace_of(std::string_view uri);
+  bool is_data_key(const StartTag& tag) const;
+  void enter_key(const StartTag& tag);
   void enter(std::size_t depth, bool container);
+  void enter_node(std::size_t depth, int found);
   std::int64_t follow_order(Frame& parent, int node, bool comes_again);
   void note_empty_list(const Name& name);
   int find(Frame& parent, const Name& name, const Namespace* space, Role role, bool container);

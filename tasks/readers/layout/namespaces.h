@@ -7,6 +7,7 @@
 //   "json"     the made-up root of JSON records
 //   "list"     a JSON list, where the policy keeps it apart from a value of the same name
 //   "order"    the made-up attribute that has an element's place among its siblings
+//   "keys:..." the rows of an object whose keys are data; see keyed/key_rule.h
 #pragma once
 
 #include <string>
@@ -17,6 +18,7 @@ namespace millrace {
 inline constexpr std::string_view kJsonSpace = "json";
 inline constexpr std::string_view kListSpace = "list";
 inline constexpr std::string_view kOrderSpace = "order";
+inline constexpr std::string_view kOrderName = "#order";
 
 // "urn:iso:camt.053.001.02" and "urn:iso:camt.053.001.08" both give "urn:iso:camt".
 std::string namespace_family(std::string_view uri);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/keyed/key_rule.h"
 #include "tasks/readers/layout/namespaces.h"
 #include "tasks/system/hash.h"
 #include "tasks/system/paths.h"
@@ -122,12 +123,21 @@ std::string claim(const std::vector<std::string>& wishes, TakenNames& taken) {
   }
 }
 
+// The rows of an object whose keys are data are called after it, unless it has a table itself.
+// Then they are its entries.
+std::string word_for_keys(const Layout& layout, int any_key) {
+  const LayoutNode& object = layout[layout[any_key].entry.parent];
+  if (object.entry.space == kJsonSpace) return snake_case(object.entry.name) + "_entry";
+  return object.is_table() ? "entry" : "";
+}
+
 // The snake-case names from below `top` down to `node`.
 std::vector<std::string> names_between(const Layout& layout, int top, int node) {
   std::vector<std::string> names;
   for (; node != top; node = layout[node].entry.parent) {
-    if (layout[node].entry.space != kJsonSpace)
-      names.push_back(snake_case(layout[node].entry.name));
+    const PathEntry& entry = layout[node].entry;
+    std::string name = key_rule_of(entry) ? word_for_keys(layout, node) : snake_case(entry.name);
+    if (entry.space != kJsonSpace && !name.empty()) names.push_back(std::move(name));
   }
   std::ranges::reverse(names);
   return names;
@@ -202,6 +212,7 @@ std::vector<std::string> lasting_parts(std::string word) {
 }
 
 void wish_for_namespace(const PathEntry& entry, std::vector<std::string>& wishes) {
+  if (key_rule_of(entry)) return;
   if (const std::string word = namespace_word(entry.space); !word.empty()) {
     wishes.push_back(wishes[0] + "_" + snake_case(word));
   }
@@ -222,6 +233,14 @@ std::string snake_case(std::string_view name) {
     gap = false;
   }
   return result.empty() ? "unnamed" : lower(result);
+}
+
+bool is_plain_name(const std::string& name) {
+  const auto is_plain = [](char c) {
+    return is_lower(c) || is_digit(c) || c == '_' || !is_ascii(c);
+  };
+  return !name.empty() && name[0] != '_' && std::ranges::all_of(name, is_plain) && is_utf8(name) &&
+         !is_reserved(name) && fitted(name) == name;
 }
 
 std::string file_stem(std::string_view file) {
@@ -271,9 +290,10 @@ std::string claim_column_name(const Layout& layout, int node, int owner, TakenNa
     const std::string element = join_tersely(names_between(layout, owner, entry.parent));
     return claim({element.empty() ? "_order" : "_" + element + "_order"}, taken);
   }
-  const std::string table_word = snake_case(layout[owner].entry.name);
+  const bool is_keyed = key_rule_of(layout[owner].entry).has_value();
+  const std::string table_word = is_keyed ? "entry" : snake_case(layout[owner].entry.name);
   std::vector<std::string> path = names_between(layout, owner, node);
-  if (path.empty()) path.push_back(entry.space == kJsonSpace ? "value" : table_word);
+  if (path.empty()) path.push_back(entry.space == kJsonSpace || is_keyed ? "value" : table_word);
 
   std::vector<std::string> wishes{join_tersely(path)};
   if (is_reserved(wishes[0])) {

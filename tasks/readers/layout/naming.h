@@ -16,6 +16,9 @@ std::string snake_case(std::string_view name);
 // "sales". Never empty.
 std::string file_stem(std::string_view file);
 
+// True for a name that the functions below could give to a table or to a column of values.
+bool is_plain_name(const std::string& name);
+
 // These return a name that needs no quotes in SQLite or PostgreSQL, fits in 63 bytes and was not
 // in `taken`, and add it there.
 std::string claim_table_name(const Layout& layout, int node, TakenNames& taken);

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "tasks/readers/keyed/key_rule.h"
+#include "tasks/readers/layout/entry_paths.h"
 #include "tasks/readers/layout/header_match.h"
 #include "tasks/readers/layout/json_values.h"
 #include "tasks/readers/layout/namespaces.h"
-#include "tasks/readers/mapping/path.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
 
@@ -20,7 +21,7 @@ constexpr int kMostPathsLaidOutAhead = 500;
 // The namespace that a node is in: its own, or the one that it inherits.
 std::string_view effective_space(const Layout& layout, int node, std::string_view own) {
   for (; own.empty() && node != kNoNode; node = layout[node].entry.parent) {
-    own = layout[node].entry.space;
+    if (!key_rule_of(layout[node].entry)) own = layout[node].entry.space;
   }
   return own;
 }
@@ -39,6 +40,8 @@ int Survey::missing_node(const Child& child) {
       }
     }
   }
+  if (facts().json && child.parent != kNoNode && observer_.on_new_key)
+    observer_.on_new_key(child.parent);
   const int node = add(child, same_as);
   if (child.parent == kNoNode) {
     const Layout bare = layout_;
@@ -73,8 +76,8 @@ int Survey::recurring_ancestor(const Child& child) const {
   for (int node = child.parent; node != kNoNode; node = layout_[node].entry.parent) {
     const LayoutNode& above = layout_[node];
     const bool same_type = declared == nullptr || declared->content == above.model;
-    if (above.entry.name == child.name && above.entry.space != kJsonSpace && same_type &&
-        effective_space(layout_, node, "") == space) {
+    if (above.entry.name == child.name && above.entry.space != kJsonSpace &&
+        !key_rule_of(above.entry) && same_type && effective_space(layout_, node, "") == space) {
       return node;
     }
   }
@@ -82,14 +85,14 @@ int Survey::recurring_ancestor(const Child& child) const {
 }
 
 int Survey::add(const Child& child, int same_as) {
-  const bool foreign = !child.space.empty() && child.space != kJsonSpace;
-  const std::string path =
-      fmt::format("{}/{}{}{}", layout_[child.parent].entry.path, child.attribute ? "@" : "",
-                  foreign ? fmt::format("{{{}}}", child.space) : "", spell_step(child.name));
+  const std::string path = layout_[child.parent].entry.path + "/" +
+                           step_of({.name = std::string(child.name),
+                                    .space = std::string(child.space),
+                                    .attribute = child.attribute});
   if (const int limit = layout_.policy().max_paths(); layout_.size() >= limit) {
     throw OverLimit(
         fmt::format("{} would pass the limit of {} distinct paths", path, grouped(limit)),
-        "Names that are really data, such as ids used as keys, need a mapping with *.",
+        "Names that are really data need * in a mapping, or for JSON in a layout file.",
         facts().position());
   }
   const int node = layout_.add({.parent = child.parent,

@@ -13,6 +13,7 @@ class Survey final : public LayoutWalk {
   struct Observer {
     std::function<void(int node, std::string_view uri)> on_node;
     std::function<void(int node, std::string_view text)> on_value;
+    std::function<void(int object)> on_new_key;  // in JSON
   };
 
   // Without `folds_recursion`, an element inside its namesake gets nodes of its own.

@@ -31,6 +31,7 @@ struct PathSettings {
     settings.optional("links", links, "Further link columns, each with the path it points to.");
     settings.optional("same_as", same_as, "The path above whose table gets its rows too.");
     settings.optional("keys", keys, "Which of an object's keys are data.");
+    settings.optional("ordered", ordered, "Whether its children's places are stored.");
     settings.optional("header", header, "In CSV: the header, or for a table its file's name.");
     settings.optional("headers", headers, "In CSV: the sets of columns that its files have.");
   }
@@ -43,6 +44,7 @@ struct PathSettings {
   std::vector<Named<std::string>> links;
   std::optional<std::string> same_as;
   std::optional<std::string> keys;
+  bool ordered = false;
   std::string header;
   std::vector<std::vector<std::string>> headers;
 };
@@ -55,6 +57,16 @@ void check_plain_name(const std::string& name) {
       "{} would need quotes in SQL; choose a name that is no keyword, starts with a letter, and "
       "has at most 63 lower-case letters, digits and _",
       in_quotes(name)));
+}
+
+// For a column that Millrace fills itself.
+void check_our_name(const std::string& name) {
+  const auto fixed = split("_id _parent_id _position _file _file_id _via", ' ');
+  if (name.starts_with('_') && is_plain_name("x" + name.substr(1)) &&
+      std::ranges::count(fixed, name) == 0)
+    return;
+  throw Error(fmt::format("{} cannot name a link or a place; write a name such as _invoice_id",
+                          in_quotes(name)));
 }
 
 void check_layout_type(const PathSettings& line) {
@@ -97,7 +109,7 @@ class PathTree {
   }
 
   int add(const PathLine& line, std::string_view root_space) {
-    // An element may be a plain value in one place and a recurrence in another, so the two differ.
+    // The final / tells a recurrence from a plain value of the same path, such as camt's Dt/Dt.
     std::string_view path = line.name;
     if (line.value.same_as && path.ends_with('/')) path.remove_suffix(1);
     std::vector<PathEntry> steps = steps_in(path);
@@ -105,11 +117,14 @@ class PathTree {
       throw Error("a path starts with the name of the root, without a namespace");
     steps[0].space = root_space;
     int node = kNoNode;
-    for (const PathEntry& step : steps) {
+    for (PathEntry& step : steps) {
+      if (step.name == kOrderName && root_space != kJsonSpace)
+        step = {.name = step.name, .space = std::string(kOrderSpace), .attribute = true};
       if (key_rule_of(step) && root_space != kJsonSpace)
         throw Error("only the keys of a JSON object can be `*`; name the element");
       const bool recurs = line.value.same_as && &step == &steps.back();
-      node = place(node, step, line.at, recurs ? namesake(node, step, *line.value.same_as) : kNoNode);
+      node =
+          place(node, step, line.at, recurs ? namesake(node, step, *line.value.same_as) : kNoNode);
     }
     if (!described_.insert(node).second)
       throw Error(fmt::format("line {} has this path too; remove one", paths_[node].line));
@@ -134,14 +149,17 @@ class PathTree {
     check_layout_type(line);
     for (const auto* name : {&line.table, &line.column, &line.in}) {
       const bool is_ours = name == &line.column && entry.space == kOrderSpace;
-      if (*name && !is_ours) check_plain_name(**name);
+      if (*name) is_ours ? check_our_name(**name) : check_plain_name(**name);
     }
     entry.rows_table = line.table.value_or("");
     entry.column = line.column.value_or("");
     entry.table = line.in.value_or("");
     entry.type = line.type.value_or(ColumnType());
     entry.header = line.header;
+    entry.keeps_order = line.ordered;
     paths_[node].has_type = line.type.has_value();
+    if (entry.space == kOrderSpace && (!line.column || entry.type.kind != Kind::integer))
+      throw Error("an element's place needs a `column`, with `type: integer`");
     if (!line.keys) return;
     if (key_rule_of(entry)) {
       entry.space = space_for(SettingType<KeyRule>::parse(*line.keys, context_));
@@ -159,15 +177,13 @@ class PathTree {
     const PathSettings& settings = line.value;
     if (settings.parent) paths_[node].links[kParentLink] = table_above(node, *settings.parent);
     for (const Named<std::string>& further : settings.links) {
-      if (!further.name.starts_with('_') || !is_plain_name("link" + further.name) ||
-          std::ranges::count(split("_id _parent_id _position _file _file_id _via", ' '), further.name) > 0)
-        throw Error(fmt::format("{} cannot be a link's name; write it like _order_id",
-                                in_quotes(further.name)));
+      check_our_name(further.name);
       paths_[node].links[further.name] = table_above(node, further.value);
     }
     for (const std::vector<std::string>& names : settings.headers) {
       std::vector<int> columns;
-      for (const std::string& name : names) columns.push_back(find_child(tree_, node, {.name = name}));
+      for (const std::string& name : names)
+        columns.push_back(find_child(tree_, node, {.name = name}));
       // A line that has been taken out is no mistake.
       std::erase(columns, kNoNode);
       tree_[node].entry.header_lines.push_back(std::move(columns));
@@ -193,7 +209,8 @@ class PathTree {
 
   void check_whole(int node) {
     const PathEntry& entry = tree_[node].entry;
-    if (!tree_[node].is_table() && (entry.parent == kNoNode || key_rule_of(entry) || tree_[node].recursive))
+    if (!tree_[node].is_table() &&
+        (entry.parent == kNoNode || key_rule_of(entry) || tree_[node].recursive))
       throw Error(fmt::format("{0} is always a table; write `{0}: {{table: NAME}}`", entry.path));
     if (key_rule_of(entry) && with_only_fields_.contains(entry.parent))
       throw Error("the object's own line says that its keys are fields; remove one of the two");
@@ -224,8 +241,9 @@ class PathTree {
 void check_version(const SettingNode& root) {
   const SettingNode* version = root.find("version");
   if (version == nullptr) {
-    throw Error(fmt::format("a layout file starts with `version: {}`; `millrace layout DB` prints one",
-                            kLayoutFileVersion));
+    throw Error(
+        fmt::format("a layout file starts with `version: {}`; `millrace layout DB` prints one",
+                    kLayoutFileVersion));
   }
   if (version->text == std::to_string(kLayoutFileVersion)) return;
   throw SettingError(
@@ -260,8 +278,9 @@ std::vector<PinnedPath> read_paths(const SettingNode& root, SettingsContext& con
 LayoutFile LayoutFile::read(const std::string& path) {
   LayoutFile file{.path = path};
   // The file is the same in every environment, so nothing in it is a parameter.
-  SettingsContext context{
-      .substitute_as = [](std::string_view text, const auto& /*spell*/) { return std::string(text); }};
+  SettingsContext context{.substitute_as = [](std::string_view text, const auto& /*spell*/) {
+    return std::string(text);
+  }};
   const SettingNode root = parse_yaml(system_disk().read_all(path), context.diagnostics, "layout");
   if (context.diagnostics.empty())
     context.attempt({1, 1}, [&] { file.paths = read_paths(root, context); });

@@ -23,9 +23,9 @@ constexpr std::size_t kLongestPlainKey = 1000;
 std::string layout_scalar(std::string_view text) {
   const auto is_plain = [](char c) {
     return is_letter(c) || is_digit(c) || !is_ascii(c) ||
-           std::string_view("_-./@*").find(c) != std::string_view::npos;
+           std::string_view("_-./@*#").find(c) != std::string_view::npos;
   };
-  if (!text.empty() && std::string_view("@*-").find(text[0]) == std::string_view::npos &&
+  if (!text.empty() && std::string_view("@*-#").find(text[0]) == std::string_view::npos &&
       std::ranges::all_of(text, is_plain) && lower(text) != "null")
     return std::string(text);
   std::string quoted = "\"";
@@ -62,9 +62,9 @@ class LayoutPrinter {
   void print_tree(int node, std::string& lines) const {
     const PathEntry& entry = layout_[node].entry;
     const std::string key = layout_scalar(entry.path + (layout_[node].is_recurrence() ? "/" : ""));
-    lines += fmt::format(fmt::runtime(key.size() > kLongestPlainKey ? "  ? {}\n  : {{{}}}\n"
-                                                                    : "  {}: {{{}}}\n"),
-                         key, join(settings_of(node), ", "));
+    lines += fmt::format(
+        fmt::runtime(key.size() > kLongestPlainKey ? "  ? {}\n  : {{{}}}\n" : "  {}: {{{}}}\n"),
+        key, join(settings_of(node), ", "));
     for (const int child : layout_[node].children) print_tree(child, lines);
   }
 
@@ -86,6 +86,7 @@ class LayoutPrinter {
       add("parent", target_path(node, kParentLink));
       if (entry.links.size() > 1) settings.push_back("links: {" + further_links(node) + "}");
     }
+    add("ordered", entry.keeps_order ? "true" : "");
     add("header", entry.header);
     if (!entry.header_lines.empty()) settings.push_back("headers: [" + header_lines(entry) + "]");
     return settings;

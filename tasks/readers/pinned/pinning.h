@@ -22,7 +22,8 @@ bool is_pinned(const LayoutFile& file, const Layout& layout, Catalogue& catalogu
 // or give a query other rows; the transaction must then be rolled back.
 Growth pin_layout(const LayoutFile& file, const Schema* schema, Catalogue& catalogue);
 
-// Throws BadData if a survey has found that an element repeats which the file does not make a table.
+// Throws BadData if a survey has found that an element repeats which the file does not make a
+// table.
 void refuse_unpinned_repeats(const LayoutFile& file, const Layout& surveyed);
 
 }  // namespace millrace

@@ -32,11 +32,15 @@ void SchemaValidator::add(const std::string& path, const SchemaFiles& files) {
   const LibxmlErrors errors(&complaint, keep_first_error);
   const std::unique_ptr<xmlSchemaParserCtxt, void (*)(xmlSchemaParserCtxt*)> parser(
       xmlSchemaNewParserCtxt(path.c_str()), xmlSchemaFreeParserCtxt);
-  Compiled added{path, files.target_namespace(files.first_file()), {}, {xmlSchemaParse(parser.get()), xmlSchemaFree}};
+  Compiled added{path,
+                 files.target_namespace(files.first_file()),
+                 {},
+                 {xmlSchemaParse(parser.get()), xmlSchemaFree}};
   if (!added.schema)
     throw Error(fmt::format("{} is not a valid XML Schema 1.0: {}", path, complaint));
   for (const pugi::xml_node element : files.global_elements())
-    added.roots.insert(root_name(files.target_namespace(element), element.attribute("name").value()));
+    added.roots.insert(
+        root_name(files.target_namespace(element), element.attribute("name").value()));
 
   // Elements that both include from a third file are no reason to doubt.
   for (const pugi::xml_node element : files.global_elements()) {
@@ -66,10 +70,9 @@ const SchemaValidator::Compiled& SchemaValidator::choose(std::string_view space,
     if (importer == nullptr) importer = &each;
   }
   if (importer != nullptr) return *importer;
-  throw BadData(fmt::format("none of the schemas ({}) is for the root {}", join(names, ", "),
-                            cut(root, 300)),
-                "Add the schema of that namespace to `schema:` (--schema), and replay the file.",
-                at);
+  throw BadData(
+      fmt::format("none of the schemas ({}) is for the root {}", join(names, ", "), cut(root, 300)),
+      "Add the schema of that namespace to `schema:` (--schema), and replay the file.", at);
 }
 
 Validation::Validation(const SchemaValidator& validator, const Name& root, const Locator& locator)
@@ -86,10 +89,10 @@ Validation::~Validation() {
 }
 
 void Validation::refuse() const {
-  throw BadData(
-      fmt::format("the file is not valid against {}: {}", file_name_of(chosen_.path), cut(complaint_, 1000)),
-      "Correct the file, or use the schema of the version that the sender writes.",
-      locator_.position());
+  throw BadData(fmt::format("the file is not valid against {}: {}", file_name_of(chosen_.path),
+                            cut(complaint_, 1000)),
+                "Correct the file, or use the schema of the version that the sender writes.",
+                locator_.position());
 }
 
 }  // namespace millrace

@@ -75,8 +75,8 @@ class ReadDocuments final : public ReadStep {
     }
     for (const std::string name : {"drift", "layout"}) {
       if (!settings.given(name)) continue;
-      settings.reject(name,
-                      "`" + name + "` has no effect with `tables`, which never change by themselves");
+      settings.reject(
+          name, "`" + name + "` has no effect with `tables`, which never change by themselves");
     }
     mapping_ = std::make_unique<Mapping>(mapping, *parser_.format, settings);
   }

@@ -262,6 +262,24 @@ void PostgresTables::add_columns(const StoredTable& table, const std::vector<Col
   note_open_types(transaction_, table.sql_name, columns);
 }
 
+void PostgresTables::rename(const StoredTable& table, const std::string& name) {
+  transaction_.begin_altering(table.sql_name);
+  std::string sql = fmt::format("ALTER TABLE {} RENAME TO {};", table.sql_name, identifier(name));
+  for (const std::string start : {"_millrace_id_", "_millrace_file_id_", "_millrace_parent_id_"}) {
+    sql += fmt::format(
+        "ALTER INDEX IF EXISTS {}.{} RENAME TO {};", identifier(transaction_.schema()),
+        identifier(stored_name(start + table.stored_name)), identifier(stored_name(start + name)));
+  }
+  transaction_.execute(sql);
+}
+
+void PostgresTables::rename_column(const StoredTable& table, const std::string& from,
+                                   const std::string& to) {
+  transaction_.begin_altering(table.sql_name);
+  transaction_.execute(fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}", table.sql_name,
+                                   identifier(from), identifier(to)));
+}
+
 void PostgresTables::ensure_index(const StoredTable& table, std::string_view column) {
   // Only its owner can index a table.
   const Result lacking = transaction_.query(

@@ -143,10 +143,12 @@ class Promoter {
 }  // namespace
 
 BadData Promotion::Move::blocked_by(const std::string& dependent) const {
-  return {fmt::format("{}.{} must move to table {}, because its element now repeats, but something "
-                      "depends on it ({})",
-                      from_table, from_column, to_table, dependent),
-          "Drop that view, index or trigger, replay this file, and make it anew."};
+  const std::string move =
+      fmt::format("{}.{} must move to table {}, because its element now repeats", from_table,
+                  from_column, to_table);
+  return {
+      fmt::format("{}, but something depends on it ({})", need.empty() ? move : need, dependent),
+      "Drop that view, index or trigger, replay this file, and make it anew."};
 }
 
 void Catalogue::guard_views(const std::function<std::vector<TableSpec>()>& change) {

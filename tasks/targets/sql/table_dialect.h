@@ -75,6 +75,10 @@ class TableDialect {
   // An empty table with the spec's written columns, of which `_id` is the primary key.
   virtual void create(const TableSpec& spec) = 0;
   virtual void add_columns(const StoredTable& table, const std::vector<ColumnSpec>& columns) = 0;
+  // Views follow, and so do our indexes.
+  virtual void rename(const StoredTable& table, const std::string& name) = 0;
+  virtual void rename_column(const StoredTable& table, const std::string& from,
+                             const std::string& to) = 0;
   // Indexes one of our columns, unless that has been done. Most loads never look rows up, so this
   // waits for the first need.
   virtual void ensure_index(const StoredTable& table, std::string_view column) = 0;

@@ -187,6 +187,20 @@ void SqliteTables::add_columns(const StoredTable& table, const std::vector<Colum
     database_.execute(fmt::format("ALTER TABLE {} ADD COLUMN {}", table.sql_name, column));
 }
 
+// An index cannot be renamed, and is made again when it is next needed.
+void SqliteTables::rename(const StoredTable& table, const std::string& name) {
+  for (const std::string& index : database_.texts(
+           "SELECT name FROM pragma_index_list(?) WHERE name GLOB '_millrace_*'", table.name))
+    database_.execute("DROP INDEX " + identifier(index));
+  database_.execute(fmt::format("ALTER TABLE {} RENAME TO {}", table.sql_name, identifier(name)));
+}
+
+void SqliteTables::rename_column(const StoredTable& table, const std::string& from,
+                                 const std::string& to) {
+  database_.execute(fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}", table.sql_name,
+                                identifier(from), identifier(to)));
+}
+
 void SqliteTables::ensure_index(const StoredTable& table, std::string_view column) {
   database_.run(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
                             identifier(fmt::format("_millrace{}_{}", column, table.name)),
