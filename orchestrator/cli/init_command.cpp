@@ -62,8 +62,15 @@ std::string reader_options(const ReadArguments& read, const ReaderDraft& reader)
     option("dtd", read.dtd);
   }
   if (reader.format == Format::csv) {
-    option("delimiter", read.delimiter);
-    option("header_line", read.header_line > 0 ? std::to_string(read.header_line) : "");
+    for (const CsvOption& each : csv_options()) {
+      if (each.value_name != nullptr) {
+        option(each.setting, read.*each.text);
+      } else if (!(read.*each.text).empty()) {
+        text += fmt::format("{}{}: false\n", kStepIndent, each.setting);
+      }
+    }
+    if (!read.nulls.empty())
+      text += fmt::format("{}nulls: {}\n", kStepIndent, yaml_texts(read.nulls));
   }
   return text;
 }

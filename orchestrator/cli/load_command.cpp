@@ -55,10 +55,11 @@ StagingSettings staging_for(const LoadArguments& arguments, Disk& disk) {
 }
 
 using TextOption = std::pair<const char*, std::string ReadArguments::*>;
-constexpr std::array<TextOption, 4> kTextOptions{{{"--root", &ReadArguments::root},
-                                                  {"--dtd", &ReadArguments::dtd},
-                                                  {"--encoding", &ReadArguments::encoding},
-                                                  {"--delimiter", &ReadArguments::delimiter}}};
+constexpr std::array<TextOption, 3> kTextOptions{{
+    {"--root", &ReadArguments::root},
+    {"--dtd", &ReadArguments::dtd},
+    {"--encoding", &ReadArguments::encoding},
+}};
 
 // Those that shape the rows, which a delivery remembers.
 NamedValues options_of(ReadArguments read) {
@@ -69,7 +70,10 @@ NamedValues options_of(ReadArguments read) {
   for (const auto& [name, member] : kTextOptions) {
     if (!(read.*member).empty()) options[name] = read.*member;
   }
-  if (read.header_line != 0) options["--header-line"] = std::to_string(read.header_line);
+  for (const CsvOption& option : csv_options()) {
+    if (!(read.*option.text).empty()) options[option.name] = read.*option.text;
+  }
+  if (!read.nulls.empty()) options["--nulls"] = join(read.nulls, "\n");
   if (!read.members.empty()) options["--members"] = join(read.members, "\n");
   return options;
 }
@@ -89,7 +93,12 @@ ReadArguments with_options(ReadArguments read, NamedValues options) {
   // The schema's or the DTD's file may have been moved.
   if (read.schemas.empty()) read.schemas = lines_of(options["--schema"]);
   if (!given_dtd.empty()) read.dtd = given_dtd;
-  read.header_line = std::stoll(options["--header-line"].value_or("0"));
+  for (const CsvOption& option : csv_options())
+    read.*option.text = options[option.name].value_or("");
+  read.nulls.clear();
+  if (const std::optional<std::string>& nulls = options["--nulls"]) {
+    for (const std::string_view null : split(*nulls, '\n')) read.nulls.emplace_back(null);
+  }
   read.members = lines_of(options["--members"]);
   return read;
 }

@@ -25,6 +25,10 @@ struct ParserSettings {
   CsvDialect csv;
   std::vector<std::string> members;  // patterns; empty: by extension
   std::int64_t max_expansion = 200;
+  bool are_options = false;  // they come from a command line, so remedies name its options
+
+  // With a `delimiter`, a document is CSV unless both its name and its start say otherwise.
+  Format format_for(const Document& document) const;
   std::shared_ptr<const Dtd> dtd;
 };
 
@@ -43,6 +47,7 @@ class DocumentParser {
 
  private:
   void parse_all(Content& content, DocumentEvents& events, RowBuffer* rows, bool carefully);
+  void unpack(Content& content, RowBuffer* rows, const std::function<void(const Document&)>& read);
   bool wants_member(std::string_view name) const;
   void parse_xml(const Document& document, DocumentEvents& events, bool carefully) const;
   void parse_json(const Document& document, DocumentEvents& events) const;

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tasks/readers/table/known_headers.h"
 #include "tasks/system/error.h"
 
 namespace millrace {
@@ -96,6 +97,11 @@ class DocumentEvents {
   virtual bool needs_all_whitespace() const = 0;
   virtual bool needs_lines() const { return false; }
   virtual void begin_document(const DocumentFacts& facts) = 0;
+  // The headers that earlier tables have had, which help to find the next one's.
+  virtual const KnownHeaders& known_headers() {
+    static const KnownHeaders kNone;
+    return kNone;
+  }
   // Comes before a table's first row. Returns nothing if it leaves the names to the parser.
   virtual std::optional<TableNames> name_table(const TableHead& /*head*/) { return std::nullopt; }
   virtual void start(const StartTag& tag) = 0;

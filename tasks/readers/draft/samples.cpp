@@ -25,8 +25,8 @@ SampleDocument describe_document(Document document, const ParserSettings& parser
   std::array<char, 1024> start{};
   if (document.head.empty() && document.rest != nullptr)
     document.head = {start.data(), document.rest->fill(start)};
-  const Format format =
-      parser.format.value_or(format_of(document.name).value_or(format_by_start(document.head)));
+  const bool is_said = parser.format || parser.csv.delimiter || format_of(document.name);
+  const Format format = is_said ? parser.format_for(document) : format_by_start(document.head);
   SampleDocument described{std::string(document.name), format};
   if (format == Format::csv) described.headers = sample_headers(document, parser);
   return described;

@@ -22,6 +22,7 @@ class LayoutWalk : public DocumentEvents {
   void text(std::string_view piece) final;
   void end() final;
   void end_document() override {}
+  const KnownHeaders& known_headers() override;
 
  protected:
   explicit LayoutWalk(const Layout& layout)
@@ -120,6 +121,7 @@ class LayoutWalk : public DocumentEvents {
   void finish_value(const Frame& frame);
 
   const Layout& layout_;
+  std::optional<KnownHeaders> known_headers_;
   bool keeps_json_types_;
   bool needs_lines_ = false;
   DocumentFacts facts_;

@@ -1,0 +1,25 @@
+#include "tasks/readers/table/known_headers.h"
+
+#include <algorithm>
+
+#include "tasks/readers/csv/csv_names.h"
+#include "tasks/system/text.h"
+
+namespace millrace {
+
+KnownHeaders::KnownHeaders(Source source, std::vector<std::string> headers)
+    : source_(source), headers_(std::move(headers)) {
+  for (const std::string& header : headers_) keys_.insert(header_key(header));
+}
+
+std::size_t KnownHeaders::count_in(const std::vector<std::string>& cells) const {
+  std::vector<const std::string*> found;
+  for (const std::string& cell : cells) {
+    const auto key = is_blank(cell) ? keys_.end() : keys_.find(header_key(cell));
+    if (key != keys_.end()) found.push_back(&*key);
+  }
+  std::ranges::sort(found);
+  return static_cast<std::size_t>(std::unique(found.begin(), found.end()) - found.begin());
+}
+
+}  // namespace millrace
