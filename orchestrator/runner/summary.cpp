@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tasks/databases/database_setting.h"
+#include "tasks/readers/input/file_kinds.h"
 
 namespace millrace {
 
@@ -65,12 +66,9 @@ void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
   database.rows.add(rows);
   run.rows += rows.total();
 
-  constexpr std::size_t kMostLeftOut = 200;
   for (const auto* outcomes : {&report.pass_files, &report.other_files}) {
     for (const Outcome& outcome : *outcomes) {
-      if (left_out.size() < kMostLeftOut) {
-        left_out.insert(outcome.left_out.begin(), outcome.left_out.end());
-      }
+      add_left_out(outcome);
       for (const std::string& decision : outcome.decisions) {
         if (dry_run) decisions.push_back({outcome.delivery->tag(), decision});
       }
@@ -81,6 +79,29 @@ void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
       std::ranges::copy_if(outcome.growth.changes, std::back_inserter(moves),
                            &LayoutChange::moves_values);
     }
+  }
+}
+
+// Sessions may share the members of an archive out among them. A member is in no table only if
+// each of them has left it out.
+void RunSummary::add_left_out(const Outcome& outcome) {
+  constexpr std::size_t kMostLeftOut = 200;
+  std::set<std::string> members;
+  for (const std::string& what : outcome.left_out) {
+    if (what.starts_with(kMemberRemark)) {
+      members.insert(what);
+    } else if (left_out.size() < kMostLeftOut) {
+      left_out.insert(what);
+    }
+  }
+  const Delivery& file = *outcome.delivery;
+  if (outcome.fate != Fate::loaded || packing_of(file.name()) <= Packing::gzip) return;
+  const auto [unread, is_first] =
+      unread_members.try_emplace(file.name() + " " + file.stamp(), members);
+  if (is_first && left_out.size() < kMostLeftOut) left_out.merge(members);
+  if (is_first) return;
+  for (const std::string& member : unread->second) {
+    if (!members.contains(member)) left_out.erase(member);
   }
 }
 

@@ -69,6 +69,8 @@ struct RunSummary {
   std::int64_t rejected = 0;
   std::vector<std::string> files_written;
   std::set<std::string> left_out;
+  // By version of an archive: the members that its first session left out.
+  std::map<std::string, std::set<std::string>> unread_members;
   std::vector<FileRemark> decisions;  // of the readers, in a dry run
   Overwrites overwrites;
   RowCounts unloaded;
@@ -79,6 +81,7 @@ struct RunSummary {
 
   // Adds a task's rows and remarks. Files are counted apart, once all sessions have had them.
   void add(const TaskRecord& task, const TaskReport& report);
+  void add_left_out(const Outcome& outcome);
   // Adds what a workflow did that ran as a task.
   void add(const RunSummary& child);
   // Counts a file that has been dealt with for good.

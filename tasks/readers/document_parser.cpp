@@ -83,7 +83,7 @@ void DocumentParser::unpack(Content& content, RowBuffer* rows,
                        },
                    .skip_member =
                        [&](const std::string& name) {
-                         if (rows != nullptr) rows->left_out("archive member " + name);
+                         if (rows != nullptr) rows->left_out(std::string(kMemberRemark) + name);
                        },
                    .read = std::cref(read)});
 }

@@ -25,8 +25,8 @@ struct Placement {
       : other_names(kept_column_choices(csv.headers())) {
     for (const Named<CsvColumn>& column : settings.columns) {
       const std::string wanted = column.value.header.value_or(column.name);
-      const int place = settings.parser.csv.table.has_header ? find_header(csv.headers(), wanted)
-                                                       : static_cast<int>(places.size());
+      const int place = settings.parser.csv.table.has_header ? find_column(csv, wanted)
+                                                             : static_cast<int>(places.size());
       if (place == -2) {
         throw BadData(
             fmt::format("the header has {} more than once", in_quotes(wanted)),
@@ -47,6 +47,15 @@ struct Placement {
     for (const Named<CsvColumn>& column : settings.columns) declared.push_back(column.name);
     for (std::string& name : other_names) name = beside_declared(name, declared);
     refuse_near_misses(settings, csv);
+  }
+
+  // As find_header(). A blank or repeated header is found by the name that it would be kept under,
+  // such as column_4 or amount_2.
+  int find_column(const CsvDocument& csv, const std::string& wanted) const {
+    const int place = find_header(csv.headers(), wanted);
+    const auto kept = std::ranges::find(other_names, wanted, present_name);
+    if (place != -1 || kept == other_names.end()) return place;
+    return static_cast<int>(kept - other_names.begin());
   }
 
   // A name says nothing of signs. So for an absent `order`, "Order #" may be meant or not.
@@ -101,7 +110,7 @@ class CsvReader final : public Reader {
  private:
   void place_late_columns(CsvDocument& csv, RowBuffer& rows) {
     const std::string name = Placement(settings_, csv).other_names.back();
-    if (settings_.others == OtherColumns::keep &&
+    if (settings_.others == OtherColumns::keep && !name.empty() &&
         find_kept_column(columns_, name) == columns_.size()) {
       throw BadData("this row is the first to have a value in the last column, which has no header",
                     "Have the sender name the column, or list the others under `columns`.",
@@ -203,7 +212,7 @@ std::vector<std::string> other_csv_columns(const CsvSettings& settings, Content&
   std::vector<std::string> names;
   DocumentParser(settings.parser).visit(content, nullptr, [&](const Document& document) {
     CsvDocument csv(document, settings.parser.encoding, settings.parser.csv,
-                          declared_headers(settings));
+                    declared_headers(settings));
     // Any row may be the first with a value below a blank header. But one such header is nearly
     // always a delimiter at the end of each line, and not worth reading the file twice.
     while (csv.unnamed_columns() > 1 && csv.next()) {

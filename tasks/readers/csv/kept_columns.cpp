@@ -11,11 +11,6 @@
 namespace millrace {
 namespace {
 
-// A name of today never has a slash.
-std::string present_name(const std::string& choice) {
-  return choice.substr(0, choice.find('/'));
-}
-
 std::string old_name(const std::string& choice) {
   return choice.substr(choice.find('/') + 1);
 }
@@ -25,6 +20,11 @@ std::string choice_of(const std::string& present, const std::string& old) {
 }
 
 }  // namespace
+
+// A name of today never has a slash.
+std::string present_name(const std::string& choice) {
+  return choice.substr(0, choice.find('/'));
+}
 
 std::vector<std::string> kept_column_choices(std::span<const std::string> headers) {
   std::vector<std::string> names(headers.size());

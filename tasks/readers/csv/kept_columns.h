@@ -15,6 +15,9 @@ namespace millrace {
 // are all numbered, so that none takes the column that a single one has had.
 std::vector<std::string> kept_column_choices(std::span<const std::string> headers);
 
+// The name of a choice, in a database of today's format.
+std::string present_name(const std::string& choice);
+
 // The name for each choice: the old one if only that is among `format_1_columns`.
 std::vector<std::string> choose_kept_columns(const std::vector<std::string>& choices,
                                              const std::set<std::string>& format_1_columns);

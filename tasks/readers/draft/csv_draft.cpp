@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tasks/readers/csv/csv_document.h"
 #include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/csv/kept_columns.h"
 #include "tasks/readers/draft/yaml_text.h"
 #include "tasks/rows/value_parser.h"
 
@@ -25,32 +28,52 @@ void CsvDraft::add_document(const Document& document) {
   std::vector<std::size_t> places;
   place_new_columns(csv.headers(), places);
   ++documents_;
-  std::string room;
   while (csv.next()) {
     if (!csv.fits()) throw BadData(csv.misfit());
     if (places.size() < csv.headers().size()) place_new_columns(csv.headers(), places);
-    for (std::size_t i = 0; i < std::min(places.size(), csv.cells().size()); ++i) {
-      Column& column = columns_[places[i]];
-      const std::string_view value = csv.spelling().plain(csv.cells()[i], room).value_or("");
-      column.guess.add(value);
-      if (!is_blank(value) && value.data() != room.data()) column.is_respelled = false;
-      if (value.find('.') != std::string_view::npos)
-        column.shows_decimal_point |= !may_have_thousands_point(value);
-    }
+    for (std::size_t i = 0; i < std::min(places.size(), csv.cells().size()); ++i)
+      add_value(columns_[places[i]], csv.cells()[i]);
+  }
+}
+
+void CsvDraft::add_value(Column& column, std::string_view cell) {
+  const std::string_view value = parser_.csv.spelling.plain(cell, room_).value_or("");
+  column.guess.add(value);
+  if (!is_blank(value) && value.data() != room_.data()) column.is_respelled = false;
+  if (value.find('.') == std::string_view::npos) return;
+  if (may_have_thousands_point(value)) {
+    column.may_have_thousands_point = true;
+  } else {
+    column.shows_decimal_point = true;
   }
 }
 
 void CsvDraft::place_new_columns(const std::vector<std::string>& headers,
                                  std::vector<std::size_t>& places) {
-  const std::vector<std::string> names = column_names(headers);
-  for (const std::string& name : std::span(names).subspan(places.size())) {
-    const std::string& header = headers[places.size()];
-    places.push_back(static_cast<std::size_t>(std::ranges::find(columns_, name, &Column::name) -
-                                              columns_.begin()));
-    if (places.back() == columns_.size())
-      columns_.push_back({name, header_key(header) == header_key(name) ? "" : header});
+  const std::vector<std::string> choices = kept_column_choices(headers);
+  std::multiset<std::string> keys;
+  for (const std::string& header : headers) keys.insert(header_key(header));
+  for (std::size_t i = places.size(); i < headers.size(); ++i) {
+    const std::string key = header_key(headers[i]);
+    if (keys.count(key) > 1) repeated_keys_.insert(key);
+    const bool is_known_by_place = column_name(headers[i]).empty() || keys.count(key) > 1;
+    places.push_back(place_column(present_name(choices[i]), is_known_by_place ? "" : headers[i]));
     ++columns_[places.back()].documents;
   }
+}
+
+// Returns the index of the column, which it adds if no sample has had it.
+std::size_t CsvDraft::place_column(const std::string& name, const std::string& header) {
+  const std::string key = header_key(header);
+  const auto known = std::ranges::find_if(columns_, [&](const Column& column) {
+    return header.empty() ? column.name == name : column.key == key;
+  });
+  if (known != columns_.end()) return static_cast<std::size_t>(known - columns_.begin());
+  std::vector<std::string> taken;
+  taken.reserve(columns_.size());
+  for (const Column& column : columns_) taken.push_back(column.name);
+  columns_.push_back({present_name(beside_declared(name, taken)), header, key});
+  return columns_.size() - 1;
 }
 
 // The step's marks and date format hold for all its columns, so one in another spelling stays text.
@@ -59,25 +82,45 @@ ColumnType CsvDraft::type_of(const Column& column) const {
   const ColumnType type = column.guess.type(column.name);
   if (column.is_respelled) return type;
   if (type.kind == Kind::date && spelling.date_format) return {};
-  const bool has_fraction = type.kind == Kind::real || (type.kind == Kind::decimal && type.scale > 0);
-  if (has_fraction && spelling.decimal_mark != '.') return {};
-  return type.kind == Kind::decimal && has_fraction && !column.shows_decimal_point ? ColumnType() : type;
+  if (type.kind != Kind::decimal) return type;
+  if (column.shows_decimal_point && spelling.decimal_mark == '.') return type;
+  if (column.shows_decimal_point || column.may_have_thousands_point) return {};
+  // Nothing has shown the decimal mark. With two decimals, a later 1.000 is refused.
+  return {Kind::decimal, std::max(kExactDigits, column.guess.whole_digits() + 5), 2};
+}
+
+std::string CsvDraft::column_yaml(const Column& column) const {
+  const CsvSpelling& spelling = parser_.csv.spelling;
+  const ColumnType type = type_of(column);
+  std::string more;
+  if (column.guess.may_be_code(type)) more += ", leading_zeros: false";
+  if (type.kind == Kind::decimal && column.may_have_thousands_point && !column.is_respelled)
+    more += ", decimal_mark: \".\"";
+  if (type.kind == Kind::timestamp && column.is_respelled && spelling.date_format)
+    more += ", format: " + yaml_text(spelling.date_format->pattern());
+
+  // Where a column may be absent, its header also tells it from one that differs only by a sign.
+  const bool is_optional = column.documents < documents_ || column.header.empty();
+  if (!column.header.empty() && (is_optional || column.key != header_key(column.name)))
+    more += ", header: " + yaml_text(column.header);
+  if (is_optional) more += ", required: false";
+  const std::string spelled = yaml_text(type.name());
+  return more.empty() ? spelled : fmt::format("{{type: {}{}}}", spelled, more);
 }
 
 std::string CsvDraft::finish(const std::string& indent) const {
-  std::string yaml = indent + "columns:\n";
+  std::string yaml;
   for (const Column& column : columns_) {
-    const ColumnType type = type_of(column);
-    std::string more = type.kind == Kind::integer ? ", leading_zeros: false" : "";
-    if (type.kind == Kind::timestamp && column.is_respelled && parser_.csv.spelling.date_format)
-      more += ", format: " + yaml_text(parser_.csv.spelling.date_format->pattern());
-    if (!column.header.empty()) more += ", header: " + yaml_text(column.header);
-    if (column.documents < documents_) more += ", required: false";
-    const std::string spelled = yaml_text(type.name());
-    yaml += fmt::format("{}  {}: {}\n", indent, yaml_text(column.name),
-                        more.empty() ? spelled : fmt::format("{{type: {}{}}}", spelled, more));
+    // Declared by its header, it would refuse the samples that have that header twice.
+    if (!column.header.empty() && repeated_keys_.contains(column.key)) continue;
+    yaml += fmt::format("{}  {}: {}\n", indent, yaml_text(column.name), column_yaml(column));
   }
-  return yaml;
+  if (!yaml.empty()) yaml = indent + "columns:\n" + yaml;
+  if (std::ranges::count(columns_, "", &Column::header) == 0) return yaml;
+  return fmt::format(
+      "{0}{1}# Blank and repeated headers are known by their places. If those change, keep the "
+      "values.\n{1}other_columns: keep\n",
+      yaml, indent);
 }
 
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,20 +24,27 @@ class CsvDraft {
  private:
   struct Column {
     std::string name;
-    std::string header;  // if the name would not find it
+    std::string header;  // empty for one that is known by its place: a blank or a repeated header
+    std::string key;     // of that header
     TypeGuess guess;
     int documents = 0;
-    bool shows_decimal_point = false;  // which 1.000 does not
-    bool is_respelled = true;          // every value has the marks or the format that were given
+    bool shows_decimal_point = false;       // which 1.000 does not
+    bool may_have_thousands_point = false;  // as 1.000 may
+    bool is_respelled = true;  // every value has the marks or the format that were given
   };
 
   void add_document(const Document& document);
+  void add_value(Column& column, std::string_view cell);
   void place_new_columns(const std::vector<std::string>& headers, std::vector<std::size_t>& places);
+  std::size_t place_column(const std::string& name, const std::string& header);
   ColumnType type_of(const Column& column) const;
+  std::string column_yaml(const Column& column) const;
 
   const ParserSettings& parser_;
   std::vector<Column> columns_;
+  std::set<std::string> repeated_keys_;  // of the headers that some sample has more than once
   int documents_ = 0;
+  std::string room_;
 };
 
 }  // namespace millrace

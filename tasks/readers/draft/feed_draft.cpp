@@ -104,6 +104,10 @@ class FeedDrafter {
 
   void draft_mapping(const SampleFeed& feed, const ParserSettings& parser, bool folds_recursion) {
     MappingDraft draft(parser, folds_recursion);
+    std::vector<const Delivery*> files;
+    files.reserve(feed.samples.size());
+    for (const Sample* sample : feed.samples) files.push_back(sample->file.get());
+    draft.find_keyed_objects(files, stop_);
     add_samples(draft, feed);
     if (!failed_.empty()) return;
     if (draft.is_ambiguous()) return draft_mapping(feed, parser, false);

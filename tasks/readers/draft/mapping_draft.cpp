@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "tasks/interface/outcome.h"
 #include "tasks/readers/draft/yaml_text.h"
+#include "tasks/readers/keyed/keyed_survey.h"
 #include "tasks/readers/layout/growth.h"
 #include "tasks/readers/layout/namespaces.h"
 #include "tasks/readers/layout/naming.h"
@@ -25,7 +27,7 @@ bool has_child_elements(const Layout& layout, int node) {
 std::string telling_name(const Layout& layout, int node) {
   const PathEntry& entry = layout[node].entry;
   std::string name = snake_case(entry.name);
-  const bool says_nothing = name == "value" || name == "item";
+  const bool says_nothing = name == "value" || name == "item" || key_rule_of(entry);
   return says_nothing && entry.parent != kNoNode ? telling_name(layout, entry.parent) : name;
 }
 
@@ -42,21 +44,43 @@ bool is_named_as_one_of_many(const Layout& layout, int node) {
 
 }  // namespace
 
-void MappingDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
+// A second reading of one sample adds nothing new to a survey, so `events` is never restarted.
+void MappingDraft::parse(const Delivery& sample, const StopFlag& stop,
+                         DocumentEvents& events) const {
   std::vector<char> buffer;
   Content content(sample, buffer, stop);
+  DocumentParser(parser_).parse(
+      content, [&]() -> DocumentEvents& { return events; }, nullptr);
+}
+
+void MappingDraft::find_keyed_objects(const std::vector<const Delivery*>& samples,
+                                      const StopFlag& stop) {
+  if (!is_json()) return;
+  const ParseInto parse_all = [&](const std::function<DocumentEvents&()>& restart) {
+    DocumentEvents& events = restart();
+    for (const Delivery* sample : samples) {
+      Outcome ignored;
+      note_failure(ignored, [&] { parse(*sample, stop, events); });
+    }
+  };
+  layout_ =
+      KeyedSurvey(layout_, parse_all, [](const KeyedObject& /*object*/) { return true; }).layout;
+}
+
+void MappingDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
   bool is_json_number = false;
   const auto note_type = [&](int node, StartTag::Type type) {
     is_json_number = type == StartTag::Type::number;
     if (type == StartTag::Type::object) empty_objects_.insert(node);
   };
-  Survey survey(layout_,
-                {.on_node = [&](int node, std::string_view uri) { uris_[node] = uri; },
-                 .on_type = note_type,
-                 .on_value = [&](int node, std::string_view text) { guesses_[node].add(text, is_json_number); }},
-                folds_recursion_);
-  DocumentParser(parser_).parse(
-      content, [&]() -> DocumentEvents& { return survey; }, nullptr);
+  Survey survey(
+      layout_,
+      {.on_node = [&](int node, std::string_view uri) { uris_[node] = uri; },
+       .on_type = note_type,
+       .on_value = [&](int node,
+                       std::string_view text) { guesses_[node].add(text, is_json_number); }},
+      folds_recursion_);
+  parse(sample, stop, survey);
 }
 
 bool MappingDraft::is_ambiguous() const {
@@ -77,9 +101,29 @@ bool MappingDraft::is_ambiguous() const {
   return false;
 }
 
+// The layout has the key of a `*` row as its attribute, which JSON has no other use for.
+bool MappingDraft::is_key(int node) const {
+  return is_json() && layout_[node].entry.attribute;
+}
+
+// The object's real fields, such as a total among dates, must not become rows too.
+std::string MappingDraft::any_key_step(int node) const {
+  std::set<std::string> fields;
+  for (const int sibling : layout_[layout_[node].entry.parent].children) {
+    if (sibling != node && !layout_[sibling].entry.attribute)
+      fields.insert(layout_[sibling].entry.name);
+  }
+  std::string spelled = "*";
+  for (const std::string& field : fields)
+    spelled += fmt::format("[name()!={}]", quoted_step(field));
+  return spelled;
+}
+
 // A prefix is spelled only where a sibling has the same local name.
 std::string MappingDraft::step(int node) {
   const PathEntry& entry = layout_[node].entry;
+  if (key_rule_of(entry)) return any_key_step(node);
+  if (is_json()) return spell_step(entry.name);
   const bool has_namesake =
       std::ranges::any_of(*layout_[entry.parent].children_by_name.find(entry.name), [&](int other) {
         const PathEntry& sibling = layout_[other].entry;
@@ -111,9 +155,13 @@ bool MappingDraft::is_json() const {
 }
 
 std::string MappingDraft::column_yaml(int node, int owner) {
+  // As a date, a key refuses a later `total`, which would otherwise be one more row.
+  if (is_key(node))
+    return guesses_[node].type("").kind == Kind::date ? "{path: name(), type: date}" : "name()";
   const bool is_container = has_child_elements(layout_, node);
   std::string path = column_path(node, owner);
-  if (is_json() && (is_container || empty_objects_.contains(node))) path = node == owner ? "text()" : path + "/text()";
+  if (is_json() && (is_container || empty_objects_.contains(node)))
+    path = node == owner ? "text()" : path + "/text()";
   // The text of an XML element includes that of its children, and so has no type.
   if (is_container && !is_json()) return yaml_text(path);
 
@@ -130,7 +178,8 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
   std::string columns;
   for (int node = 0; node < layout_.size(); ++node) {
     const PathEntry& entry = layout_[node].entry;
-    if (entry.column.empty() || layout_.owner(node) != owner || entry.space == kOrderSpace) continue;
+    if (entry.column.empty() || layout_.owner(node) != owner || entry.space == kOrderSpace)
+      continue;
     // A container that was merely empty in a sample has no text of its own to map.
     if (has_child_elements(layout_, node) && !entry.mixed && !guesses_[node].has_values()) continue;
     columns +=

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "tasks/readers/document_parser.h"
 #include "tasks/readers/draft/type_guess.h"
@@ -18,6 +19,9 @@ class MappingDraft {
   MappingDraft(const ParserSettings& parser, bool folds_recursion)
       : parser_(parser), folds_recursion_(folds_recursion), layout_({}, parser.schema.get()) {}
 
+  // Finds the JSON objects whose keys are data. Call it before add_sample(), which reports the
+  // faults that this passes over.
+  void find_keyed_objects(const std::vector<const Delivery*>& samples, const StopFlag& stop);
   // Throws BadData.
   void add_sample(const Delivery& sample, const StopFlag& stop);
 
@@ -32,7 +36,10 @@ class MappingDraft {
   Result finish(const std::string& indent);
 
  private:
+  void parse(const Delivery& sample, const StopFlag& stop, DocumentEvents& events) const;
   bool is_json() const;
+  bool is_key(int node) const;
+  std::string any_key_step(int node) const;
   std::string step(int node);
   std::string rows_path(int node);
   std::string column_path(int node, int owner);

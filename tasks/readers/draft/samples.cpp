@@ -39,7 +39,8 @@ class KindFinder {
   explicit KindFinder(const ParserSettings& parser) : parser_(parser) {}
 
   std::size_t kind_of(const SampleDocument& document) {
-    const FormatAndTable kind{document.format, document.format == Format::csv ? table_of(document) : ""};
+    const FormatAndTable kind{document.format,
+                              document.format == Format::csv ? table_of(document) : ""};
     const auto known = std::ranges::find(kinds_, kind);
     if (known != kinds_.end()) return static_cast<std::size_t>(known - kinds_.begin());
     kinds_.push_back(kind);
@@ -53,12 +54,17 @@ class KindFinder {
 
   std::string table_of(const SampleDocument& document) {
     // Without a header, a step reads files of one width only.
-    if (!parser_.csv.has_header) return std::to_string(document.headers.size());
+    if (!parser_.csv.table.has_header) return std::to_string(document.headers.size());
     // Which of two like headers is which does not matter here, and may be in doubt.
     std::vector<std::string> headers = document.headers;
     std::set<std::string> keys;
-    std::erase_if(headers, [&](const std::string& header) { return !keys.insert(header_key(header)).second; });
-    const TableHead head{.file = document.name, .headers = headers, .root = parser_.record_name, .root_is_fixed = parser_.has_one_root};
+    std::erase_if(headers, [&](const std::string& header) {
+      return !keys.insert(header_key(header)).second;
+    });
+    const TableHead head{.file = document.name,
+                         .headers = headers,
+                         .root = parser_.record_name,
+                         .root_is_fixed = parser_.has_one_root};
     return survey_.name_table(head)->root;
   }
 

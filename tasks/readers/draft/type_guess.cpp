@@ -50,6 +50,8 @@ void TypeGuess::add_number(std::string_view value, bool is_json_number) {
   if (value.starts_with('-')) {
     has_negative_ = true;
     value.remove_prefix(1);
+  } else if (value.starts_with('+') && value.find('.') != std::string_view::npos) {
+    value.remove_prefix(1);  // without a fraction, it is more likely a phone number
   }
   const std::string_view whole = value.substr(0, value.find('.'));
   const bool has_point = whole.size() < value.size();

@@ -19,6 +19,7 @@ class TypeGuess {
   // `is_json_number`: it was written without quotes.
   void add(std::string_view value, bool is_json_number = false);
   bool has_values() const { return any_; }
+  int whole_digits() const { return static_cast<int>(most_digits_); }
 
   // `name` is in snake case. A decimal has no bounds, since samples do not show the most digits.
   ColumnType type(std::string_view name) const;

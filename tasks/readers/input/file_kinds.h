@@ -11,6 +11,9 @@ namespace millrace {
 enum class Format { xml, json, csv };
 enum class Packing { none, gzip, zip, tar_gzip };
 
+// Starts the remark on a member that a reader has passed over.
+inline constexpr std::string_view kMemberRemark = "archive member ";
+
 Packing packing_of(std::string_view name);
 // `name` without a final ".gz".
 std::string_view unpacked_name(std::string_view name);

@@ -179,6 +179,10 @@ Path Path::parse(std::string_view text, const Prefixes& prefixes) {
 std::string spell_step(std::string_view name) {
   const bool plain = name.find_first_of(kSyntax) == std::string_view::npos;
   if (plain && !name.empty() && name != "." && name != "..") return std::string(name);
+  return quoted_step(name);
+}
+
+std::string quoted_step(std::string_view name) {
   std::string spelled = "'";
   for (const char c : name) spelled.append(c == '\'' ? 2 : 1, c);
   return spelled + "'";

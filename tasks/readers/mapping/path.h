@@ -56,5 +56,7 @@ struct Path {
 
 // `name` as a step of a path: in quotes if it holds characters that mean something there.
 std::string spell_step(std::string_view name);
+// The same, but always in quotes.
+std::string quoted_step(std::string_view name);
 
 }  // namespace millrace
