@@ -73,10 +73,11 @@ class ReadDocuments final : public ReadStep {
     if (mapping.tables.empty() && settings.read_cleanly()) {
       settings.reject("tables", "`tables` is empty; leave it out to have tables made for you");
     }
-    for (const std::string name : {"drift", "layout"}) {
-      if (!settings.given(name)) continue;
+    for (const std::string setting : {"drift", "layout"}) {
+      if (!settings.given(setting)) continue;
       settings.reject(
-          name, "`" + name + "` has no effect with `tables`, which never change by themselves");
+          setting,
+          "`" + setting + "` has no effect with `tables`, which never change by themselves");
     }
     mapping_ = std::make_unique<Mapping>(mapping, *parser_.format, settings);
   }
