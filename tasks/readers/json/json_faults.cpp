@@ -59,7 +59,9 @@ Fault explain_json_error(const boost::system::error_code& error, std::string_vie
   if (is_unpaired_escape(error, behind)) return half_of_pair("a \\u escape");
   if (const auto code = surrogate_at_start(ahead)) return half_of_pair(code_point(*code));
   if (starts_with_control(ahead)) return control_in_json(ahead[0]);
-  const std::string_view near = cut(ahead.substr(0, ahead.find('\n')), 20);
+  const std::string_view line = ahead.substr(0, ahead.find('\n'));
+  // Among bytes that are not UTF-8, there may be no place between characters to cut at.
+  const std::string_view near = line.substr(0, std::max<std::size_t>(cut(line, 20).size(), 17));
   if (!is_utf8(near)) {
     return {fmt::format("the bytes at {} are not UTF-8", in_quotes(near)),
             "Set `encoding:` (--encoding) to the one that the sender uses."};
