@@ -229,8 +229,8 @@ void PieceWalk::close() {
 }
 
 template <typename Keep>
-[[gnu::always_inline]] inline void PieceWalk::read_tag(pugi::xml_node node, const char* name,
-                                                       std::string_view& default_space, Keep keep) {
+inline void PieceWalk::read_tag(pugi::xml_node node, const char* name,
+                                std::string_view& default_space, Keep keep) {
   split_name(name, tag_.name);
   tag_.attributes = {};
   tag_.declarations = {};

@@ -47,7 +47,8 @@ class PieceWalk final : public Locator {
 
   // `keep` gives a word that lasts as long as the element.
   template <typename Keep>
-  void read_tag(pugi::xml_node node, const char* name, std::string_view& default_space, Keep keep);
+  [[gnu::always_inline]] inline void read_tag(pugi::xml_node node, const char* name,
+                                              std::string_view& default_space, Keep keep);
   template <typename Keep>
   void read_attributes(pugi::xml_attribute attribute, std::string_view& default_space, Keep keep);
   void resolve_attributes();
