@@ -182,8 +182,9 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
       continue;
     // A container that was merely empty in a sample has no text of its own to map.
     if (has_child_elements(layout_, node) && !entry.mixed && !guesses_[node].has_values()) continue;
-    columns +=
+    const std::string line =
         fmt::format("{}      {}: {}\n", indent, yaml_text(entry.column), column_yaml(node, owner));
+    columns.insert(is_key(node) ? 0 : columns.size(), line);
   }
   const std::string rows = rows_path(owner);
   return fmt::format("{0}  {1}:\n{0}    rows: {2}\n{0}    columns:{3}\n{4}", indent,
