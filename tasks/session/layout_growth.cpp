@@ -22,6 +22,15 @@ bool is_layouts_own(const Plan& plan, const PlannedTable& table) {
   return &plan.streams[writer.inputs[0]] == reader_stream(plan, table.spec.name);
 }
 
+// Says which link a table's earlier rows would lack. Empty if there is none.
+std::string new_link(const Stream& before, const Stream& grown) {
+  for (const Field& field : grown.fields) {
+    if (field.links_to && !before.find(field.name))
+      return fmt::format("its rows now lie inside those of {}", *field.links_to);
+  }
+  return "";
+}
+
 // Says why a column would get no more values, or other ones. Empty if it keeps its meaning.
 std::string lost_meaning(const Field& column, const Stream& grown) {
   const auto has_its_values = [&](const Field& field) {
@@ -95,8 +104,10 @@ void refuse_outdated_tables(const Plan& before, const Plan& after, const Session
     };
     for (const PlannedTable& grown : after.tables) {
       if (grown.spec.name != name) continue;
-      for (const Field& column : before.streams[table.stream].stream.fields)
-        refuse(column.name, lost_meaning(column, after.streams[grown.stream].stream));
+      const Stream& was = before.streams[table.stream].stream;
+      const Stream& now = after.streams[grown.stream].stream;
+      for (const Field& column : was.fields) refuse(column.name, lost_meaning(column, now));
+      refuse("_id", new_link(was, now));
     }
   }
 }
