@@ -64,7 +64,6 @@ class Comparison {
   double likeness(const std::string& stem) const {
     std::set<int> wanted;
     for (const Line& nodes : candidates_) wanted.insert(nodes.begin(), nodes.end());
-    const bool is_namesake = layout_[root_].entry.header == stem;
     double best = 0;
     for (const Line& line : lines_) {
       if (fits(line)) return 2;
@@ -72,14 +71,10 @@ class Comparison {
       const auto found =
           std::ranges::count_if(line, [&](int node) { return wanted.contains(node); });
       const std::size_t shared = std::min(own, static_cast<std::size_t>(found));
-      const std::size_t all = own + line.size() - shared;
-      // Without a header, only the file's name can say that another width is the same feed.
-      const bool shares_most = 2 * shared > all && !is_positional();
-      // A namesake may gain or lose many columns at once. A table of format 1 may hold many feeds.
-      const bool is_contained = (is_namesake && 4 * shared >= 3 * std::min(own, line.size())) ||
-                                (is_unnamed() && 4 * shared >= 3 * own);
-      if (shared > 0 && (shares_most || is_contained))
-        best = std::max(best, static_cast<double>(shared) / static_cast<double>(all));
+      if (shared > 0 && is_alike(shared, line.size(), stem)) {
+        best = std::max(
+            best, static_cast<double>(shared) / static_cast<double>(own + line.size() - shared));
+      }
     }
     return best;
   }
@@ -110,6 +105,21 @@ class Comparison {
   };
 
   bool is_unnamed() const { return layout_[root_].entry.header.empty(); }
+
+  // `shared` of the file's columns are in a line of `theirs`.
+  bool is_alike(std::size_t shared, std::size_t theirs, const std::string& stem) const {
+    const std::size_t own = headers_.size();
+    const std::size_t fewer = std::min(own, theirs);
+    const std::size_t more = std::max(own, theirs);
+    // A namesake may rename some columns, or gain or lose many at once.
+    if (layout_[root_].entry.header == stem && (2 * shared > more || 4 * shared >= 3 * fewer))
+      return true;
+    // A table of format 1 may hold the columns of many feeds.
+    if (is_unnamed() && 4 * shared >= 3 * own) return true;
+    // Without a header, only the file's name can say that another width is the same feed.
+    if (is_positional()) return false;
+    return 2 * shared > own + theirs - shared || (shared == fewer && 2 * shared == more);
+  }
 
   bool is_positional() const {
     for (std::size_t place = 0; place < headers_.size(); ++place) {

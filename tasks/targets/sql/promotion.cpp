@@ -146,7 +146,7 @@ BadData Promotion::Move::blocked_by(const std::string& dependent) const {
   return {fmt::format("{}.{} must move to table {}, because its element now repeats, but something "
                       "depends on it ({})",
                       from_table, from_column, to_table, dependent),
-          "Drop that view, index or trigger, replay this file, and make it anew."};
+          "Drop that view, index or trigger, load this file again, and make it anew."};
 }
 
 void Catalogue::guard_views(const std::function<std::vector<TableSpec>()>& change) {
@@ -165,7 +165,7 @@ void Catalogue::guard_views(const std::function<std::vector<TableSpec>()>& chang
     }
     if (harm.empty()) continue;
     throw BadData(fmt::format("the file changes the tables so that view {} breaks: {}", view, harm),
-                  "Drop that view, replay this file, and make the view anew.");
+                  "Drop that view, load this file again, and make the view anew.");
   }
 }
 
