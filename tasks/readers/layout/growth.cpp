@@ -133,7 +133,6 @@ class Namer {
 };
 
 void name_additions(Layout& layout, Namer& namer, std::vector<LayoutChange>& changes) {
-  add_order_nodes(layout);
   for (int node = 0; node < layout.size(); ++node) {
     const PathEntry& entry = layout[node].entry;
     if (lacks_table(layout[node])) {
@@ -269,6 +268,7 @@ Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift d
     for (int node = 0; node < known; ++node) {
       if (lacks_table(layout[node])) promote(layout, node, known, namer, catalogue, growth);
     }
+    add_order_nodes(layout);
     name_additions(layout, namer, growth.changes);
     return growth.changes.empty() ? std::vector<TableSpec>() : LayoutTables(layout).specs;
   });
