@@ -57,6 +57,7 @@ int layout_command(const RunArguments& arguments, const std::string& file_to_app
   } catch (const Error& error) {
     throw UsageError(fmt::format("error: {}", error.what()));
   }
+  file.may_pass_names_on = true;
   boost::json::array list;
   std::string text;
   for (const LayoutChange& change : apply_layout(file, databases[0], invocation.stop).changes) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -14,6 +15,19 @@ namespace millrace {
 namespace {
 
 constexpr std::string_view kLayoutMark = "layout";
+
+// Where a name passes on, all go to names of our own first.
+std::vector<TableEdits::NewNames> in_rounds(const TableEdits::NewNames& names) {
+  if (std::ranges::none_of(names, [&](const auto& each) { return names.contains(each.second); }))
+    return {names};
+  std::vector<TableEdits::NewNames> rounds(2);
+  for (const auto& [from, to] : names) {
+    const std::string aside = fmt::format("_millrace_aside_{}", rounds[0].size());
+    rounds[0][from] = aside;
+    rounds[1][aside] = to;
+  }
+  return rounds;
+}
 
 // Counts each load's rows under the names that their tables now have.
 void rename_in_ledger(SqlDialect& dialect, const std::map<std::string, std::string>& names) {
@@ -57,9 +71,18 @@ bool TableEdits::has_value(const std::string& table, const std::string& column,
       {value});
 }
 
-void TableEdits::rename_tables(const std::map<std::string, std::string>& names) {
-  for (const auto& [from, to] : names) dialect_.tables().rename(required_table(dialect_, from), to);
-  rename_in_ledger(dialect_, names);
+void TableEdits::rename_tables(const NewNames& names) {
+  for (const NewNames& round : in_rounds(names)) {
+    for (const auto& [from, to] : round)
+      dialect_.tables().rename(required_table(dialect_, from), to);
+    rename_in_ledger(dialect_, round);
+  }
+}
+
+void TableEdits::rename_columns(const std::string& table, const NewNames& names) {
+  for (const NewNames& round : in_rounds(names)) {
+    for (const auto& [from, to] : round) rename_column(table, from, to);
+  }
 }
 
 void TableEdits::rename_column(const std::string& table, const std::string& from,

@@ -33,10 +33,11 @@ class TableEdits {
   void ensure(const std::vector<TableSpec>& tables);
   bool has_value(const std::string& table, const std::string& column, const std::string& value);
 
-  // By their old names. The new ones must be free.
-  void rename_tables(const std::map<std::string, std::string>& names);
-  // Throws Error if the name is taken.
-  void rename_column(const std::string& table, const std::string& from, const std::string& to);
+  // By the old names. Each new one is free, or among the old ones.
+  using NewNames = std::map<std::string, std::string>;
+  void rename_tables(const NewNames& names);
+  // Throws Error if the user has added a column of such a name.
+  void rename_columns(const std::string& table, const NewNames& names);
   // Stores each value as a load would in a column of that type. If one does not fit, it says which
   // and why, and the transaction must be rolled back. Throws BadData if something of the user's
   // depends on the column.
@@ -53,6 +54,7 @@ class TableEdits {
   void set_note(const std::string& name, const std::string& text);
 
  private:
+  void rename_column(const std::string& table, const std::string& from, const std::string& to);
   std::optional<std::string> write_converted(const std::string& table, const std::string& column,
                                              const TableSpec& into);
 

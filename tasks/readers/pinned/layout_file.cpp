@@ -163,6 +163,7 @@ class PathTree {
     if (!line.keys) return;
     if (key_rule_of(entry)) {
       entry.space = space_for(SettingType<KeyRule>::parse(*line.keys, context_));
+      paths_[node].has_rule = true;
     } else if (*line.keys == "fields") {
       paths_[node].has_fields = true;
       with_only_fields_.insert(node);
@@ -292,6 +293,11 @@ LayoutFile LayoutFile::read(const std::string& path) {
   for (const auto& [at, message] : context.diagnostics)
     mistakes.push_back(printable(fmt::format("{}:{}: {}", shown_path(path), at.line, message)));
   throw Error(join(mistakes, "\n"));
+}
+
+int LayoutFile::owner_of(int index) const {
+  while (paths[index].entry.rows_table.empty()) index = paths[index].entry.parent;
+  return index;
 }
 
 std::string LayoutFile::place_of(const PinnedPath& pinned) const {

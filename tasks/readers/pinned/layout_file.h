@@ -18,6 +18,7 @@ struct PinnedPath {
   PathEntry entry;
   std::int64_t line = 0;
   bool has_type = false;
+  bool has_rule = false;    // for a `*`: the file says which keys are rows
   bool has_fields = false;  // it is an object, and the file settles whether its keys are data
   std::map<std::string, int> links;  // the link columns that the file gives, with their targets
 };
@@ -26,6 +27,8 @@ struct LayoutFile {
   // Throws Error, which gives each mistake with its line.
   static LayoutFile read(const std::string& path);
 
+  // The nearest path at or above that one which has a table.
+  int owner_of(int index) const;
   // "layout.yaml:12", for messages.
   std::string place_of(const PinnedPath& pinned) const;
 
@@ -33,6 +36,8 @@ struct LayoutFile {
   std::vector<PinnedPath> paths;  // each comes after its parent
   // It was not given to this command. A past delivery was loaded with it, and so it may be stale.
   bool is_remembered = false;
+  // A person has asked to apply it, so a name may pass from one path to another.
+  bool may_pass_names_on = false;
 };
 
 // The file that pins these entries of a catalogue as they are.

@@ -46,7 +46,8 @@ class ConflictSearch {
                                  "columns again; give it `table: {1}`",
                                  node.entry.path, node.entry.rows_table));
     }
-    if (const auto rule = key_rule_of(node.entry); rule && node.entry.space != pinned.entry.space) {
+    if (const auto rule = key_rule_of(node.entry);
+        pinned.has_rule && node.entry.space != pinned.entry.space) {
       refuse(pinned, fmt::format("the database has chosen its rows by `keys: {}`; write that",
                                  names_of(*rule)[static_cast<std::size_t>(*rule)]));
     }

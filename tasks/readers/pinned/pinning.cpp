@@ -11,6 +11,7 @@
 #include "tasks/readers/layout/growth.h"
 #include "tasks/readers/layout/naming.h"
 #include "tasks/readers/pinned/pin_conflicts.h"
+#include "tasks/readers/pinned/pin_renames.h"
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
 
@@ -49,8 +50,9 @@ bool has_as_pinned(const Layout& layout, int node, const PinnedPath& pinned,
     return wish.empty() || wish == has;
   };
   const int any_key = layout[node].any_key;
-  return stored.space == wanted.space && stored.rows_table == wanted.rows_table &&
-         is_open_or(wanted.column, stored.column) && is_open_or(wanted.table, stored.table) &&
+  return (!pinned.has_rule || stored.space == wanted.space) &&
+         stored.rows_table == wanted.rows_table && is_open_or(wanted.column, stored.column) &&
+         is_open_or(wanted.table, stored.table) &&
          (!pinned.has_type || stored.type == wanted.type) &&
          (stored.keeps_order || !wanted.keeps_order) &&
          (!pinned.has_fields || any_key == kNoNode || std::ranges::count(nodes, any_key) > 0) &&
@@ -105,10 +107,9 @@ class Pinning {
     refuse_conflicts(file_, layout_, nodes_, edits_);
     each_path([&](const PinnedPath& pinned, int node) { fold(pinned, node); });
     promote_repeats();
-    rename_tables();
-    rename_columns();
+    rename();
     add_missing();
-    rename_columns();  // growth does not hand out a name that a column once had
+    rename();  // growth does not hand out a name that a column once had
     each_stored([&](const PinnedPath& pinned, int node) { rename_links(pinned, node); });
     each_stored([&](const PinnedPath& pinned, int node) { convert(pinned, node); });
     store();
@@ -148,9 +149,9 @@ class Pinning {
 
   std::string source() const { return as_utf8(file_name_of(file_.path)); }
 
-  void note_change(const PathEntry& entry, const std::string& description) {
-    growth_.changes.push_back({entry.path, description, true});
-    catalogue_.record_change(source(), entry.path, description);
+  void note_change(const std::string& path, const std::string& description) {
+    growth_.changes.push_back({path, description, true});
+    catalogue_.record_change(source(), path, description);
   }
 
   // No data file is to blame for what the database refuses here, so the line is.
@@ -220,84 +221,17 @@ class Pinning {
     }
   }
 
-  Error taken_name(const PinnedPath& pinned, const std::string& name) const {
-    return pin_conflict(
-        file_, pinned,
-        fmt::format(
-            "the database has something else called {}, and queries on it must not get "
-            "other values; choose another name, or first rename that one in a run of its own",
-            name));
-  }
-
-  void rename_tables() {
-    const std::vector<std::string> taken = catalogue_.taken_names();
-    std::map<std::string, std::string> names;
-    each_stored([&](const PinnedPath& pinned, int node) {
-      const PathEntry& stored = layout_[node].entry;
-      const auto rename = [&](const std::string& from, const std::string& to) {
-        if (from.empty() || to.empty() || from == to || !names.emplace(from, to).second) return;
-        if (std::ranges::count(taken, to) > 0) throw taken_name(pinned, to);
-        note_change(stored, fmt::format("renamed table {} to {}", from, to));
-      };
-      rename(stored.rows_table, pinned.entry.rows_table);
-      if (stored.table != layout_[layout_.owner(node)].entry.rows_table)
-        rename(stored.table, pinned.entry.table);
-    });
-    edits_.rename_tables(names);
-    const auto renamed = [&](const std::string& table) {
-      return names.contains(table) ? names.at(table) : table;
-    };
-    for (int node = 0; node < layout_.size(); ++node) {
-      PathEntry& entry = layout_[node].entry;
-      entry.rows_table = renamed(entry.rows_table);
-      entry.table = renamed(entry.table);
-      for (auto& [column, target] : entry.links) target = renamed(target);
-      for (std::string& former : entry.former_columns) {
-        const std::size_t dot = former.find('.');
-        former.replace(0, dot, renamed(former.substr(0, dot)));
-      }
-    }
+  void rename() {
+    for (const LayoutChange& change : rename_as_pinned(file_, nodes_, layout_, catalogue_))
+      note_change(change.path, change.description);
     store();
-  }
-
-  void rename_columns() {
-    std::map<std::pair<int, std::string>, int> holders;  // by owner and name
-    for (int node = 0; node < layout_.size(); ++node)
-      holders[{layout_.owner(node), layout_[node].entry.column}] = node;
-    each_path([&](const PinnedPath& pinned, int node) {
-      const std::string& name = pinned.entry.column;
-      if (name.empty()) return;
-      const int owner = nodes_[&owner_in_file(pinned) - file_.paths.data()];
-      const auto holder = holders.find({owner, name});
-      if (owner != kNoNode && holder != holders.end() && holder->second != node)
-        throw taken_name(pinned, layout_[owner].entry.rows_table + "." + name);
-      if (node == kNoNode) return;
-      PathEntry& stored = layout_[node].entry;
-      if (stored.column.empty() || stored.column == name) return;
-      edits_.rename_column(stored.table, stored.column, name);
-      note_change(stored,
-                  fmt::format("renamed column {}.{} to {}", stored.table, stored.column, name));
-      stored.former_columns.push_back(layout_[owner].entry.rows_table + "." + stored.column);
-      stored.column = name;
-    });
-    store();
-  }
-
-  const PinnedPath& owner_in_file(const PinnedPath& pinned) const {
-    return pinned.entry.rows_table.empty() ? owner_in_file(file_.paths[pinned.entry.parent])
-                                           : pinned;
   }
 
   void add_missing() {
-    const std::vector<std::string> taken = catalogue_.taken_names();
     for (std::size_t index = 0; index < nodes_.size(); ++index) {
       const PinnedPath& pinned = file_.paths[index];
       const PathEntry& wanted = pinned.entry;
-      if (nodes_[index] == kNoNode) {
-        if (std::ranges::count(taken, wanted.rows_table) > 0)
-          throw taken_name(pinned, wanted.rows_table);
-        nodes_[index] = add_node(pinned);
-      }
+      if (nodes_[index] == kNoNode) nodes_[index] = add_node(pinned);
       layout_[nodes_[index]].entry.keeps_order |= wanted.keeps_order;
       if (!wanted.column.empty() && layout_[nodes_[index]].entry.column.empty())
         add_column(pinned, nodes_[index]);
@@ -318,7 +252,7 @@ class Pinning {
     if (pinned.links.empty()) return node;
 
     // A row always has a link to the nearest table, whatever `_parent_id` points to.
-    const std::string& nearest = owner_in_file(file_.paths[wanted.parent]).entry.rows_table;
+    const std::string& nearest = file_.paths[file_.owner_of(wanted.parent)].entry.rows_table;
     bool links_to_nearest = !pinned.links.contains(kParentLink);
     TakenNames names;
     for (const auto& [column, target] : pinned.links) {
@@ -357,8 +291,8 @@ class Pinning {
     for (const auto& [name, target] : pinned.links) {
       const std::string stored = link_to(layout_, node, nodes_[target]);
       if (stored == name) continue;
-      edits_.rename_column(table, stored, name);
-      note_change(layout_[node].entry,
+      edits_.rename_columns(table, {{stored, name}});
+      note_change(layout_[node].entry.path,
                   fmt::format("renamed link {}.{} to {}", table, stored, name));
       // The places at which an element recurs share the column.
       for (int other = 0; other < layout_.size(); ++other) {
@@ -376,8 +310,8 @@ class Pinning {
     if (!pinned.has_type || stored.type == type) return;
     if (const auto misfit = edits_.convert_column(stored.table, stored.column, type))
       throw pin_conflict(file_, pinned, *misfit + "; choose another type, or unload that file");
-    note_change(stored, fmt::format("converted column {}.{} from {} to {}", stored.table,
-                                    stored.column, stored.type.name(), type.name()));
+    note_change(stored.path, fmt::format("converted column {}.{} from {} to {}", stored.table,
+                                         stored.column, stored.type.name(), type.name()));
     stored.type = type;
   }
 
