@@ -178,8 +178,7 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
   std::string columns;
   for (int node = 0; node < layout_.size(); ++node) {
     const PathEntry& entry = layout_[node].entry;
-    if (entry.column.empty() || layout_.owner(node) != owner || entry.space == kOrderSpace)
-      continue;
+    if (entry.column.empty() || layout_.owner(node) != owner) continue;
     // A container that was merely empty in a sample has no text of its own to map.
     if (has_child_elements(layout_, node) && !entry.mixed && !guesses_[node].has_values()) continue;
     const std::string line =
@@ -193,7 +192,7 @@ std::string MappingDraft::table_yaml(int owner, const std::string& indent) {
 }
 
 MappingDraft::Result MappingDraft::finish(const std::string& indent) {
-  const std::vector<int>& roots = layout_[kNoNode].children;
+  const std::vector<int> roots = layout_[kNoNode].children;
   if (roots.empty()) throw Error("the samples hold no record; give one that does");
   // JSON shows its lists, and a schema says what repeats.
   for (int node = 0; node < layout_.size() && !is_json() && !parser_.schema; ++node)
