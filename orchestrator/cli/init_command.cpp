@@ -51,12 +51,14 @@ std::string reader_options(const ReadArguments& read, const ReaderDraft& reader)
   const auto option = [&](std::string_view name, const std::string& value) {
     if (!value.empty()) text += fmt::format("{}{}: {}\n", kStepIndent, name, yaml_text(value));
   };
+  const auto list_option = [&](std::string_view name, const std::vector<std::string>& values) {
+    if (!values.empty()) text += fmt::format("{}{}: {}\n", kStepIndent, name, yaml_texts(values));
+  };
   option("encoding", read.encoding);
-  if (!reader.members.empty())
-    text += fmt::format("{}members: {}\n", kStepIndent, yaml_texts(reader.members));
+  list_option("members", reader.members);
   option("max_expansion", read.max_expansion > 0 ? std::to_string(read.max_expansion) : "");
   if (reader.format == Format::xml) {
-    option("schema", read.schema);
+    list_option("schema", read.schemas);
     option("dtd", read.dtd);
   }
   if (reader.format == Format::csv) {

@@ -39,7 +39,8 @@ class KindFinder {
   explicit KindFinder(const ParserSettings& parser) : parser_(parser) {}
 
   std::size_t kind_of(const SampleDocument& document) {
-    const FormatAndTable kind{document.format, document.format == Format::csv ? table_of(document) : ""};
+    const FormatAndTable kind{document.format,
+                              document.format == Format::csv ? table_of(document) : ""};
     const auto known = std::ranges::find(kinds_, kind);
     if (known != kinds_.end()) return static_cast<std::size_t>(known - kinds_.begin());
     kinds_.push_back(kind);
@@ -57,8 +58,13 @@ class KindFinder {
     // Which of two like headers is which does not matter here, and may be in doubt.
     std::vector<std::string> headers = document.headers;
     std::set<std::string> keys;
-    std::erase_if(headers, [&](const std::string& header) { return !keys.insert(header_key(header)).second; });
-    const TableHead head{.file = document.name, .headers = headers, .root = parser_.record_name, .root_is_fixed = parser_.has_one_root};
+    std::erase_if(headers, [&](const std::string& header) {
+      return !keys.insert(header_key(header)).second;
+    });
+    const TableHead head{.file = document.name,
+                         .headers = headers,
+                         .root = parser_.record_name,
+                         .root_is_fixed = parser_.has_one_root};
     return survey_.name_table(head)->root;
   }
 

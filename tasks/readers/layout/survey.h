@@ -15,6 +15,7 @@ class Survey final : public LayoutWalk {
     // Comes before on_value(), and for a null too.
     std::function<void(int node, StartTag::Type type)> on_type;
     std::function<void(int node, std::string_view text)> on_value;
+    std::function<void(int object)> on_new_key;  // in JSON
   };
 
   // Without `folds_recursion`, an element inside its namesake gets nodes of its own.
