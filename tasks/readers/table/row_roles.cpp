@@ -144,8 +144,7 @@ Certainty RowRoles::is_lone_remark(const KeptRow& row, bool is_apart) const {
   const bool clashes = has_clashing_label(row);
   if (width_ == 1) return yes_if(clashes && is_apart && is_prose);
   if (row.first > 0) return yes_if(is_apart && row.is_prose() && above_.lacks_value(row));
-  const bool could_be_data = has_width(row) || short_rows_ == ShortRows::pad;
-  if (!could_be_data) return yes_if(is_apart || clashes || is_prose);
+  if (!has_width(row)) return yes_if(is_apart || clashes || is_prose);
   if (clashes && (is_apart || is_prose)) return Certainty::yes;
   if (is_apart && is_prose) return Certainty::yes;
   return perhaps_if((is_apart && row.is_prose()) ||

@@ -34,7 +34,9 @@ class RowRoles {
   bool starts_second_table(const KeptRow& row, const KeptRow& next, bool is_apart) const;
 
  private:
-  bool has_width(const KeptRow& row) const { return row.size() >= width_ && row.used <= width_; }
+  bool has_width(const KeptRow& row) const {
+    return (row.size() >= width_ || short_rows_ == ShortRows::pad) && row.used <= width_;
+  }
   bool has_clashing_label(const KeptRow& row) const { return above_.clashes(row, row.first); }
   std::size_t count_headers_in(const KeptRow& row) const;
   Certainty total_by_arithmetic(const KeptRow& row, const RowsAbove::Arithmetic& found) const;

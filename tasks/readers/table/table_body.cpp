@@ -76,11 +76,17 @@ bool TableBody::read_row() {
   return true;
 }
 
+// A row that may be short can be skimmed too, if it has the one cell that is looked at.
+inline bool TableBody::has_probed_cells() const {
+  const std::size_t size = row_.cells.size();
+  return size >= width_ || (probed_ && *probed_ < size && !above_.has_sums());
+}
+
 // Headers, labels and remarks have no digit at either end of the probed cell. In a table of only
 // text, they show by a missing last value, or by a header in the first cell.
 inline bool TableBody::is_plainly_data() const {
   const auto cells = row_.cells;
-  if (!held_.empty() || follows_total_ || skips_second_table_ || cells.size() < width_ || !fits() ||
+  if (!held_.empty() || follows_total_ || skips_second_table_ || !has_probed_cells() || !fits() ||
       (row_.follows_gap && !above_.has_many_gaps()) || is_trailer(cells[0]))
     return false;
   const auto is_first_cell = [&](const std::string& header) {

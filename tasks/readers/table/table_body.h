@@ -49,6 +49,7 @@ class TableBody {
   }
   bool fits_loosely() const;
   bool read_row();
+  bool has_probed_cells() const;
   bool is_plainly_data() const;
   bool skim();
   bool is_trailer(std::string_view first_cell) const;

@@ -62,6 +62,12 @@ class HeaderDoubts {
                    std::string(kSayHeaderLine),
                    {header_.line}};
     }
+    if (may_be_title_of_bare_rows()) {
+      return Fault{fmt::format("{} may be the header, or a title above rows that have none",
+                               header_.shown()),
+                   std::string(kSayHeaderLine),
+                   {header_.line}};
+    }
     if (const auto column = evidence_.look_alike()) {
       return Fault{fmt::format("this line should be the header, but {} looks like a value",
                                in_quotes(header_.cells[*column])),
@@ -101,6 +107,13 @@ class HeaderDoubts {
                       static_cast<int>(header_.is_prose() && !next.is_prose()) +
                       static_cast<int>(HeaderEvidence(rows_, top_ + 1).proves_header());
     return signs > 1;
+  }
+
+  // It stands apart from the rows, and leaves some of their values without a name.
+  bool may_be_title_of_bare_rows() const {
+    const auto& below = evidence_.below();
+    return !below.empty() && below[0]->follows_gap &&
+           std::ranges::any_of(below, [&](const KeptRow* row) { return row->used > header_.used; });
   }
 
   bool may_be_the_header(std::size_t index) const {
