@@ -90,7 +90,8 @@ class CommandLine {
     for (const CsvOption& option : csv_options()) {
       std::string& text = read.*option.text;
       if (option.value_name == nullptr) {
-        command.add_flag_callback(option.name, [&text] { text = "false"; }, option.help);
+        command.add_flag_callback(
+            option.name, [&text] { text = "false"; }, option.help);
       } else {
         command.add_option(option.name, text, option.help)->type_name(option.value_name);
       }
@@ -205,7 +206,7 @@ class CommandLine {
     load.add_option("--quarantine", load_.quarantine, "Where bad files go (STAGING/quarantine)")
         ->type_name("DIR");
     add_list(load, "--match", load_.match, "GLOB",
-             "Names to take; unknown extensions are read as XML");
+             "Names to take; unknown extensions are XML, or CSV with --delimiter");
     load.add_flag("--recursive", load_.recursive, "Also take files from subfolders");
     load.add_option("--settle", load_.settle, "How long a file may still grow after a write (60s)")
         ->type_name("TIME");

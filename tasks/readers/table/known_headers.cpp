@@ -15,7 +15,10 @@ KnownHeaders::KnownHeaders(Source source, std::vector<std::string> headers)
 std::size_t KnownHeaders::count_in(const std::vector<std::string>& cells) const {
   std::vector<const std::string*> found;
   for (const std::string& cell : cells) {
-    const auto key = is_blank(cell) ? keys_.end() : keys_.find(header_key(cell));
+    if (is_blank(cell)) continue;
+    auto key = keys_.find(header_key(cell));
+    // A header may be known by the name that it gives its column, as price_eur for "Price €".
+    if (key == keys_.end()) key = keys_.find(header_key(column_name(cell)));
     if (key != keys_.end()) found.push_back(&*key);
   }
   std::ranges::sort(found);
