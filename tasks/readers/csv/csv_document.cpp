@@ -92,7 +92,8 @@ Fault CsvDocument::misfit() const {
               ? "Put values that contain the delimiter in quotes, or set `delimiter` or "
                 "`header_line`. If the row is part of a footer, set `footer_rows`."
               : "If the row is part of a footer, set `footer_rows`. If the sender leaves out empty "
-                "last values, set `short_rows: pad`. Otherwise check `delimiter`; or the file may "
+                "last values, set `short_rows: pad`. Otherwise check `delimiter` and `escape`; or "
+                "the file may "
                 "be cut off.",
           {line()}};
 }

@@ -178,7 +178,8 @@ class Sniffer {
     return usual;
   }
 
-  std::optional<Reading> with_backslashes(const Reading& usual, std::size_t most_rows) const {
+  // Gives `usual` a doubt if both readings hold, and have different rows.
+  std::optional<Reading> with_backslashes(Reading& usual, std::size_t most_rows) const {
     CsvSyntax syntax = usual.syntax;
     if (dialect_.escape || usual.is_flawless() || !has_text({'\\', syntax.quote}))
       return std::nullopt;
@@ -189,6 +190,12 @@ class Sniffer {
         other.top_line() == usual.top_line() && other.is_wide == usual.is_wide;
     const bool is_better = has_same_top ? !usual.is_unbroken() || other.misfits < usual.misfits
                                         : other.rank() > usual.rank();
+    if (!is_better && has_same_top && other.misfits == usual.misfits &&
+        other.rows.size() < usual.rows.size() && usual.rows.size() < most_rows) {
+      usual.table.doubt = {"a backslash before a quote may be an escape, or part of its value",
+                           "Set `escape` to the backslash, or `escape: none`.",
+                           {usual.top_line()}};
+    }
     return is_better ? std::optional(std::move(other)) : std::nullopt;
   }
 

@@ -44,7 +44,7 @@ class RowsAbove {
 
   // True if a blank row is above it, in a table that has few of those.
   bool stands_apart(const KeptRow& row) const { return row.follows_gap && !has_many_gaps(); }
-  bool has_many_gaps() const { return gaps_ * 2 >= rows_; }
+  bool has_many_gaps() const { return gaps_ * 3 >= rows_ * 2; }
   // True if the row has text where the column has figures, or a mere word where it has codes.
   bool clashes(const KeptRow& row, std::size_t column) const;
   std::size_t count_clashes(const KeptRow& row) const;

@@ -63,10 +63,10 @@ class HeaderDoubts {
                    {header_.line}};
     }
     if (may_be_title_of_bare_rows()) {
-      return Fault{fmt::format("{} may be the header, or a title above rows that have none",
-                               header_.shown()),
-                   std::string(kSayHeaderLine),
-                   {header_.line}};
+      return Fault{
+          fmt::format("{} may be the header, or a title above a wider table", header_.shown()),
+          std::string(kSayHeaderLine),
+          {header_.line}};
     }
     if (const auto column = evidence_.look_alike()) {
       return Fault{fmt::format("this line should be the header, but {} looks like a value",
@@ -109,11 +109,14 @@ class HeaderDoubts {
     return signs > 1;
   }
 
-  // It stands apart from the rows, and leaves some of their values without a name.
+  // It leaves some values without a name, and a gap parts it from the first of them.
   bool may_be_title_of_bare_rows() const {
-    const auto& below = evidence_.below();
-    return !below.empty() && below[0]->follows_gap &&
-           std::ranges::any_of(below, [&](const KeptRow* row) { return row->used > header_.used; });
+    bool has_gap = false;
+    for (const KeptRow* row : evidence_.below()) {
+      has_gap |= row->follows_gap;
+      if (row->used > header_.used) return has_gap;
+    }
+    return false;
   }
 
   bool may_be_the_header(std::size_t index) const {
