@@ -127,7 +127,7 @@ def failure(seed, folder):
 
     draft = millrace("init", "in")
     if draft.returncode != 0 or draft.stderr:
-        return draft.stderr.decode(), files
+        return f"init ended with {draft.returncode}: {draft.stderr.decode()}", files
     (folder / "draft.yaml").write_bytes(draft.stdout)
     run = millrace("run", "draft.yaml", "--settle", "0s", "--json")
     if run.returncode != 0:

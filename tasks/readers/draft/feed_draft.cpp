@@ -110,7 +110,7 @@ class FeedDrafter {
     draft.find_keyed_objects(files, stop_);
     add_samples(draft, feed);
     if (!failed_.empty()) return;
-    if (draft.is_ambiguous()) return draft_mapping(feed, parser, false);
+    if (folds_recursion && draft.is_ambiguous()) return draft_mapping(feed, parser, false);
     MappingDraft::Result result = draft.finish(indent_);
     draft_.readers.push_back(
         {std::move(result.name), *parser.format, parser.members, std::move(result.yaml)});

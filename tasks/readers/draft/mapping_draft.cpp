@@ -7,7 +7,9 @@
 
 #include "tasks/interface/outcome.h"
 #include "tasks/readers/draft/yaml_text.h"
+#include "tasks/readers/keyed/key_folding.h"
 #include "tasks/readers/keyed/keyed_survey.h"
+#include "tasks/readers/layout/entry_paths.h"
 #include "tasks/readers/layout/growth.h"
 #include "tasks/readers/layout/namespaces.h"
 #include "tasks/readers/layout/naming.h"
@@ -42,6 +44,22 @@ bool is_named_as_one_of_many(const Layout& layout, int node) {
          parent.ends_with("_list");
 }
 
+// The keys of an object that are no rows of its `*` node.
+std::set<std::string> fields_beside(const Layout& layout, int any_key) {
+  std::set<std::string> fields;
+  for (const int sibling : layout[layout[any_key].entry.parent].children) {
+    const PathEntry& entry = layout[sibling].entry;
+    if (sibling != any_key && !entry.attribute) fields.insert(entry.name);
+  }
+  return fields;
+}
+
+// Gives `to` the node and its ancestors, and returns its index there.
+int copy_path(const Layout& from, int node, Layout& to) {
+  if (node == kNoNode) return kNoNode;
+  return place_child(to, copy_path(from, from[node].entry.parent, to), from[node].entry);
+}
+
 }  // namespace
 
 // A second reading of one sample adds nothing new to a survey, so `events` is never restarted.
@@ -63,8 +81,14 @@ void MappingDraft::find_keyed_objects(const std::vector<const Delivery*>& sample
       note_failure(ignored, [&] { parse(*sample, stop, events); });
     }
   };
-  layout_ =
-      KeyedSurvey(layout_, parse_all, [](const KeyedObject& /*object*/) { return true; }).layout;
+  const KeyedSurvey survey(layout_, parse_all, [](const KeyedObject& /*object*/) { return true; });
+  // That survey has folded recursion, which this draft may not want. So only its finds are kept.
+  for (int node = 0; node < survey.layout.size(); ++node) {
+    const PathEntry& entry = survey.layout[node].entry;
+    if (const auto rule = key_rule_of(entry))
+      add_any_key(layout_, copy_path(survey.layout, entry.parent, layout_),
+                  {*rule, fields_beside(survey.layout, node)});
+  }
 }
 
 void MappingDraft::add_sample(const Delivery& sample, const StopFlag& stop) {
@@ -108,13 +132,8 @@ bool MappingDraft::is_key(int node) const {
 
 // The object's real fields, such as a total among dates, must not become rows too.
 std::string MappingDraft::any_key_step(int node) const {
-  std::set<std::string> fields;
-  for (const int sibling : layout_[layout_[node].entry.parent].children) {
-    if (sibling != node && !layout_[sibling].entry.attribute)
-      fields.insert(layout_[sibling].entry.name);
-  }
   std::string spelled = "*";
-  for (const std::string& field : fields)
+  for (const std::string& field : fields_beside(layout_, node))
     spelled += fmt::format("[name()!={}]", quoted_step(field));
   return spelled;
 }
