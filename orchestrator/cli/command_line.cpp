@@ -90,7 +90,8 @@ class CommandLine {
     for (const CsvOption& option : csv_options()) {
       std::string& text = read.*option.text;
       if (option.value_name == nullptr) {
-        command.add_flag_callback(option.name, [&text] { text = "false"; }, option.help);
+        command.add_flag_callback(
+            option.name, [&text] { text = "false"; }, option.help);
       } else {
         command.add_option(option.name, text, option.help)->type_name(option.value_name);
       }

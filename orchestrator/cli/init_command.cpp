@@ -40,7 +40,8 @@ constexpr std::string_view kSession = R"(  - name: {session}
 {remark}        # Add `key: [column]` {where} to upsert its rows.
 {mapping})";
 
-constexpr std::string_view kArchiveRemark = "# To load what is in the archive already: millrace rebuild FILE\n";
+constexpr std::string_view kArchiveRemark =
+    "# To load what is in the archive already: millrace rebuild FILE\n";
 constexpr std::string_view kRepeatRemark =
     "        # An element that no sample repeats is a column, so a file that repeats it is "
     "refused.\n";
@@ -99,8 +100,7 @@ bool has_archived_samples(const FeedDraft& draft) {
 
 // The tables of an earlier load have the same names, with other types and the same rows.
 std::string database_for(const FeedDraft& draft, Disk& disk) {
-  const bool follows_a_load = has_archived_samples(draft) &&
-                              disk.stat(real_path("warehouse.db"));
+  const bool follows_a_load = has_archived_samples(draft) && disk.stat(real_path("warehouse.db"));
   return follows_a_load ? "typed.db  # warehouse.db may have these tables already" : "warehouse.db";
 }
 
@@ -168,7 +168,8 @@ int init_command(const InitArguments& arguments, const Invocation& invocation) {
   const std::string remarks = remarks_on_other_samples(draft);
   invocation.out << fmt::format(
       kWorkflow, fmt::arg("count", counted(std::ssize(draft.samples), "sample")),
-      fmt::arg("archive_remark", has_archived_samples(draft) ? kArchiveRemark : ""), fmt::arg("remarks", remarks), fmt::arg("name", draft.readers[0].name),
+      fmt::arg("archive_remark", has_archived_samples(draft) ? kArchiveRemark : ""),
+      fmt::arg("remarks", remarks), fmt::arg("name", draft.readers[0].name),
       fmt::arg("staging", yaml_text(files.staging)),
       fmt::arg("staging_options", staging_options(files)),
       fmt::arg("match", yaml_texts(keeps_match ? arguments.match : draft.match)),
