@@ -88,10 +88,15 @@ bool LayoutWalk::is_data_key(const StartTag& tag) const {
   const int any_key = layout_[object].any_key;
   if (any_key == kNoNode) return false;
   const auto* fields = layout_[object].children_by_name.find(tag.name.local);
-  const auto is_field = [&](int node) { return node != any_key && !layout_[node].entry.attribute; };
+  const bool holds_object = tag.type == StartTag::Type::object;
+  // A key that was once null or a plain value, and so became a field, is still a row as an object.
+  const auto is_field = [&](int index) {
+    const LayoutNode& node = layout_[index];
+    const bool is_plain_value = node.has_value && node.children.empty();
+    return index != any_key && !node.entry.attribute && !(holds_object && is_plain_value);
+  };
   return (fields == nullptr || std::ranges::none_of(*fields, is_field)) &&
-         is_row_key(*key_rule_of(layout_[any_key].entry), tag.name.local,
-                    tag.type == StartTag::Type::object);
+         is_row_key(*key_rule_of(layout_[any_key].entry), tag.name.local, holds_object);
 }
 
 void LayoutWalk::enter_key(const StartTag& tag) {
