@@ -29,9 +29,11 @@ class TableWriting final : public Operator {
         formulas_(site, site.input(0), traits),
         fields_(site.input(0).indexes_of(settings.fields)) {
     const Stream& input = site.input(0);
-    // Like `_parent_id`, further links come after the fields, whichever those are.
+    // Like `_parent_id`, further links are written whichever fields are listed.
     for (std::size_t field = 0; field < input.fields.size(); ++field) {
-      if (input.fields[field].links_to) fields_.push_back(field);
+      const Field& each = input.fields[field];
+      if (each.links_to || (each.is_placement() && settings.fields.empty()))
+        fields_.push_back(field);
     }
     Stream& table = outputs.emplace_back(Stream{settings.table, {}, input.open_reader});
     for (const std::size_t field : fields_) table.fields.push_back(input.fields[field]);

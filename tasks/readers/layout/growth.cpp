@@ -29,23 +29,6 @@ void link_to_parent(Layout& layout, int node) {
   entry.links.try_emplace(kParentLink, layout[layout.owner(entry.parent)].entry.rows_table);
 }
 
-// Where the children of an element keep to no one order, each gets a column for its place.
-void add_order_nodes(Layout& layout) {
-  for (int child = 0; child < layout.size(); ++child) {
-    const int node = layout.row_node(child);
-    if (layout[child].entry.attribute || !layout[layout[child].entry.parent].entry.keeps_order ||
-        layout[node].order_node != kNoNode)
-      continue;
-    const int added = layout.add({.parent = node,
-                                  .name = "#order",
-                                  .space = std::string(kOrderSpace),
-                                  .attribute = true,
-                                  .path = layout[node].entry.path + "/#order",
-                                  .type = {Kind::integer}});
-    layout[added].has_value = true;
-  }
-}
-
 // Hands out names, and places columns in the first table of their owner that has room.
 class Namer {
  public:
@@ -254,6 +237,22 @@ void promote(Layout& layout, int node, int known, Namer& namer, Catalogue& catal
 }
 
 }  // namespace
+
+void add_order_nodes(Layout& layout) {
+  for (int child = 0; child < layout.size(); ++child) {
+    const int node = layout.row_node(child);
+    if (layout[child].entry.attribute || !layout[layout[child].entry.parent].entry.keeps_order ||
+        layout[node].order_node != kNoNode)
+      continue;
+    const int added = layout.add({.parent = node,
+                                  .name = "#order",
+                                  .space = std::string(kOrderSpace),
+                                  .attribute = true,
+                                  .path = layout[node].entry.path + "/#order",
+                                  .type = {Kind::integer}});
+    layout[added].has_value = true;
+  }
+}
 
 Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift drift,
                    const std::string& file, Catalogue& catalogue) {

@@ -21,6 +21,10 @@ inline std::vector<std::string> names_of(Drift /*drift*/) {
 Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift drift,
                    const std::string& file, Catalogue& catalogue);
 
+// Where the children of an element keep to no one order, gives each a node for its place. A
+// shredder needs those; grow_layout() adds them itself.
+void add_order_nodes(Layout& layout);
+
 // Only names the tables and columns that a survey has added, for a layout in which no stored value
 // has to move. Records nothing. Throws Error at a limit of the policy.
 void name_layout(Layout& layout);

@@ -257,12 +257,12 @@ class Comparison {
     for (const std::size_t place : rivals.places) places.push_back(std::to_string(place + 1));
     for (const int node : rivals.nodes) columns.push_back(layout_[node].entry.name);
     return {
-        fmt::format(
-            "the header {} {}, and nothing tells how column {} of the file goes with {} "
-            "of table {}",
-            in_quotes(headers_[rivals.places[0]]),
-            places.size() > columns.size() ? "now comes more than once" : "used to come more often",
-            join(places, " or "), join(columns, " or "), layout_[root_].entry.name),
+        fmt::format("the header {} {}, and nothing tells how column {} of the file goes with {} "
+                    "of table {}",
+                    in_quotes(headers_[rivals.places[0]]),
+                    places.size() > columns.size() ? "now comes more than once, or with other signs"
+                                                   : "used to come more often",
+                    join(places, " or "), join(columns, " or "), layout_[root_].entry.name),
         "Give those headers names of their own, or load such files into another table with "
         "--root NAME.",
         at};

@@ -84,7 +84,8 @@ void MatchingOperator::take_fields(const std::optional<FieldPairs>& fields) {
     return;
   }
   for (std::size_t field = 0; field < theirs.fields.size(); ++field) {
-    if (std::ranges::count(matched_, field, &Pair::theirs) > 0 || theirs.fields[field].links_to)
+    if (std::ranges::count(matched_, field, &Pair::theirs) > 0 ||
+        theirs.fields[field].is_placement())
       continue;
     Field added = theirs.fields[field];
     // A layout of files is held against the one before it. A service's is not, and a new field of

@@ -31,7 +31,7 @@ std::size_t Stream::index_of(const PlacedText& field) const {
 std::vector<std::size_t> Stream::indexes_of(const std::vector<PlacedText>& named) const {
   std::vector<std::size_t> indexes;
   for (std::size_t index = 0; named.empty() && index < fields.size(); ++index) {
-    if (!fields[index].links_to) indexes.push_back(index);
+    if (!fields[index].is_placement()) indexes.push_back(index);
   }
   for (const PlacedText& field : named) {
     const std::size_t index = index_of(field);

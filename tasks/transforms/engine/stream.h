@@ -17,6 +17,8 @@ using Origins = std::set<std::string>;
 struct Field : ColumnSpec {
   // True if its type is the one that holds the values seen so far, as for a REST column.
   bool may_widen() const { return read_as != Kind::any; }
+  // True for a link or a place among siblings, which says where a row was and not what it holds.
+  bool is_placement() const { return name.starts_with('_') && type.kind == Kind::integer; }
 
   Origins origins;             // whose values can be read in it
   bool is_undeclared = false;  // the data has brought it, and not the workflow
@@ -28,7 +30,7 @@ struct Stream {
   std::optional<std::size_t> find(std::string_view field) const;
   // Throws SettingError if there is none, or it is a link, whose ids are not yet those of tables.
   std::size_t index_of(const PlacedText& field) const;
-  // Those named, or else all but the links.
+  // Those named, or else all but the placements.
   std::vector<std::size_t> indexes_of(const std::vector<PlacedText>& named) const;
   std::vector<std::string> field_names() const;
   Origins origins_of(const std::vector<std::size_t>& indexes) const;

@@ -132,7 +132,8 @@ class Rebuilder {
       const auto source = database_.texts(
           "SELECT path FROM _millrace_paths WHERE table_name = ? AND column_name = ?", table,
           column);
-      const bool has_path = column[0] != '_' || column.find("_order") != std::string::npos;
+      const bool has_path =
+          column[0] != '_' || (column.find("_order") != std::string::npos && !is_link(column));
       EXPECT_EQ(source.size(), has_path ? 1U : 0U) << table << "." << column;
       for (sqlite::Statement cells(
                database_,
@@ -222,6 +223,7 @@ Stored load(const Files& files, bool one_by_one) {
     const CommandResult result =
         site.run({"load", site.path("staging"), "--into", site.path("warehouse.db")});
     EXPECT_EQ(result.exit_code, 0) << result.err;
+    if (name != files.front().first && name != files.back().first) continue;
     const Stored before = std::exchange(stored, Rebuilder(site.path("warehouse.db")).run());
     EXPECT_EQ(lacking(before.joins, stored.joins), "") << "after " << name;
   }

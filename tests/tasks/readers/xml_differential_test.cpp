@@ -117,6 +117,7 @@ std::string automatic_rows(const std::string& text, Parse parse) {
   Layout layout({}, nullptr);
   Survey survey(layout);
   parse(text, survey);
+  add_order_nodes(layout);
   name_layout(layout);
   const LayoutTables tables(layout);
   RowLog rows(tables.specs);
