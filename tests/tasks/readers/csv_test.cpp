@@ -70,7 +70,7 @@ TEST(Csv, ReadsWhatItsSettingsDescribe) {
   EXPECT_EQ(csv_result("id\n1,5\n2\n", "decimal_mark: ',', columns: {id: decimal}", "id"),
             "1.5 / 2.0");
   EXPECT_EQ(csv_result("id,name,amount\nTotal,,5\n", "total_row: data"), "Total||5");
-  EXPECT_EQ(csv_result("id,id,\n1,2,\n", "", "id, id_2"), "1|2");
+  EXPECT_EQ(csv_result("id,id,\n1,2,\n", "", "id_1, id_2"), "1|2");
 }
 
 TEST(Csv, NamesTheCauseWhereItWouldHaveToGuess) {
