@@ -21,6 +21,10 @@ inline std::vector<std::string> names_of(Drift /*drift*/) {
 Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift drift,
                    const std::string& file, Catalogue& catalogue);
 
+// Where the children of an element keep to no one order, gives each a node for its place. A
+// shredder needs those; grow_layout() adds them itself.
+void add_order_nodes(Layout& layout);
+
 void add_growth(Growth& growth, const Growth& more);
 
 // Only names the tables and columns that a survey has added, for a layout in which no stored value
