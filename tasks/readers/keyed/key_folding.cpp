@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "tasks/readers/layout/entry_paths.h"
 #include "tasks/readers/layout/growth.h"

@@ -183,6 +183,7 @@ class PathTree {
     }
     for (const std::vector<std::string>& names : settings.headers) {
       std::vector<int> columns;
+      columns.reserve(names.size());
       for (const std::string& name : names)
         columns.push_back(find_child(tree_, node, {.name = name}));
       // A line that has been taken out is no mistake.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/keyed/key_rule.h"

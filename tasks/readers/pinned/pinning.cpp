@@ -14,6 +14,7 @@
 #include "tasks/readers/pinned/pin_renames.h"
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
+#include "tasks/targets/table_edits.h"
 
 namespace millrace {
 namespace {

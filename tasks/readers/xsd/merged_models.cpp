@@ -90,6 +90,7 @@ const ContentModel* merge_documents(const std::vector<const ContentModel*>& docu
                                     std::deque<ContentModel>& models) {
   if (documents.size() == 1) return documents[0];
   ModelMerger::Versions versions;
+  versions.reserve(documents.size());
   for (const ContentModel* document : documents) versions.emplace_back(document, "");
   return ModelMerger(models).run(versions);
 }

@@ -57,6 +57,7 @@ class ReadDocuments final : public ReadStep {
     if (!settings.reading()) return;
 
     std::vector<std::string> paths;
+    paths.reserve(schemas.size());
     for (const PathSetting& schema : schemas) paths.push_back(schema.path);
     if (!paths.empty())
       settings.attempt("schema", [&] { parser_.schema = std::make_shared<Schema>(paths); });
