@@ -71,6 +71,7 @@ bool RowRoles::is_unusual(const KeptRow& row) const {
 
 bool RowRoles::continues_table(const KeptRow& row) const {
   if (!has_width(row) || has_clashing_label(row) || row.is_annotation()) return false;
+  if (row.filled == 1 && width_ > 1 && row.is_prose()) return false;
   for (std::size_t column = 0; column < row.used; ++column) {
     if (is_figure(row.kinds[column]) && above_.is_column_of_figures(column)) return true;
   }
@@ -84,7 +85,8 @@ Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
   const std::size_t texts = row.filled - row.figures;
   const bool is_sum_of_several = found.addends > 1;
   if (has_clashing_label(row) && has_label(row)) {
-    const bool is_plain = lacks_value || texts == 1 || found.significant_digits > 3;
+    const bool is_plain =
+        found.significant_digits > 3 || (found.other_figures == 0 && (lacks_value || texts == 1));
     return is_plain && (is_sum_of_several || lacks_value) ? Certainty::yes : Certainty::perhaps;
   }
   if (found.other_figures > 0 || (texts > 0 && !has_label(row))) {
@@ -142,11 +144,11 @@ Certainty RowRoles::is_lone_remark(const KeptRow& row, bool is_apart) const {
   const bool clashes = has_clashing_label(row);
   if (width_ == 1) return yes_if(clashes && is_apart && is_prose);
   if (row.first > 0) return yes_if(is_apart && row.is_prose() && above_.lacks_value(row));
-  const bool could_be_data = has_width(row) || short_rows_ == ShortRows::pad;
-  if (!could_be_data) return yes_if(is_apart || clashes || is_prose);
+  if (!has_width(row)) return yes_if(is_apart || clashes || is_prose);
   if (clashes && (is_apart || is_prose)) return Certainty::yes;
-  if (!above_.lacks_value(row)) return Certainty::no;
-  return is_apart && is_prose ? Certainty::yes : perhaps_if(clashes || is_prose);
+  if (is_apart && is_prose) return Certainty::yes;
+  return perhaps_if((is_apart && row.is_prose()) ||
+                    (above_.lacks_value(row) && (clashes || is_prose)));
 }
 
 Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {
@@ -163,10 +165,13 @@ Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {
     if (is_figure(row.kinds[column]) && above_.is_column_of_figures(column))
       return yes_if(row.is_annotation() && clashes && is_apart && row.filled == 2);
   }
-  const bool is_odd = above_.count_clashes(row) > 0 || above_.lacks_value(row);
+  const bool is_odd =
+      above_.count_clashes(row) > 0 || (row.is_annotation() && above_.lacks_value(row));
   if (is_apart && (clashes || (is_odd && row.is_prose()))) return Certainty::yes;
   if (clashes && row.is_prose()) return Certainty::yes;
-  const bool is_sentence = is_apart && row.is_prose() && row.cells[1].starts_with(' ');
+  const bool is_sentence =
+      is_apart && row.is_prose() &&
+      (row.cells[1].starts_with(' ') || (row.filled == 2 && above_.lacks_value(row)));
   return perhaps_if(is_sentence || (clashes && above_.lacks_figure(row)) ||
                     count_headers_in(row) > 1);
 }

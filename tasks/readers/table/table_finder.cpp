@@ -62,6 +62,12 @@ class HeaderDoubts {
                    std::string(kSayHeaderLine),
                    {header_.line}};
     }
+    if (may_be_title_of_bare_rows()) {
+      return Fault{fmt::format("{} may be the header, or a title above rows that have none",
+                               header_.shown()),
+                   std::string(kSayHeaderLine),
+                   {header_.line}};
+    }
     if (const auto column = evidence_.look_alike()) {
       return Fault{fmt::format("this line should be the header, but {} looks like a value",
                                in_quotes(header_.cells[*column])),
@@ -80,13 +86,17 @@ class HeaderDoubts {
   // One column of "Smith, J" under the header "name" has the same shape as a table under a title.
   bool may_head_only_column() const {
     const auto above = rows_.first(top_);
-    if (header_.size() == 1 || header_.follows_gap || evidence_.proves_header() ||
-        std::ranges::any_of(above, [](const KeptRow& row) { return row.size() > 1; }))
+    const auto is_single = [](const KeptRow& row) { return row.size() == 1; };
+    if (header_.size() == 1 || evidence_.proves_header() || !std::ranges::all_of(above, is_single))
       return false;
     const auto values = std::ranges::count_if(
         above, [](const KeptRow& row) { return !row.is_prose() && !row.is_rule(); });
+    const bool is_sentence = header_.cells[1].starts_with(' ');
+    if (is_sentence && (top_ > 1 || std::ranges::any_of(rows_.subspan(top_), is_single)))
+      return true;
+    if (header_.follows_gap) return false;
     if (evidence_.below().empty() || values > 1) return true;
-    return !above.back().is_prose() && (header_.used == 2 || header_.cells[1].starts_with(' '));
+    return !above.back().is_prose() && (header_.used == 2 || is_sentence);
   }
 
   bool may_be_title_of_only_column() const {
@@ -99,14 +109,24 @@ class HeaderDoubts {
     return signs > 1;
   }
 
+  // It stands apart from the rows, and leaves some of their values without a name.
+  bool may_be_title_of_bare_rows() const {
+    const auto& below = evidence_.below();
+    return !below.empty() && below[0]->follows_gap &&
+           std::ranges::any_of(below, [&](const KeptRow* row) { return row->used > header_.used; });
+  }
+
   bool may_be_the_header(std::size_t index) const {
     const KeptRow& row = rows_[index];
     if (!row.may_be_header() || row.is_annotation() || row.is_rule() ||
         !row.lines_up_with(header_) || evidence_.contrasts() > 1)
       return false;
     // A header may leave some columns without a name.
-    if (row.filled < header_.filled)
-      return evidence_.contrasts() == 0 && index + 1 == top_ && !header_.follows_gap;
+    if (row.filled < header_.filled) {
+      const bool is_alone = index == 0 || rows_[index - 1].filled < 2;
+      return evidence_.contrasts() == 0 && index + 1 == top_ &&
+             (!header_.follows_gap || (is_alone && row.used * 2 > header_.used));
+    }
     return !row.is_prose() && !row.cells[1].starts_with(' ') &&
            std::ranges::count(row.kinds, CellKind::code) == 0;
   }
