@@ -9,6 +9,14 @@
 #include "tasks/system/text.h"
 
 namespace millrace {
+namespace {
+
+// A parser gives the same view for a namespace for as long as that is in force.
+bool has_same_space(const Name& one, const Name& other) {
+  return one.space.data() == other.space.data() && one.space.size() == other.space.size();
+}
+
+}  // namespace
 
 // A column from a database of format 1 has only its name.
 const KnownHeaders& LayoutWalk::known_headers() {
@@ -43,9 +51,8 @@ const LayoutWalk::Namespace* LayoutWalk::namespace_of(std::string_view uri) {
   return &found->second;
 }
 
-void LayoutWalk::start(const StartTag& tag) {
-  if (tag.form == StartTag::Form::empty_list && !is_data_key(tag)) return note_empty_list(tag.name);
-  Frame& parent = frames_[depth_];
+// Something lies inside the innermost element, so that is no leaf.
+[[gnu::always_inline]] inline void LayoutWalk::note_child(Frame& parent) {
   if (depth_ == 0) {
     parent.seen.clear();
   } else if (!std::exchange(parent.has_children, true)) {
@@ -54,13 +61,16 @@ void LayoutWalk::start(const StartTag& tag) {
     collectors_ += parent.collects ? 1 : 0;
     if (collectors_ == 0) text_.clear();
   }
+}
 
+void LayoutWalk::start(const StartTag& tag) {
+  if (tag.form == StartTag::Form::empty_list && !is_data_key(tag)) return note_empty_list(tag.name);
+  Frame& parent = frames_[depth_];
+  note_child(parent);
   const bool is_key = layout_[parent.node].any_key != kNoNode && is_data_key(tag);
   Frame& frame = frames_[++depth_];
-  const bool same_space = tag.name.space.data() == parent.name.space.data() &&
-                          tag.name.space.size() == parent.name.space.size();
   frame.name = tag.name;
-  frame.space = same_space ? parent.space : namespace_of(tag.name.space);
+  frame.space = has_same_space(tag.name, parent.name) ? parent.space : namespace_of(tag.name.space);
   frame.family = tag.name.space.empty() ? parent.family : &frame.space->family;
   frame.node = kNoNode;
   frame.text_start = text_.size();
@@ -147,6 +157,34 @@ void LayoutWalk::note_empty_list(const Name& name) {
   if (comes_again || (index < kOrderedSiblings && !layout_[node].predecessors[index]))
     missing_order(earlier, node, comes_again);
   return 0;
+}
+
+// The node of a leaf that is only the value of a column which the layout has. Else kNoNode.
+[[gnu::always_inline]] inline int LayoutWalk::known_column(const Frame& parent,
+                                                           const StartTag& tag) const {
+  if (depth_ == 0 || collectors_ > 0 || keeps_json_types_ || !tag.attributes.empty() ||
+      !has_same_space(tag.name, parent.name) || layout_[parent.node].any_key != kNoNode)
+    return kNoNode;
+  const auto* namesakes = layout_[parent.node].children_by_name.find(tag.name.local);
+  if (namesakes == nullptr || namesakes->size() != 1) return kNoNode;
+  const LayoutNode& node = layout_[namesakes->front()];
+  const bool is_column = node.has_value && !node.repeats && !node.has_namesake_above &&
+                         !node.entry.attribute && node.entry.space.empty();
+  return is_column ? namesakes->front() : kNoNode;
+}
+
+// Most elements are the first of their name and give a column its value, which needs no frame.
+void LayoutWalk::leaf(const StartTag& tag, std::string_view content) {
+  Frame& parent = frames_[depth_];
+  note_child(parent);
+  const int node = known_column(parent, tag);
+  if (node == kNoNode || is_blank(content) || content.size() > kMaxValueBytes ||
+      seen(parent, node).count > 0)
+    return DocumentEvents::leaf(tag, content);
+  seen(parent, node) = {.count = 1, .space = parent.space};
+  const std::int64_t place = facts_.json ? 0 : follow_order(parent, node, false);
+  if (place != 0) order(node, place);
+  value(node, content);
 }
 
 void LayoutWalk::enter(std::size_t depth, bool container) {

@@ -21,6 +21,7 @@ class LayoutWalk : public DocumentEvents {
   void start(const StartTag& tag) final;
   void text(std::string_view piece) final;
   void end() final;
+  void leaf(const StartTag& tag, std::string_view content) final;
   void end_document() override {}
   const KnownHeaders& known_headers() override;
 
@@ -108,6 +109,8 @@ class LayoutWalk : public DocumentEvents {
   };
 
   const Namespace* namespace_of(std::string_view uri);
+  void note_child(Frame& parent);
+  int known_column(const Frame& parent, const StartTag& tag) const;
   bool is_data_key(const StartTag& tag) const;
   void enter_key(const StartTag& tag);
   void enter(std::size_t depth, bool container);
