@@ -167,6 +167,15 @@ int find_header(std::span<const std::string> headers, std::string_view wanted) {
   return by_spelling >= 0 ? by_spelling : -2;
 }
 
+std::string without_ornaments(std::string_view header) {
+  std::string rest;
+  for (const char32_t code : characters_of(header)) {
+    const bool is_ornament = std::u32string_view(U"#№°*?!&@/™®").find(code) != std::u32string::npos;
+    rest += is_ornament ? " " : expression::encode(code);
+  }
+  return rest;
+}
+
 std::string column_name(std::string_view header) {
   std::vector<std::string> words;
   for (const std::u32string& token : tokens_of(header)) {

@@ -18,6 +18,10 @@ std::string header_key(std::string_view header);
 // `wanted` is a header, or the name that column_name() gives one.
 int find_header(std::span<const std::string> headers, std::string_view wanted);
 
+// The header without the signs that cannot change what its values mean, such as the # of "Order #"
+// and the * of "Name*". A plus, a minus or a vowel sign stays.
+std::string without_ornaments(std::string_view header);
+
 // "Order ID" gives order_id, and "Amount (-)" amount_minus. Empty if the header says nothing.
 std::string column_name(std::string_view header);
 

@@ -23,30 +23,33 @@ KnownHeaders declared_headers(const CsvSettings& settings) {
 struct Placement {
   Placement(const CsvSettings& settings, const CsvDocument& csv)
       : other_names(kept_column_choices(csv.headers())) {
+    const bool has_header = settings.parser.csv.table.has_header;
     for (const Named<CsvColumn>& column : settings.columns) {
       const std::string wanted = column.value.header.value_or(column.name);
-      const int place = settings.parser.csv.table.has_header ? find_column(csv, wanted)
-                                                             : static_cast<int>(places.size());
+      const int place = has_header ? find_column(csv, wanted) : static_cast<int>(places.size());
       if (place == -2) {
         throw BadData(
             fmt::format("the header has {} more than once", in_quotes(wanted)),
             "Have the sender rename one, or set `header: false` and list the columns in order.",
             {csv.header_line()});
       }
-      if (place < 0 && column.value.required) {
+      places.push_back(place);
+      if (place >= 0) other_names[static_cast<std::size_t>(place)].clear();
+    }
+    if (has_header) place_by_words(settings, csv);
+    std::vector<std::string> declared;
+    for (const Named<CsvColumn>& column : settings.columns) {
+      const std::string wanted = column.value.header.value_or(column.name);
+      if (places[declared.size()] < 0 && column.value.required) {
         throw BadData(fmt::format("the header has no column {}; {}", in_quotes(wanted),
                                   suggestion(wanted, csv.headers())),
                       "Give the column the `header` that the file uses, or `required: false`. If "
                       "this line is not the header, set `header_line`.",
                       {csv.header_line()});
       }
-      places.push_back(place);
-      if (place >= 0) other_names[static_cast<std::size_t>(place)].clear();
+      declared.push_back(column.name);
     }
-    std::vector<std::string> declared;
-    for (const Named<CsvColumn>& column : settings.columns) declared.push_back(column.name);
     for (std::string& name : other_names) name = beside_declared(name, declared);
-    refuse_near_misses(settings, csv);
   }
 
   // As find_header(). A blank or repeated header is found by the name that it would be kept under,
@@ -58,19 +61,30 @@ struct Placement {
     return static_cast<int>(kept - other_names.begin());
   }
 
-  // A name says nothing of signs. So for an absent `order`, "Order #" may be meant or not.
-  void refuse_near_misses(const CsvSettings& settings, const CsvDocument& csv) const {
-    for (std::size_t column = 0; column < places.size(); ++column) {
-      const Named<CsvColumn>& absent = settings.columns[column];
-      if (places[column] >= 0 || absent.value.header) continue;
-      const std::vector<Format1Name> names = format_1_names(csv.headers());
-      for (std::size_t place = 0; place < names.size(); ++place) {
-        if (other_names[place].empty() || header_key(names[place].words) != header_key(absent.name))
-          continue;
+  // A column without a `header` has only a name, which cannot spell signs. So `invoice` stands for
+  // "Invoice #", unless another header could be meant. Whether `amount` is "Amount (-)", only the
+  // user knows.
+  void place_by_words(const CsvSettings& settings, const CsvDocument& csv) {
+    if (std::ranges::all_of(other_names, &std::string::empty)) return;
+    const std::vector<Format1Name> names = format_1_names(csv.headers());
+    for (std::size_t place = 0; place < names.size(); ++place) {
+      const std::string& header = csv.headers()[place];
+      const std::string words = header_key(names[place].words);
+      if (other_names[place].empty() || words == header_key(header)) continue;
+      const auto column = std::ranges::find_if(settings.columns, [&](const Named<CsvColumn>& each) {
+        return !each.value.header && header_key(each.name) == words;
+      });
+      if (column == settings.columns.end()) continue;
+      int& taken = places[static_cast<std::size_t>(column - settings.columns.begin())];
+      const bool could_be_meant = header_key(without_ornaments(header)) == words;
+      if (taken >= 0 && !could_be_meant) continue;
+      if (taken >= 0 || !could_be_meant) {
         throw BadData(fmt::format("the header {} differs from column {} only by a sign",
-                                  in_quotes(csv.headers()[place]), absent.name),
+                                  in_quotes(header), column->name),
                       "Give the column the `header` that it stands for.", {csv.header_line()});
       }
+      taken = static_cast<int>(place);
+      other_names[place].clear();
     }
   }
 
