@@ -58,7 +58,7 @@ CsvDocument::CsvDocument(const Document& document, const std::optional<std::stri
       text_(bytes_, encoding),
       opening_(open_text(text_, sample_, dialect, known)),
       table_(std::string_view(sample_).substr(opening_.offset), &text_),
-      rows_(document, table_, dialect, opening_.syntax, opening_.top),
+      rows_(table_, dialect, opening_.syntax, opening_.top),
       body_(rows_, opening_.top, opening_.table, dialect.table) {
   if (!dialect.table.has_header) {
     if (known.are_declared()) headers_ = known.headers();

@@ -162,10 +162,11 @@ class CsvReader final : public Reader {
       if (kept == columns_.size()) throw DeliveryChanged();  // since its header was looked at
       places_[kept] = static_cast<int>(place);
     }
-    is_simple_.clear();
+    plain_places_.clear();
     for (std::size_t column = 0; column < columns_.size(); ++column) {
-      is_simple_.push_back(static_cast<char>(places_[column] >= 0 && settings_.nulls.empty() &&
-                                             in_key_[column] + doubts_point_[column] == 0));
+      const bool is_plain = places_[column] >= 0 && settings_.nulls.empty() &&
+                            in_key_[column] + doubts_point_[column] == 0;
+      plain_places_.push_back(is_plain ? static_cast<std::size_t>(places_[column]) : SIZE_MAX);
     }
   }
 
@@ -174,33 +175,42 @@ class CsvReader final : public Reader {
     if (!csv.fits()) return reject(csv, links, csv.misfit(), rows);
     const auto cells = csv.cells();
     RowBatch& batch = rows.start_row(0, links);
-    for (std::size_t column = 0; column < columns_.size(); ++column) {
-      const int place = places_[column];
-      if (is_simple_[column] != 0 && place < std::ssize(cells) &&
-          parsers_[column].add(cells[static_cast<std::size_t>(place)], batch))
-        continue;
-      const std::string_view text =
-          place >= 0 && place < std::ssize(cells) ? cells[static_cast<std::size_t>(place)] : "";
-      const bool is_null = place < 0 || (!settings_.nulls.empty() &&
-                                         std::ranges::count(settings_.nulls, trim(text)) > 0);
-      const bool lacks_key = in_key_[column] != 0 && (is_null || is_blank(text));
-      const bool is_doubtful = doubts_point_[column] != 0 && may_have_thousands_point(text);
-      if (is_null) batch.add_null();
-      if (!lacks_key && (is_null || (!is_doubtful && parsers_[column].add(text, batch)))) continue;
-      rows.drop_row(batch);
-      Fault fault{"it has no value, and is in the key",
-                  "Supply the value, or take the column out of `key`."};
-      if (!lacks_key) fault = {parsers_[column].cause(text), parsers_[column].remedy(text)};
-      if (is_doubtful)
-        fault = {in_quotes(text) + " may have a decimal point, or a point between thousands",
-                 "Set `decimal_mark`, and `thousands_mark` if there is one."};
-      return reject(csv, links,
-                    {fmt::format("column {}: {}", columns_[column].name, fault.cause),
-                     fault.remedy,
-                     {csv.line()}},
-                    rows);
+    const ValueParser* parser = parsers_.data();
+    for (const std::size_t place : plain_places_) {
+      if ((place >= cells.size() || !parser->add(cells[place], batch)) &&
+          !add_value(csv, static_cast<std::size_t>(parser - parsers_.data()), links, batch, rows))
+        return;
+      ++parser;
     }
     rows.finish_row(batch);
+  }
+
+  // Returns false if it has rejected the row. Inlined, it would slow the loop over plain values.
+  [[gnu::noinline]] bool add_value(const CsvDocument& csv, std::size_t column,
+                                   const RowLinks& links, RowBatch& batch, RowBuffer& rows) const {
+    const auto cells = csv.cells();
+    const int place = places_[column];
+    const std::string_view text =
+        place >= 0 && place < std::ssize(cells) ? cells[static_cast<std::size_t>(place)] : "";
+    const bool is_null = place < 0 || (!settings_.nulls.empty() &&
+                                       std::ranges::count(settings_.nulls, trim(text)) > 0);
+    const bool lacks_key = in_key_[column] != 0 && (is_null || is_blank(text));
+    const bool is_doubtful = doubts_point_[column] != 0 && may_have_thousands_point(text);
+    if (is_null) batch.add_null();
+    if (!lacks_key && (is_null || (!is_doubtful && parsers_[column].add(text, batch)))) return true;
+    rows.drop_row(batch);
+    Fault fault{"it has no value, and is in the key",
+                "Supply the value, or take the column out of `key`."};
+    if (!lacks_key) fault = {parsers_[column].cause(text), parsers_[column].remedy(text)};
+    if (is_doubtful)
+      fault = {in_quotes(text) + " may have a decimal point, or a point between thousands",
+               "Set `decimal_mark`, and `thousands_mark` if there is one."};
+    reject(csv, links,
+           {fmt::format("column {}: {}", columns_[column].name, fault.cause),
+            fault.remedy,
+            {csv.line()}},
+           rows);
+    return false;
   }
 
   // The columns that the workflow leaves out may be private, so they stay out of the rejects too.
@@ -225,8 +235,8 @@ class CsvReader final : public Reader {
   std::vector<ValueParser> parsers_;
   std::vector<char> in_key_;
   std::vector<char> doubts_point_;
-  std::vector<char> is_simple_;  // its values need nothing but its parser
-  std::vector<int> places_;      // among the present document's cells
+  std::vector<int> places_;                // among the present document's cells
+  std::vector<std::size_t> plain_places_;  // or SIZE_MAX if values need more than their parser
 };
 
 }  // namespace

@@ -10,8 +10,6 @@
 namespace millrace {
 namespace {
 
-constexpr std::size_t kEndSampleBytes = 16384;
-
 std::vector<std::string_view> lines_of_value(std::string_view value) {
   std::vector<std::string_view> lines;
   for (std::size_t end = 0; end != std::string_view::npos; value.remove_prefix(end + 1)) {
@@ -24,10 +22,8 @@ std::vector<std::string_view> lines_of_value(std::string_view value) {
 
 }  // namespace
 
-CsvRows::CsvRows(const Document& document, ByteStream& text, const CsvDialect& dialect,
-                 CsvSyntax syntax, const KeptRow& top)
-    : document_(document),
-      syntax_(syntax),
+CsvRows::CsvRows(ByteStream& text, const CsvDialect& dialect, CsvSyntax syntax, const KeptRow& top)
+    : syntax_(syntax),
       records_(text, syntax, top.line),
       width_(top.size()),
       is_quoting_set_(dialect.quote.has_value()),
@@ -100,32 +96,6 @@ bool CsvRows::may_be_several_rows(std::size_t column) const {
   };
   return column == 0 || !is_figure(kind_of(cells[0])) ||
          std::any_of(rows.begin() + 1, rows.end(), starts_with_figure);
-}
-
-std::optional<KeptRow> CsvRows::peek_at_last() {
-  std::string end;
-  if (document_.rest == nullptr) {
-    end = document_.head.substr(document_.head.size() -
-                                std::min(document_.head.size(), kEndSampleBytes));
-  } else if (Content* content = document_.content) {
-    end.resize(std::min<std::uint64_t>(content->size(), kEndSampleBytes));
-    if (content->read_at(content->size() - end.size(), end) != end.size()) return std::nullopt;
-  }
-  end.erase(end.find_last_not_of(" \r\n\x1a") + 1);
-  const std::size_t line_end = end.find_last_of("\r\n");
-  if (line_end == std::string::npos) return std::nullopt;
-  // The bytes are not decoded. That does for the shape of a row, and UTF-16 ends in the catch.
-  std::string line = end.substr(line_end + 1);
-  std::ranges::replace_if(
-      line, [](char c) { return !is_ascii(c); }, 'X');
-  MemoryStream bytes(line);
-  CsvRecords records(bytes, syntax_, 1);
-  try {
-    if (records.next()) return KeptRow(records.row());
-  } catch (const BadData&) {
-    // The line may be the end of a quoted value.
-  }
-  return std::nullopt;
 }
 
 }  // namespace millrace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "tasks/readers/csv/csv_records.h"
-#include "tasks/readers/input/content.h"
 
 namespace millrace {
 
@@ -9,19 +8,16 @@ namespace millrace {
 // throws Malformed for a record that has a second reading. Borrows its arguments.
 class CsvRows final : public CellRows {
  public:
-  CsvRows(const Document& document, ByteStream& text, const CsvDialect& dialect, CsvSyntax syntax,
-          const KeptRow& top);
+  CsvRows(ByteStream& text, const CsvDialect& dialect, CsvSyntax syntax, const KeptRow& top);
 
   // Reads the header, and notes whether it has a space after each delimiter.
   void pass_header();
   bool next(CellRow& row) override;
-  std::optional<KeptRow> peek_at_last() override;
 
  private:
   void check_quoting() const;
   bool may_be_several_rows(std::size_t column) const;
 
-  const Document& document_;
   CsvSyntax syntax_;
   CsvRecords records_;
   std::size_t width_;

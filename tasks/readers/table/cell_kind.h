@@ -1,4 +1,4 @@
-// What a cell looks like. The finder compares rows by this, so it needs no words of any language.
+// What a cell looks like. The finder compares rows by this, and not by their words.
 #pragma once
 
 #include <array>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -61,8 +60,6 @@ class CellRows {
   virtual ~CellRows() = default;
   // Returns false at the end. The cells are valid until the next call.
   virtual bool next(CellRow& row) = 0;
-  // A look at the very last row, if that is possible without reading the others. It may be wrong.
-  virtual std::optional<KeptRow> peek_at_last() { return std::nullopt; }
 };
 
 }  // namespace millrace

@@ -27,6 +27,11 @@ bool has_kind(const KeptRow& row, CellKind kind) {
   return std::ranges::find(row.kinds, kind) != row.kinds.end();
 }
 
+// True if only arithmetic could tell the row from a total.
+bool has_shape_of_total(const KeptRow& row) {
+  return has_label(row) && has_kind(row, CellKind::number) && !has_kind(row, CellKind::date);
+}
+
 // True if there are only numbers and the codes of currencies after the row's first value.
 bool has_only_amounts(const KeptRow& row) {
   for (std::size_t column = row.first + 1; column < row.used; ++column) {
@@ -59,14 +64,42 @@ std::size_t RowRoles::count_headers_in(const KeptRow& row) const {
   }));
 }
 
-bool RowRoles::has_shape_of_total(const KeptRow& row) const {
-  return has_label(row) && has_kind(row, CellKind::number) && !has_kind(row, CellKind::date);
+// A payee may be called Total too. So among the rows, the word must be the label of a row without a
+// date, or have another sign beside it. A name that only includes the word always needs one.
+bool RowRoles::is_called_total(const KeptRow& row, bool is_at_end) const {
+  if (!above_.has_sums() || width_ == 1 || row.used > width_ || !has_kind(row, CellKind::number))
+    return false;
+  TotalLabel label = TotalLabel::none;
+  for (std::size_t column = row.first; column < row.used; ++column)
+    label = std::max(label, above_.total_label(row, column));
+  if (label == TotalLabel::none) return false;
+  if (label == TotalLabel::wholly && is_at_end) return true;
+  const RowsAbove::Arithmetic found = above_.arithmetic(row);
+  if (has_kind(row, CellKind::date))
+    return found.has_same_sign && found.addends > 1 && found.significant_digits > 2;
+  const TotalLabel first = above_.total_label(row, row.first);
+  if (first == TotalLabel::wholly || found.is_near_sum) return true;
+  if (label == TotalLabel::wholly) return found.has_same_sign || above_.lacks_value(row);
+  if (found.has_same_sign && found.other_figures == 0) return true;
+  return first == TotalLabel::partly &&
+         (above_.count_clashes(row) > 0 ||
+          (is_at_end && has_only_amounts(row) && above_.stands_apart(row)));
+}
+
+// As psql does, in "(3 rows)".
+bool RowRoles::states_row_count(const KeptRow& row) const {
+  return row.filled == 1 && row.cells[0].ends_with(')') &&
+         row.cells[0].starts_with("(" + std::to_string(above_.count_all()) + " ");
 }
 
 bool RowRoles::is_unusual(const KeptRow& row) const {
-  return !has_width(row) || above_.stands_apart(row) || above_.lacks_value(row) ||
-         above_.count_clashes(row) > 0 || count_headers_in(row) > 0 || row.is_rule() ||
-         ((has_shape_of_total(row) || row.first > 0) && above_.arithmetic(row).sums > 0);
+  if (!has_width(row) || above_.stands_apart(row) || above_.lacks_value(row) ||
+      above_.count_clashes(row) > 0 || count_headers_in(row) > 0 || row.is_rule() ||
+      states_row_count(row) || is_called_total(row, true))
+    return true;
+  if (row.first == 0 && has_kind(row, CellKind::date)) return false;
+  const RowsAbove::Arithmetic found = above_.arithmetic(row);
+  return found.sums > 0 && (has_shape_of_total(row) || row.first > 0 || found.has_row_count);
 }
 
 bool RowRoles::continues_table(const KeptRow& row) const {
@@ -89,9 +122,11 @@ Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
         found.significant_digits > 3 || (found.other_figures == 0 && (lacks_value || texts == 1));
     return is_plain && (is_sum_of_several || lacks_value) ? Certainty::yes : Certainty::perhaps;
   }
+  // A dated row that brings the sum back to zero is a payout of the balance.
+  if (!found.has_same_sign && has_kind(row, CellKind::date)) return Certainty::no;
   if (found.other_figures > 0 || (texts > 0 && !has_label(row))) {
     return perhaps_if(is_sum_of_several && found.significant_digits > 3 &&
-                      (lacks_value || has_shape_of_total(row)));
+                      (lacks_value || has_shape_of_total(row) || found.has_row_count));
   }
   if (lacks_value) {
     const int enough = above_.lacks_figure(row) || above_.stands_apart(row) ? 3 : 4;
@@ -101,16 +136,25 @@ Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
   if (!is_sum_of_several || (found.are_single_digits && !above_.is_longer(row)))
     return Certainty::no;
   if (texts == 0) return perhaps_if(row.first > 0 && found.significant_digits > 2);
-  return perhaps_if(texts == 1 || found.significant_digits > 2);
+  return perhaps_if(found.significant_digits > 2 ||
+                    (texts == 1 && (found.addends > 3 || above_.stands_apart(row))));
 }
 
 Certainty RowRoles::is_total(const KeptRow& row) const {
   if (width_ == 1 || row.used > width_ || !has_kind(row, CellKind::number)) return Certainty::no;
   const RowsAbove::Arithmetic found = above_.arithmetic(row);
   const Certainty by_arithmetic = found.sums > 0 ? total_by_arithmetic(row, found) : Certainty::no;
-  if (by_arithmetic != Certainty::no || !has_label(row)) return by_arithmetic;
+  if (by_arithmetic != Certainty::no) return by_arithmetic;
+  return std::max(total_by_shape(row, found), perhaps_if(is_called_total(row, true)));
+}
 
+Certainty RowRoles::total_by_shape(const KeptRow& row, const RowsAbove::Arithmetic& found) const {
   const bool lacks_value = above_.lacks_value(row);
+  // A report of the top rows has the total of all, often without a label.
+  if (!has_label(row)) {
+    return perhaps_if(lacks_value && row.first > 0 && row.figures == row.filled &&
+                      !has_kind(row, CellKind::date) && found.exceeds_sum);
+  }
   if (has_clashing_label(row)) {
     if (lacks_value && found.has_row_count && found.other_figures == 0) return Certainty::yes;
     const bool is_first_word = above_.count() > 1 && above_.never_has_words(row.first);
@@ -121,17 +165,23 @@ Certainty RowRoles::is_total(const KeptRow& row) const {
   const bool may_be_balance =
       has_only_amounts(row) &&
       (above_.lacks_date(row) || (above_.count() > 1 && above_.is_wordier(row)));
-  return perhaps_if(may_be_balance || found.is_near_sum || above_.stands_apart(row) ||
-                    (above_.count() > 1 && !above_.has_sums() && has_only_amounts(row)));
+  return perhaps_if(may_be_balance || found.is_near_sum || above_.stands_apart(row));
 }
 
-// Among the rows, mere oddness is no reason to ask, unless the arithmetic is not known.
 Certainty RowRoles::is_subtotal(const KeptRow& row) const {
-  if (width_ == 1 || row.used > width_ || !above_.lacks_value(row)) return Certainty::no;
-  const bool is_labelled = has_clashing_label(row) && has_shape_of_total(row);
-  if (!above_.has_sums()) return perhaps_if(is_labelled && above_.never_has_words(row.first));
+  if (width_ == 1 || row.used > width_) return Certainty::no;
+  return std::max(subtotal_by_arithmetic(row), perhaps_if(is_called_total(row, false)));
+}
+
+// Among the rows, mere oddness is no reason to ask, and chance has many more tries.
+Certainty RowRoles::subtotal_by_arithmetic(const KeptRow& row) const {
   const RowsAbove::Arithmetic found = above_.arithmetic(row);
   if (found.sums == 0) return Certainty::no;
+  if (!above_.lacks_value(row)) {
+    return perhaps_if(has_shape_of_total(row) && found.has_same_sign && found.other_figures == 0 &&
+                      found.addends > 1 && found.significant_digits > 4);
+  }
+  const bool is_labelled = has_clashing_label(row) && has_shape_of_total(row);
   const Certainty certainty = total_by_arithmetic(row, found);
   if (is_labelled && found.addends == 1 && found.significant_digits < 3) return Certainty::perhaps;
   const bool may_be_chance = found.addends == 1 || found.significant_digits < 3;
@@ -142,11 +192,15 @@ Certainty RowRoles::is_subtotal(const KeptRow& row) const {
 Certainty RowRoles::is_lone_remark(const KeptRow& row, bool is_apart) const {
   const bool is_prose = row.is_annotation() || (row.is_prose() && above_.is_wordier(row));
   const bool clashes = has_clashing_label(row);
-  if (width_ == 1) return yes_if(clashes && is_apart && is_prose);
-  if (row.first > 0) return yes_if(is_apart && row.is_prose() && above_.lacks_value(row));
+  if (width_ == 1) return yes_if(states_row_count(row) || (clashes && is_apart && is_prose));
+  // In a column of text, a sentence may be a value even after a gap.
+  const bool is_marked = row.is_annotation() && above_.lacks_value(row);
+  if (row.first > 0) {
+    if (!is_apart || !row.is_prose() || !above_.lacks_value(row)) return Certainty::no;
+    return clashes || is_marked || !has_width(row) ? Certainty::yes : Certainty::perhaps;
+  }
   if (!has_width(row)) return yes_if(is_apart || clashes || is_prose);
-  if (clashes && (is_apart || is_prose)) return Certainty::yes;
-  if (is_apart && is_prose) return Certainty::yes;
+  if ((clashes && (is_apart || is_prose)) || (is_apart && is_marked)) return Certainty::yes;
   return perhaps_if((is_apart && row.is_prose()) ||
                     (above_.lacks_value(row) && (clashes || is_prose)));
 }
@@ -176,6 +230,12 @@ Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {
                     count_headers_in(row) > 1);
 }
 
+// In a table of only text, a header shows only by being a full row of short and new words.
+bool RowRoles::may_head_text(const KeptRow& row) const {
+  return !above_.has_figures() && row.filled == width_ && !has_kind(row, CellKind::code) &&
+         !above_.repeats_word(row);
+}
+
 bool RowRoles::starts_second_table(const KeptRow& row, const KeptRow& next, bool is_apart) const {
   if (above_.count() == 0 || !row.may_be_header() || row.is_annotation() || row.is_rule() ||
       !next.lines_up_with(row) || next.filled < 2 || !has_distinct_values(row))
@@ -193,7 +253,8 @@ bool RowRoles::starts_second_table(const KeptRow& row, const KeptRow& next, bool
     return next.figures > 0 ? is_apart || new_words + shared > 0 : is_apart && !row.is_prose();
   }
   if (shared > 1 || (shared > 0 && (is_apart || new_words > 0))) return true;
-  if (next.figures == 0) return is_apart && new_words > 0 && !row.is_prose();
+  if (next.figures == 0)
+    return is_apart && (new_words > 0 || may_head_text(row)) && !row.is_prose();
   return new_words > 1 || (is_apart && (new_words + new_figures > 0 || row.figures > 1)) ||
          (new_words > 0 && new_figures > 0);
 }

@@ -22,11 +22,9 @@ class RowRoles {
   bool is_unusual(const KeptRow& row) const;
   // True if the row shows that the table did not end above it.
   bool continues_table(const KeptRow& row) const;
-  // True if only arithmetic could tell the row from a total.
-  bool has_shape_of_total(const KeptRow& row) const;
 
   // A total is the sum of the rows above, and does not look like them. With only one of the two
-  // signs, a row at the table's end is perhaps a total.
+  // signs, or with a word for "total", a row at the table's end is perhaps a total.
   Certainty is_total(const KeptRow& row) const;
   Certainty is_subtotal(const KeptRow& row) const;
   // For a row that no data follows. `is_apart` says that a gap, a total or a remark is above it.
@@ -40,6 +38,11 @@ class RowRoles {
   bool has_clashing_label(const KeptRow& row) const { return above_.clashes(row, row.first); }
   std::size_t count_headers_in(const KeptRow& row) const;
   Certainty total_by_arithmetic(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
+  Certainty total_by_shape(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
+  Certainty subtotal_by_arithmetic(const KeptRow& row) const;
+  bool is_called_total(const KeptRow& row, bool is_at_end) const;
+  bool states_row_count(const KeptRow& row) const;
+  bool may_head_text(const KeptRow& row) const;
   Certainty is_lone_remark(const KeptRow& row, bool is_apart) const;
 
   const RowsAbove& above_;

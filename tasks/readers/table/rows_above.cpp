@@ -1,6 +1,7 @@
 #include "tasks/readers/table/rows_above.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "tasks/system/text.h"
 
@@ -8,6 +9,8 @@ namespace millrace {
 namespace {
 
 constexpr Amount::Billionths kOneWhole = 1'000'000'000;
+constexpr Amount::Billionths kOneCent = kOneWhole / 100;
+constexpr std::size_t kMostFirstWords = 256;
 // Programs that add in floating point are off by about this much.
 constexpr Amount::Billionths kFloatingError = 1000;
 
@@ -15,35 +18,112 @@ Amount::Billionths magnitude(Amount::Billionths value) {
   return value < 0 ? -value : value;
 }
 
-// Compares only the lower halves, apart from the sign. A wrong yes costs no more than a closer
-// look.
-bool may_be_equal(Amount::Billionths value, Amount::Billionths sum) {
-  const auto low = static_cast<std::uint64_t>(value);
-  const auto other = static_cast<std::uint64_t>(sum);
-  constexpr auto kError = static_cast<std::uint64_t>(kFloatingError);
-  return (low - other + kError <= 2 * kError || low + other + kError <= 2 * kError) && value != 0;
+// A wrong yes costs no more than a closer look.
+bool is_near(double value, double sum) {
+  return std::abs(std::abs(value) - std::abs(sum)) <= std::abs(value) * 0.002;
 }
 
-// A shortcut of amount_of() for the usual forms, such as 12 and -12.30. It reads nothing as 0.
-inline bool read_plain_number(std::string_view text, std::array<Amount::Billionths, 2>& values) {
+// A shortcut of amount_of() for the usual forms, such as 12 and -1,200.30. `text` is not empty.
+[[gnu::always_inline]] inline bool read_cents(std::string_view text, std::int64_t& cents) {
   if (text.size() > 16) return false;
   const char* at = text.data();
   const char* const end = at + text.size();
-  const bool is_negative = text.size() > 1 && *at == '-';
+  const bool is_negative = *at == '-';
+  if (is_negative && ++at == end) return false;
+  const char* mark = nullptr;
   std::int64_t units = 0;
-  for (at += is_negative ? 1 : 0; at != end && is_digit(*at); ++at)
-    units = units * 10 + (*at - '0');
-  units *= 100;
-  if (at != end) {
-    if (end - at != 3 || (*at != '.' && *at != ',') || !is_digit(at[1]) || !is_digit(at[2]))
+  for (; at != end; ++at) {
+    const std::uint64_t digit = static_cast<unsigned char>(*at) - std::uint64_t{'0'};
+    if (digit < 10) {
+      units = units * 10 + static_cast<std::int64_t>(digit);
+    } else if ((*at == '.' || *at == ',') && (mark == nullptr || at - mark == 4)) {
+      mark = at;
+    } else {
       return false;
-    units += (at[1] - '0') * 10 + (at[2] - '0');
+    }
   }
-  values.fill(Amount::Billionths{is_negative ? -units : units} * 10'000'000);
+  if (mark == nullptr) {
+    units *= 100;
+  } else if (end - mark != 3) {
+    return false;
+  }
+  cents = is_negative ? -units : units;
   return true;
 }
 
+double in_cents(Amount::Billionths value) {
+  return static_cast<double>(value) / static_cast<double>(kOneCent);
+}
+
 }  // namespace
+
+RowsAbove::Sum RowsAbove::Column::of_all() const {
+  return {{others.values[0] + cents * kOneCent, others.values[1] + cents * kOneCent},
+          others.addends + addends_in_cents};
+}
+
+void RowsAbove::Column::add(const Sum& sum) {
+  others.values[0] += sum.values[0];
+  others.values[1] += sum.values[1];
+  others.addends += sum.addends;
+  // The total of "1,200" and "300" has no mark only where the marks are between thousands.
+  const double rough = in_cents(std::max(
+      sum.values[0], sum.values[1], [](auto a, auto b) { return magnitude(a) < magnitude(b); }));
+  rough_sum += rough;
+  rough_section += rough;
+}
+
+[[gnu::always_inline]] inline bool RowsAbove::Column::add_cell(std::string_view text) {
+  if (text.empty()) return blanks > 1;
+  if (!is_summed) return has_total_label || !is_wholly_total_label(text);
+  std::int64_t value = 0;
+  if (!read_cents(text, value)) return add_other_cell(text);
+  if (value == 0) return true;
+  const auto rough = static_cast<double>(value);
+  if (is_near(rough, rough_sum) || is_near(rough, rough_section)) return false;
+  cents += value;
+  ++addends_in_cents;
+  rough_sum += rough;
+  rough_section += rough;
+  return true;
+}
+
+[[gnu::noinline]] bool RowsAbove::Column::add_other_cell(std::string_view text) {
+  const std::optional<Amount> amount = amount_of(text);
+  if (!amount) return words > 0 && (has_total_label || !is_wholly_total_label(text));
+  if (amount->values[0] == 0) return true;
+  const Sum all = of_all();
+  for (std::size_t reading = 0; reading < all.values.size(); ++reading) {
+    const double value = in_cents(amount->values[reading]);
+    if (is_near(value, in_cents(all.values[reading])) ||
+        is_near(value, in_cents(all.values[reading] - before_section.values[reading])))
+      return false;
+  }
+  add({amount->values, 1});
+  return true;
+}
+
+// Undoes the adding of a row's first cells.
+[[gnu::noinline]] void RowsAbove::take_back(std::span<const std::string_view> cells) {
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    if (!columns_[index].is_summed || cells[index].empty()) continue;
+    Sum added{.addends = 1};
+    if (std::int64_t value = 0; read_cents(cells[index], value)) {
+      added.values.fill(value * kOneCent);
+    } else {
+      added.values = amount_of(cells[index]).value_or(Amount()).values;
+    }
+    if (added.values[0] != 0) columns_[index].add(Sum().minus(added));
+  }
+}
+
+// True if the first column has counted up to this row, the latest. Nobody wants the sum of that.
+bool RowsAbove::numbers_rows(const KeptRow& row) const {
+  const std::optional<Amount> last = amount_of(row.cells[0]);
+  if (!last || rows_ < 3 || columns_.size() < 2) return false;
+  const Amount::Billionths first = last->values[0] - (rows_ - 1) * kOneWhole;
+  return 2 * columns_[0].of_all().values[0] == rows_ * (first + last->values[0]);
+}
 
 void RowsAbove::add(const KeptRow& row) {
   ++rows_;
@@ -61,36 +141,42 @@ void RowsAbove::add(const KeptRow& row) {
     column.codes += is_code ? 1 : 0;
     column.figures += is_figure(kind) ? 1 : 0;
     column.dates += kind == CellKind::date ? 1 : 0;
-    if (kind == CellKind::number && has_sums_)
-      column.of_all.add(amount_of(row.cells[index])->values);
+    if (kind == CellKind::number && has_sums_) {
+      const auto values = amount_of(row.cells[index])->values;
+      column.add({values, values[0] != 0 ? 1 : 0});
+    }
+    if (is_text(kind)) column.has_total_label |= is_wholly_total_label(row.cells[index]);
+    if (kind == CellKind::word && first_words_.size() < kMostFirstWords)
+      first_words_.insert(row.cells[index]);
     column.is_summed = column.figures > column.dates || column.blanks == rows_;
   }
+  if (numbers_rows(row)) columns_[0].is_summed = false;
 }
 
 bool RowsAbove::add_numbers(std::span<const std::string_view> cells) {
-  const std::string_view* cell = cells.data();
-  for (Column& column : columns_) {
-    const std::string_view text = *cell++;
-    if (text.empty() && column.blanks <= 1) return false;
-    if (!column.is_summed) continue;
-    if (!read_plain_number(text, column.pending)) {
-      const std::optional<Amount> amount = amount_of(text);
-      if (!amount && column.words == 0) return false;
-      column.pending = amount.value_or(Amount()).values;
+  if (cells.size() != columns_.size()) {
+    for (std::size_t index = cells.size(); index < columns_.size(); ++index) {
+      if (columns_[index].blanks <= 1) return false;
     }
-    if (may_be_equal(column.pending[0], column.of_all.values[0]) ||
-        may_be_equal(column.pending[1], column.of_all.values[1]))
-      return false;
+    cells = cells.first(std::min(cells.size(), columns_.size()));
   }
-  for (Column& column : columns_) {
-    if (column.is_summed) column.of_all.add(column.pending);
+  Column* column = columns_.data();
+  for (const std::string_view& cell : cells) {
+    if (!column->add_cell(cell)) [[unlikely]] {
+      take_back({cells.data(), &cell});
+      return false;
+    }
+    ++column;
   }
   ++rows_with_only_numbers_added_;
   return true;
 }
 
 void RowsAbove::begin_section() {
-  for (Column& column : columns_) column.before_section = column.of_all;
+  for (Column& column : columns_) {
+    column.before_section = column.of_all();
+    column.rough_section = 0;
+  }
 }
 
 bool RowsAbove::has_figures() const {
@@ -153,13 +239,26 @@ bool RowsAbove::is_wordier(const KeptRow& row) const {
   return std::ranges::count(trim(row.cells[0]), ' ') > most_spaces_;
 }
 
+bool RowsAbove::repeats_word(const KeptRow& row) const {
+  return std::ranges::any_of(row.cells,
+                             [&](const std::string& cell) { return first_words_.contains(cell); });
+}
+
+TotalLabel RowsAbove::total_label(const KeptRow& row, std::size_t column) const {
+  if (column >= columns_.size() || !is_text(row.kind(column))) return TotalLabel::none;
+  return std::min(total_label_of(row.cells[column]),
+                  columns_[column].has_total_label ? TotalLabel::partly : TotalLabel::wholly);
+}
+
 // A total of debits is often given without its sign.
 bool RowsAbove::compare(const Amount& amount, const Sum& sum, Arithmetic& result) {
   if (sum.addends == 0) return false;
   for (std::size_t reading = 0; reading < amount.values.size(); ++reading) {
     const Amount::Billionths stated = magnitude(amount.values[reading]);
     const Amount::Billionths error = magnitude(stated - magnitude(sum.values[reading]));
-    if (error <= kFloatingError && error <= stated / 1000) {
+    // Each addend may also have lost the digits beyond a billionth.
+    if (error <= kFloatingError + sum.addends && error <= stated / 1000) {
+      result.has_same_sign |= (amount.values[reading] < 0) == (sum.values[reading] < 0);
       ++result.sums;
       result.are_single_digits &= stated < 10 * kOneWhole && amount.last_place == kOneWhole;
       // Small numbers agree by chance in several columns at once, as the third of each counter
@@ -172,6 +271,7 @@ bool RowsAbove::compare(const Amount& amount, const Sum& sum, Arithmetic& result
       result.addends = std::max(result.addends, sum.addends);
       return true;
     }
+    result.exceeds_sum |= sum.addends > 1 && stated > magnitude(sum.values[reading]);
     result.is_near_sum |=
         sum.addends > 1 && error <= amount.last_place * sum.addends && error <= stated / 1000;
   }
@@ -181,8 +281,8 @@ bool RowsAbove::compare(const Amount& amount, const Sum& sum, Arithmetic& result
 RowsAbove::Arithmetic RowsAbove::arithmetic(const KeptRow& row) const {
   Arithmetic result;
   const auto is_sum_of = [&](const Amount& amount, const Column& column) {
-    return has_sums_ && (compare(amount, column.of_all, result) ||
-                         compare(amount, column.of_all.minus(column.before_section), result));
+    return has_sums_ && (compare(amount, column.of_all(), result) ||
+                         compare(amount, column.of_all().minus(column.before_section), result));
   };
   for (std::size_t index = 0; index < row.used; ++index) {
     if (!is_figure(row.kinds[index])) continue;
@@ -194,8 +294,7 @@ RowsAbove::Arithmetic RowsAbove::arithmetic(const KeptRow& row) const {
                     columns_, [&](const Column& column) { return is_sum_of(*amount, column); })
               : is_sum_of(*amount, columns_[index]);
       if (is_sum || (amount->significant_digits == 0 && index > 0)) continue;
-      if (has_sums_ && index > 0 &&
-          amount->values[0] == (rows_ + rows_with_only_numbers_added_) * kOneWhole) {
+      if (has_sums_ && index > 0 && amount->values[0] == count_all() * kOneWhole) {
         result.has_row_count = true;
         continue;
       }

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <unordered_set>
 #include <vector>
 
 #include "tasks/readers/table/cell_row.h"
+#include "tasks/readers/table/total_words.h"
 
 namespace millrace {
 
@@ -17,7 +19,9 @@ class RowsAbove {
     int significant_digits = 0;  // that those have; the more, the less likely is chance
     std::int64_t addends = 0;    // the most values other than zero in one of those sums
     bool are_single_digits = true;
-    bool is_near_sum = false;  // one differs from a sum by no more than rounding would
+    bool is_near_sum = false;    // one differs from a sum by no more than rounding would
+    bool has_same_sign = false;  // one of the sums has the sign of its column's
+    bool exceeds_sum = false;    // a number is more than the sum of several above it
     bool has_row_count = false;
     int other_figures = 0;
   };
@@ -25,16 +29,17 @@ class RowsAbove {
   explicit RowsAbove(std::size_t width) : columns_(width) {}
 
   void add(const KeptRow& row);
-  // Adds only the numbers of a row of the table's width, which is many times quicker. Adds nothing
-  // and returns false if a cell is unusual for its column, or may be its sum.
+  // Adds only the numbers of a row, which is many times quicker. Adds nothing and returns false if
+  // a cell is unusual for its column, is near its sum, or says "total".
   bool add_numbers(std::span<const std::string_view> cells);
   void add_column() { columns_.push_back({.blanks = rows_}); }
   // After a subtotal, the next one may be the sum of only the rows that follow.
   void begin_section();
-  // From now on, not every row will be added.
+  // Nobody will ask about totals, so not every row will be added.
   void forget_sums() { has_sums_ = false; }
 
   std::int64_t count() const { return rows_; }
+  std::int64_t count_all() const { return rows_ + rows_with_only_numbers_added_; }
   bool has_sums() const { return has_sums_; }
   bool has_figures() const;
   bool is_column_of_figures(std::size_t column) const;
@@ -55,6 +60,10 @@ class RowsAbove {
   // True if its first cell has more words, or more bytes, than that of any row above.
   bool is_wordier(const KeptRow& row) const;
   bool is_longer(const KeptRow& row) const { return row.cells[0].size() > most_bytes_; }
+  // True if one of its words is also in the table's first rows.
+  bool repeats_word(const KeptRow& row) const;
+  // A word for "total" counts only partly in a column that has had one as data.
+  TotalLabel total_label(const KeptRow& row, std::size_t column) const;
   Arithmetic arithmetic(const KeptRow& row) const;
 
  private:
@@ -62,11 +71,6 @@ class RowsAbove {
     std::array<Amount::Billionths, 2> values{};
     std::int64_t addends = 0;
 
-    void add(const std::array<Amount::Billionths, 2>& number) {
-      values[0] += number[0];
-      values[1] += number[1];
-      addends += number[0] != 0 ? 1 : 0;
-    }
     Sum minus(const Sum& other) const {
       return {{values[0] - other.values[0], values[1] - other.values[1]}, addends - other.addends};
     }
@@ -77,15 +81,30 @@ class RowsAbove {
     std::int64_t codes = 0;
     std::int64_t figures = 0;
     std::int64_t dates = 0;  // among the figures
-    Sum of_all;
+    bool is_summed = true;   // it has had numbers, or nothing yet
+    bool has_total_label = false;
+
+    Sum of_all() const;
+    void add(const Sum& sum);
+    bool add_cell(std::string_view text);
+    bool add_other_cell(std::string_view text);
+
     Sum before_section;
-    std::array<Amount::Billionths, 2> pending{};  // the value that add_numbers() is about to add
-    bool is_summed = true;                        // it has had numbers, or nothing yet
+    // Most numbers have two decimals or none. These are added in cents, and the rest to `others`.
+    Amount::Billionths cents = 0;
+    std::int64_t addends_in_cents = 0;
+    Sum others;
+    // The sums of the table and the section in cents, good enough to see that a number is far off.
+    double rough_sum = 0;
+    double rough_section = 0;
   };
 
+  bool numbers_rows(const KeptRow& row) const;
+  void take_back(std::span<const std::string_view> cells);
   static bool compare(const Amount& amount, const Sum& sum, Arithmetic& result);
 
   std::vector<Column> columns_;
+  std::unordered_set<std::string> first_words_;
   std::int64_t rows_ = 0;
   std::int64_t rows_with_only_numbers_added_ = 0;
   std::int64_t gaps_ = 0;

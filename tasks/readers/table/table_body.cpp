@@ -79,7 +79,7 @@ bool TableBody::read_row() {
 // A row that may be short can be skimmed too, if it has the one cell that is looked at.
 inline bool TableBody::has_probed_cells() const {
   const std::size_t size = row_.cells.size();
-  return size >= width_ || (probed_ && *probed_ < size && !above_.has_sums());
+  return size >= width_ || (probed_ && *probed_ < size);
 }
 
 // Headers, labels and remarks have no digit at either end of the probed cell. In a table of only
@@ -93,7 +93,8 @@ inline bool TableBody::is_plainly_data() const {
     return is_same_header(cells[0], header);
   };
   if (!probed_)
-    return !cells[width_ - 1].empty() && std::ranges::none_of(top_.cells, is_first_cell);
+    return !cells[width_ - 1].empty() && (width_ > 1 || cells[0][0] != '(') &&
+           std::ranges::none_of(top_.cells, is_first_cell);
   const std::string_view probed = trim(cells[*probed_]);
   return !probed.empty() && (is_digit(probed.front()) || is_digit(probed.back())) &&
          (top_.kinds[*probed_] == CellKind::word || !is_first_cell(top_.cells[0]));
@@ -129,7 +130,11 @@ bool TableBody::examine() {
   }
   if (!held_.empty()) {
     if (is_in_second_table(row)) return false;
-    if (roles().continues_table(row) || held_.size() == kMostHeldRows) release_held_rows();
+    // Below a gap and a title, a row of text may be the header of a second table.
+    const bool follows_title = held_.back().filled == 1 && above_.stands_apart(held_.back()) &&
+                               !above_.has_figures() && row.may_be_header();
+    if ((!follows_title && roles().continues_table(row)) || held_.size() == kMostHeldRows)
+      release_held_rows();
   }
   if (!held_.empty() || roles().is_unusual(row) || (follows_total_ && row.figures == 0)) {
     held_.push_back(row);
@@ -200,17 +205,7 @@ void TableBody::consider_skimming() {
     if (above_.always_has_digits(column)) probed_ = column;
   }
   // Without such a column, only the adding of numbers shows a header above figures.
-  if (!probed_ && above_.has_figures()) {
-    skims_ = above_.has_sums();
-    return;
-  }
-  skims_ = true;
-  if (above_.has_sums() && passed_over_.empty() && settings_.footer_rows.value_or(0) == 0) {
-    const std::optional<KeptRow> last = rows_.peek_at_last();
-    if (last && last->first == 0 && !roles().is_unusual(*last) &&
-        !roles().has_shape_of_total(*last))
-      above_.forget_sums();
-  }
+  skims_ = probed_ || !above_.has_figures() || above_.has_sums();
 }
 
 // More data follows, so of these rows only subtotals are left out.

@@ -23,8 +23,7 @@ struct PassedOver {
 //
 // It reads the rows once. A row that is unlike those above it is held back until a later one shows
 // what it is, so nothing depends on where a sample ended. Once the first rows have shown the
-// table's kind, those that pass a quick test are only added up, or not even that if a look at the
-// last row shows it to be no total.
+// table's kind, those that pass a quick test are only added up.
 class TableBody {
  public:
   // `top` is the header or the first row, and `rows` gives the data. Borrows `rows` and `settings`.

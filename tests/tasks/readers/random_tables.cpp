@@ -39,7 +39,8 @@ class TableWriter {
     if (settings.has_header) write_header();
     const std::size_t count = 2 + dice_.below(dice_.one_in(10) ? 150 : 12);
     for (std::size_t row = 0; row < count; ++row) write_data_row();
-    const bool has_total = !is_plain && dice_.one_in(3) && write_total();
+    // No one setting keeps a row that is named Total and leaves out a total.
+    const bool has_total = !is_plain && !names_total_ && dice_.one_in(3) && write_total();
     settings.total_row = has_total ? TotalRow::skip : TotalRow::data;
     settings.second_table = SecondTable::data;
     settings.footer_rows = !is_plain && dice_.one_in(3) ? write_footer() : 0;
@@ -56,6 +57,7 @@ class TableWriter {
     has_decimal_commas_ = dice_.one_in(delimiter_ == ';' ? 2 : 8);
     has_thousands_ = dice_.one_in(3);
     date_style_ = dice_.below(3);
+    names_total_ = dice_.one_in(50);
     CsvDialect& settings = table_.settings;
     settings.delimiter = delimiter_;
     settings.quote = delimiter_ == '\t' && dice_.one_in(2) ? kNoMark : '"';
@@ -113,7 +115,8 @@ class TableWriter {
         column.sum += number;
         return std::to_string(number);
       case Holds::name:
-        return dice_.pick({"Ann", "Bob", "Lyon", "Zoë", "New York", "Total", "東京"});
+        return dice_.pick({"Ann", "Bob", "Lyon", "Zoë", "New York",
+                           names_total_ ? "Total" : "Total Wine", "東京"});
       case Holds::sentence:
         return sentence();
       case Holds::code:
@@ -217,6 +220,7 @@ class TableWriter {
   bool pads_ = false;  // as a spreadsheet fills up every line
   bool has_decimal_commas_ = false;
   bool has_thousands_ = false;
+  bool names_total_ = false;  // a name among the data is "Total"
   std::size_t date_style_ = 0;
   std::int64_t line_ = 1;
 };

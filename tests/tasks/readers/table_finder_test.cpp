@@ -15,7 +15,7 @@ struct FoundTable {
   std::optional<Fault> fault;
 };
 
-// A streamed text cannot be looked at from its end, as that of a large gzip file cannot.
+// A streamed text comes in pieces, as that of a large gzip file does.
 FoundTable find_in(const std::string& text, const CsvDialect& dialect = {},
                    bool is_streamed = false) {
   FoundTable found;
@@ -106,8 +106,7 @@ TEST(TableFinder, SeesWhatNoSampleReaches) {
     EXPECT_THAT(around("Amount,Text,Date\n"), HasSubstr("line 8336: a second table"));
     EXPECT_THAT(around("2026-01-06,\"Come in,1\n2026-01-07,24\",2\n"),
                 HasSubstr("line 8336: the quoted value"));
-    EXPECT_THAT(around("Zwischensumme,,10417.50\n"),
-                ::testing::AnyOf("16668" + last, HasSubstr("may be a total")));
+    EXPECT_EQ(around("Zwischensumme,,10417.50\n"), "16668" + last);
     EXPECT_EQ(outcome_of(head + rows + "Итого,,10417.50\n\nEnd of the list\n", is_streamed),
               "8334" + last);
     EXPECT_THAT(outcome_of(head + rows + "Итого,,10418.00\n", is_streamed),
@@ -123,8 +122,47 @@ TEST(TableFinder, AddsUpALongTableWhoseRowsAllHaveTheShapeOfATotal) {
   EXPECT_THAT(outcome_of(text + "Alle;EUR;100720,00\n"), ::testing::HasSubstr("may be a total"));
 }
 
+TEST(TableFinder, AsksAboutTotalsByTheirWordsOrSumsInTablesOfAnyLength) {
+  for (const int pairs : {1, 50, 1000}) {
+    std::string rows;
+    for (int pair = 0; pair < pairs; ++pair) rows += "Apple,red,100.01\nGrape,blue,23.22\n";
+    const std::string sum = fmt::format("{}.{:02}", pairs * 12323 / 100, pairs * 12323 % 100);
+    const auto asks = [&](const std::string& row, const std::string& rest) {
+      const std::string text = fmt::format("Item,Kind,Sum\n{}{}\n{}", rows, row, rest);
+      EXPECT_THAT(outcome_of(text, pairs > 50), ::testing::HasSubstr("may be a total")) << row;
+      CsvDialect dialect;
+      dialect.table.total_row = TotalRow::skip;
+      EXPECT_EQ(std::ssize(find_in(text, dialect).rows), pairs * (rest.empty() ? 2 : 4)) << row;
+    };
+    for (const std::string& rest : {std::string(), rows}) {
+      for (const char* label : {"Total", "GRAND TOTAL:", "Summe EUR", "合計"})
+        asks(fmt::format("{},mixed,7", label), rest);
+      asks("Fruit,Subtotal," + sum, rest);
+      asks("Fruit,mixed," + sum, rest);
+      asks("4000,," + sum, rest);
+    }
+    asks(fmt::format("T,{},{}", pairs * 2, sum), "");
+    asks(",,99999999", "");
+  }
+}
+
+TEST(TableFinder, PassesOverTheRowCountBelowOneColumn) {
+  EXPECT_EQ(outcome_of("name\nAnn\nBob\n(2 rows)\n"), "2: Bob");
+  EXPECT_EQ(outcome_of("name\nAnn\nBob\n(7 dwarfs)\n"), "3: (7 dwarfs)");
+}
+
 TEST(TableFinder, AsksAboutRowsThatMayBeDataOrNot) {
   using ::testing::HasSubstr;
+  EXPECT_THAT(outcome_of("name,qty\nApple,1\nGrape,2\nTotal,3\n"), HasSubstr("may be a total"));
+  EXPECT_THAT(outcome_of("name,qty\nTotal,9\nApple,4\nGrape,5\n"), HasSubstr("may be a total"));
+  EXPECT_THAT(outcome_of("name,city,qty\nAnn,Lyon,1\nBob,Oslo,4\nTotal,,7\n"),
+              HasSubstr("may be a total"));
+  EXPECT_THAT(outcome_of("task,owner\nCall,Ann\nPay,Bob\n\nSend the bill again,\n"),
+              HasSubstr("may be a remark"));
+  for (const std::string title : {"", "Products,\n"}) {
+    EXPECT_THAT(outcome_of("name,city\nAnn,Lyon\nBob,Oslo\n\n" + title + "item,colour\nHat,red\n"),
+                HasSubstr("a second table"));
+  }
   EXPECT_THAT(outcome_of("Region,Sales\nNorth,10\nSouth,20\nAlle,30\n"),
               HasSubstr("may be a total"));
   EXPECT_THAT(outcome_of("Text,Day,Sum\na,2026-01-01,10\nb,2026-01-02,20\nSaldo,,130\n"),
@@ -140,7 +178,14 @@ TEST(TableFinder, KeepsRowsThatOnlyResembleSomethingElse) {
   EXPECT_EQ(outcome_of("id,name\n1,a\n2,b\n3,c\n"), "3: 3|c");
   EXPECT_EQ(outcome_of("day,qty\n2026-01-01,10.25\n2026-01-02,20.50\n2026-01-03,30.75\n"),
             "3: 2026-01-03|30.75");
-  EXPECT_EQ(outcome_of("name,city,qty\nAnn,Lyon,1\nBob,Oslo,4\nTotal,,7\n"), "3: Total||7");
+  EXPECT_EQ(outcome_of("name,amount\nAnn,10\nBob,20\nEve,30\n"), "3: Eve|30");
+  EXPECT_EQ(outcome_of("name,amount\nAnn,10\nBob,25\nTotal Wine,7\n"), "3: Total Wine|7");
+  EXPECT_EQ(outcome_of("day,payee,sum\n2026-01-01,TOTAL,5\n2026-01-02,Bob,9\n2026-01-03,TOTAL,7\n"),
+            "3: 2026-01-03|TOTAL|7");
+  EXPECT_EQ(outcome_of("day,name,net\n2026-01-01,Ann,10.25\n2026-01-02,Bob,20.51\n"
+                       "2026-01-03,,-30.76\n"),
+            "3: 2026-01-03||-30.76");
+  EXPECT_EQ(outcome_of("name,city\nAnn,Lyon\nBob,Oslo\n\nCy,Lyon\nDi,Rome\n"), "4: Di|Rome");
   EXPECT_EQ(outcome_of("name,city,qty\nAnn,Lyon,1\nBob,,\n"), "2: Bob||");
   EXPECT_EQ(outcome_of("name,qty\nAnn,n/a\nBob,2\nCy,unknown\nDi,5\n"), "4: Di|5");
   EXPECT_EQ(outcome_of("id,address\n1,\"Main St\nLyon, FR\"\n"), "1: 1|Main St\nLyon, FR");
