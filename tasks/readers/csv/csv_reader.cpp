@@ -162,11 +162,11 @@ class CsvReader final : public Reader {
       if (kept == columns_.size()) throw DeliveryChanged();  // since its header was looked at
       places_[kept] = static_cast<int>(place);
     }
-    plain_places_.clear();
+    shortcuts_.clear();
     for (std::size_t column = 0; column < columns_.size(); ++column) {
-      const bool is_plain = places_[column] >= 0 && settings_.nulls.empty() &&
-                            in_key_[column] + doubts_point_[column] == 0;
-      plain_places_.push_back(is_plain ? static_cast<std::size_t>(places_[column]) : SIZE_MAX);
+      const bool is_plain = places_[column] >= 0 && settings_.nulls.empty() && in_key_[column] == 0;
+      shortcuts_.push_back({is_plain ? static_cast<std::size_t>(places_[column]) : SIZE_MAX,
+                            doubts_point_[column] != 0});
     }
   }
 
@@ -176,8 +176,10 @@ class CsvReader final : public Reader {
     const auto cells = csv.cells();
     RowBatch& batch = rows.start_row(0, links);
     const ValueParser* parser = parsers_.data();
-    for (const std::size_t place : plain_places_) {
-      if ((place >= cells.size() || !parser->add(cells[place], batch)) &&
+    for (const auto& [place, doubts_point] : shortcuts_) {
+      const bool is_plain =
+          place < cells.size() && !(doubts_point && may_have_thousands_point(cells[place]));
+      if (!(is_plain && parser->add(cells[place], batch)) &&
           !add_value(csv, static_cast<std::size_t>(parser - parsers_.data()), links, batch, rows))
         return;
       ++parser;
@@ -235,8 +237,12 @@ class CsvReader final : public Reader {
   std::vector<ValueParser> parsers_;
   std::vector<char> in_key_;
   std::vector<char> doubts_point_;
-  std::vector<int> places_;                // among the present document's cells
-  std::vector<std::size_t> plain_places_;  // or SIZE_MAX if values need more than their parser
+  std::vector<int> places_;  // among the present document's cells
+  struct Shortcut {
+    std::size_t place;  // SIZE_MAX if the column's values need more than its parser
+    bool doubts_point;
+  };
+  std::vector<Shortcut> shortcuts_;
 };
 
 }  // namespace

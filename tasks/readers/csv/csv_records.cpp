@@ -49,22 +49,15 @@ bool CsvRecords::next() {
   }
 }
 
-// The value starts at `first`, and has only spaces before `at`. Gives what follows it.
-[[gnu::always_inline]] inline const char* CsvRecords::scan_unquoted(const char* first,
-                                                                    const char* at) {
-  while (!ends_value_[static_cast<unsigned char>(*at)]) ++at;
-  if (*at == syntax_.escape) [[unlikely]]
-    return scan_escaped(first, at);
-  cells_.emplace_back(first, at);
-  return at;
-}
-
 // Gives what follows the value, or null if that is not read yet.
 inline const char* CsvRecords::scan_value(const char* at) {
   const char* const first = at;
   while (*at == ' ' && syntax_.delimiter != ' ') ++at;
   if (*at == syntax_.quote && syntax_.quote != kNoMark) return scan_quoted(at + 1);
-  return scan_unquoted(first, at);
+  while (!ends_value_[static_cast<unsigned char>(*at)]) ++at;
+  if (*at == syntax_.escape) return scan_escaped(first, at);
+  cells_.emplace_back(first, at);
+  return at;
 }
 
 bool CsvRecords::is_escaped(char next) const {
@@ -91,18 +84,12 @@ bool CsvRecords::scan() {
   inner_lines_ = 0;
   const char* const limit = buffer_.data() + buffer_.size();
   const char* at = buffer_.data() + start_;
-  const char delimiter = syntax_.delimiter;
-  const char quote = syntax_.quote;
-  for (std::size_t count = 1;; ++at, ++count) {
-    if (*at != ' ' && *at != quote) {
-      at = scan_unquoted(at, at);
-    } else {
-      if (skips_space_ && *at == ' ' && count > 1) ++at;
-      at = scan_value(at);
-      if (at == nullptr) return false;
-    }
-    if (*at != delimiter) break;
-    if (count > kMostCells) {
+  for (;; ++at) {
+    if (skips_space_ && *at == ' ' && !cells_.empty()) ++at;
+    at = scan_value(at);
+    if (at == nullptr) return false;
+    if (*at != syntax_.delimiter) break;
+    if (cells_.size() > kMostCells) {
       throw OverLimit("a row has more than the limit of 20,000 values",
                       "Check `delimiter`, and the file's line ends.", {line_});
     }

@@ -43,7 +43,6 @@ class CsvRecords {
  private:
   bool scan();
   const char* scan_value(const char* at);
-  const char* scan_unquoted(const char* first, const char* at);
   const char* scan_quoted(const char* at);
   const char* scan_escaped(const char* first, const char* at);
   std::size_t find_closing_quote(std::string_view text);

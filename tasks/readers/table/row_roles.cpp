@@ -80,7 +80,7 @@ bool RowRoles::is_called_total(const KeptRow& row, bool is_at_end) const {
   const TotalLabel first = above_.total_label(row, row.first);
   if (first == TotalLabel::wholly || found.is_near_sum) return true;
   if (label == TotalLabel::wholly) return found.has_same_sign || above_.lacks_value(row);
-  if (found.has_same_sign && found.other_figures == 0) return true;
+  if (found.has_same_sign && found.other_figures == 0 && !found.are_single_digits) return true;
   return first == TotalLabel::partly &&
          (above_.count_clashes(row) > 0 ||
           (is_at_end && has_only_amounts(row) && above_.stands_apart(row)));

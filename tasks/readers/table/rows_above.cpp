@@ -75,7 +75,7 @@ void RowsAbove::Column::add(const Sum& sum) {
 
 [[gnu::always_inline]] inline bool RowsAbove::Column::add_cell(std::string_view text) {
   if (text.empty()) return blanks > 1;
-  if (!is_summed) return has_total_label || !is_wholly_total_label(text);
+  if (!is_summed) return is_digit(text[0]) || has_total_label || !is_wholly_total_label(text);
   std::int64_t value = 0;
   if (!read_cents(text, value)) return add_other_cell(text);
   if (value == 0) return true;
