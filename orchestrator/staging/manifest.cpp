@@ -8,14 +8,17 @@
 
 #include "tasks/interface/delivery.h"
 #include "tasks/system/hash.h"
+#include "tasks/system/limits.h"
 #include "tasks/system/paths.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
 
-// Every run reads the newest file.
-constexpr std::uint64_t kFullFile = std::uint64_t{128} * 1024;
+// Every run reads the newest file, so a run adds only to a small one. But starting a file takes six
+// syncs, so it then keeps to it for longer.
+constexpr std::size_t kSmallFile = std::size_t{128} * 1024;
+constexpr std::uint64_t kFullFile = 2 * kMiB;
 
 }  // namespace
 
@@ -88,10 +91,10 @@ void Manifest::open_newest_file() {
   const std::vector<std::string> paths = days.empty() ? days : paths_in(days.back());
   if (paths.empty()) return;
   newest_ = paths.back();
-  if (!appends() || !newest_->ends_with(writer_) ||
-      !BlockReader(text_of(*newest_), *newest_).ends_whole())
-    return;
-  open_ = disk_.open(*newest_, Open::append);
+  if (!appends() || !newest_->ends_with(writer_)) return;
+  const std::string text = text_of(*newest_);
+  if (text.size() <= kSmallFile && BlockReader(text, *newest_).ends_whole())
+    open_ = disk_.open(*newest_, Open::append);
 }
 
 // It sorts behind the newest, even if the clock has been set back.
