@@ -188,7 +188,7 @@ class CommandLine {
         rebuild
             .add_flag_callback(
                 "--earlier", [this] { choice_.takes_earlier = true; },
-                "Also load what went into a database that was deleted before this one")
+                "Also load what went into the database that came before this one")
             ->excludes(accepts);
     rebuild
         .add_flag_callback(

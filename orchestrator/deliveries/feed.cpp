@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "orchestrator/workflow/shaping_values.h"
 #include "tasks/readers/input/content.h"
 #include "tasks/system/hash.h"
 #include "tasks/system/paths.h"
@@ -91,6 +92,40 @@ bool Feed::has_untried_database() const {
     return !untried.empty();
   });
   return !untried.empty() && has_others;
+}
+
+std::optional<std::size_t> Feed::heir_of(const ManifestLine& line) const {
+  const auto same_place = std::ranges::find(databases_, line.database_name, &FeedDatabase::name);
+  if (same_place != databases_.end())
+    return static_cast<std::size_t>(same_place - databases_.begin());
+  if (line.database.empty()) return std::nullopt;
+  for (std::size_t index = 0; index < databases_.size(); ++index) {
+    const auto& sessions = databases_[index].sessions;
+    const auto session = std::ranges::find(sessions, line.session, &TaskEntry::name);
+    if (session != sessions.end())
+      return chooses_database(**session) ? std::nullopt : std::optional(index);
+  }
+  return databases_.size() == 1 ? std::optional<std::size_t>(0) : std::nullopt;
+}
+
+bool Feed::has_changed_database() const {
+  std::optional<std::size_t> heir;
+  staging_.manifest().read_backwards([&](const ManifestBlock& block) {
+    if (block.kind != ManifestBlock::Kind::pass || !is_its_folder(block)) return true;
+    const auto line = std::ranges::find_if(block.lines, [&](const ManifestLine& each) {
+      return each.fate == ManifestLine::Fate::loaded && is_its_file(block.workflow, each.name);
+    });
+    if (line != block.lines.end()) heir = heir_of(*line);
+    if (heir && databases_[*heir].name == line->database_name) heir.reset();
+    // Only the latest pass is looked at, so that no run has to read the whole manifest.
+    return false;
+  });
+  bool has_loads = false;
+  if (heir) {
+    read(databases_[*heir].setting,
+         [&](Sink& sink) { has_loads = sink.ledger().find_source(staging_.source()) != 0; });
+  }
+  return heir && !has_loads;
 }
 
 ManifestBlock Feed::new_block(ManifestBlock::Kind kind) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -49,6 +50,13 @@ class Feed {
   // True if the feed's files have been loaded, but never into a database at the place of one of
   // these. That may be a copy which someone is trying things on.
   bool has_untried_database() const;
+
+  // For a line about a load into some other database: the index of the one that has taken its
+  // place. That is the one at the same place, or else the one that the feed has moved on to, as
+  // from `millrace load` to a workflow. Nothing if a parameter may have sent the file elsewhere.
+  std::optional<std::size_t> heir_of(const ManifestLine& line) const;
+  // True if the feed's latest file went into a database whose heir has had no file yet.
+  bool has_changed_database() const;
 
   // A block that says whose it is, and has nothing else yet.
   ManifestBlock new_block(ManifestBlock::Kind kind) const;

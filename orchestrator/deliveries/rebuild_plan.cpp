@@ -132,24 +132,27 @@ class RebuildPlanner {
     }
     if (count == 0 || choice_.takes_earlier) return;
     throw Error(fmt::format(
-        "the archive also has {} that went into an earlier database in the same place; give "
-        "--earlier "
-        "to load them before the others, or --no-earlier if that one was deleted to start over",
+        "the archive also has {} that went into an earlier database; give --earlier to load them "
+        "before the others, or --no-earlier if this one is to go without them",
         counted(count, "file")));
   }
 
+  // A database that was in the same place has the last word on the delivery.
   std::vector<PastLoad> loads_in_predecessors(const PastDelivery& delivery) const {
+    const auto was_here = [&](const ManifestLine& line) {
+      return line.fate != ManifestLine::Fate::quarantined &&
+             std::ranges::count(feed_.databases(), line.database_name, &FeedDatabase::name) > 0;
+    };
+    const bool takes_other_places = std::ranges::none_of(delivery.other_lines, was_here);
     std::vector<PastLoad> loads;
     for (const ManifestLine& line : delivery.other_lines) {
-      const auto database =
-          std::ranges::find(feed_.databases(), line.database_name, &FeedDatabase::name);
-      if (database == feed_.databases().end() || line.fate == ManifestLine::Fate::quarantined)
+      const std::optional<std::size_t> database = feed_.heir_of(line);
+      if (!database || line.fate == ManifestLine::Fate::quarantined ||
+          !(takes_other_places || was_here(line)))
         continue;
       // A later line of the session is the newer word.
       std::erase_if(loads, [&](const PastLoad& load) { return load.session == line.session; });
-      if (has_rows(line.fate))
-        loads.push_back(
-            {static_cast<std::size_t>(database - feed_.databases().begin()), line.session, line});
+      if (has_rows(line.fate)) loads.push_back({*database, line.session, line});
     }
     return loads;
   }

@@ -31,8 +31,7 @@ class Verifier {
       : feed_(feed), progress_(progress), holdings_(feed.databases().size()) {}
 
   Verification run() {
-    DeliveryRecord record = read_record_as_successor(
-        feed_, {.also_read = [this](std::size_t database, Sink& sink) { count(database, sink); }});
+    DeliveryRecord record = read_and_count();
     std::vector<PastDelivery*> standing;
     for (PastDelivery& delivery : record.deliveries) {
       if (!delivery.stands()) continue;
@@ -50,7 +49,20 @@ class Verifier {
     return std::move(result_);
   }
 
+  Verification run_on_rows() {
+    const DeliveryRecord record = read_and_count();
+    for (const PastDelivery& delivery : record.deliveries) {
+      for (const PastLoad& load : delivery.loads) compare(delivery, load);
+    }
+    return std::move(result_);
+  }
+
  private:
+  DeliveryRecord read_and_count() {
+    return read_record_as_successor(
+        feed_, {.also_read = [this](std::size_t database, Sink& sink) { count(database, sink); }});
+  }
+
   void check_archive(const DeliveryRecord& record) {
     const auto has_format_2 = [](const Holdings& each) {
       return !each.header.id.empty() && !each.header.is_format_1;
@@ -193,6 +205,11 @@ class Verifier {
 Verification verify_feed(const Feed& feed, Progress& progress) {
   feed.require_known_databases();
   return Verifier(feed, progress).run();
+}
+
+Verification verify_rows(const Feed& feed) {
+  Progress progress;
+  return Verifier(feed, progress).run_on_rows();
 }
 
 }  // namespace millrace

@@ -27,5 +27,7 @@ struct Verification {
 
 // Changes nothing, and holds up no load.
 Verification verify_feed(const Feed& feed, Progress& progress);
+// The same, without a look at the archive's files.
+Verification verify_rows(const Feed& feed);
 
 }  // namespace millrace

@@ -7,6 +7,7 @@
 
 #include "orchestrator/deliveries/archive_search.h"
 #include "orchestrator/deliveries/rebuild_plan.h"
+#include "orchestrator/deliveries/verification.h"
 #include "orchestrator/runner/reloading.h"
 #include "orchestrator/runner/spared_names.h"
 #include "orchestrator/runner/unload.h"
@@ -55,6 +56,18 @@ void report_unknown_files(OwnedFeed& owned, const std::vector<std::string>& plac
       counted(std::ssize(places), "file"), shown_path(places[0])));
 }
 
+// Whoever rebuilds a database whose ledger lacks nothing may have dropped a table or deleted rows,
+// and must not be told that all is well.
+void require_whole_tables(const Feed& feed) {
+  const std::vector<Disagreement> found = verify_rows(feed).disagreements;
+  if (found.empty()) return;
+  feed.log().spare(found[0].name);
+  throw Error(fmt::format(
+      "nothing was rebuilt, since the ledger lacks no file. But the tables differ from it in {}. "
+      "The first is {}: {}. `millrace verify` names them all, with what to do",
+      counted(std::ssize(found), "file"), in_quotes(found[0].name), found[0].problem));
+}
+
 }  // namespace
 
 void rebuild_databases(OwnedFeed& owned) {
@@ -74,6 +87,8 @@ void rebuild_databases(OwnedFeed& owned) {
                                                       : plan_rebuild(feed, choice, record, plan);
   owned.staging->manifest().append(plan);
 
+  const bool has_nothing_to_do = !choice.accepts_gap && plan.lines.empty() &&
+                                 std::ranges::none_of(record.deliveries, &PastDelivery::is_lacking);
   if (!choice.accepts_gap) {
     if (std::vector<Removed> loads = loads_that_must_go(record); !loads.empty())
       take_out(owned, std::move(loads), choice.skips_missing);
@@ -97,6 +112,7 @@ void rebuild_databases(OwnedFeed& owned) {
   }
   const auto left = std::ranges::count_if(record.deliveries, &PastDelivery::is_lacking);
   if (left == 0 && !owned.is_trial) update_manifest(feed, record);
+  if (has_nothing_to_do) require_whole_tables(feed);
   if (left == 0) return;
   throw Error(fmt::format(
       "the database still differs from the archive in {}; mend what was refused and rebuild again, "

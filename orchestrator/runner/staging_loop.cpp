@@ -70,6 +70,11 @@ void StagingLoop::drain() {
 void StagingLoop::take_all_files() {
   const Stopwatch stopwatch;
   if (!settings_.keep) owned_.watch.check();
+  if (!settings_.keep && owned_.feed.has_changed_database()) {
+    context_.log.info(
+        "the files in the archive went into another database, and a run takes only new ones; "
+        "`millrace rebuild` loads them into this one");
+  }
   std::vector<std::string> ready = ready_names();
   if (settings_.min_files.value > 0) carried_files_ = context_.recorder.files_since_success();
   check_min_files(std::ssize(ready));

@@ -84,10 +84,12 @@ void TaskFlow::require_remembered_values() {
     }
     if (has_forgotten_values(*recall) && definitions.variable(name) == nullptr &&
         !(context_.options.files && definitions.overrides.contains(name))) {
-      throw Error(
-          fmt::format("{0} was loaded by an older release, with values that were not kept; give "
-                      "-p {1}=VALUE. If such files had different values, replay each with its own",
-                      pass_->files[0]->tag(), name));
+      throw Error(fmt::format(
+          "{0} was loaded by an older release, with values that were not kept; give "
+          "-p {1}=VALUE. If such files had different values, {2}replay each with its own",
+          pass_->files[0]->tag(), name,
+          recall->purpose == Recall::Purpose::rebuild ? "rebuild with one of them, and then "
+                                                      : ""));
     }
   }
 }

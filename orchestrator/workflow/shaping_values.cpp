@@ -73,6 +73,14 @@ std::set<std::string> shaping_names(const Workflow& workflow, const TaskEntry& s
   return names;
 }
 
+bool chooses_database(const TaskEntry& session) {
+  std::set<std::string> names;
+  if (const SettingNode* node = session.node.find("into")) add_mentioned_names(*node, names);
+  return !session.with_options && std::ranges::any_of(names, [](const std::string& name) {
+    return !name.starts_with("env.");
+  });
+}
+
 std::string shaping_values(const Workflow& workflow, const TaskEntry& session, const Scope& scope) {
   if (session.with_options) return as_json(scope.remembered);
   const std::set<std::string> names = shaping_names(workflow, session);

@@ -12,8 +12,12 @@ namespace millrace {
 // As plain_name() spells them. Where the rows go is not among them.
 std::set<std::string> shaping_names(const Workflow& workflow, const TaskEntry& session);
 
-// Their values now, as Provenance::parameters has them. One that reaches a secret setting, or that
-// has a secret in it, is left out.
+// True if a parameter or variable has a say in the session's `into`, so that one feed may fill
+// several databases side by side.
+bool chooses_database(const TaskEntry& session);
+
+// The shaping names' values now, as Provenance::parameters has them. One that reaches a secret
+// setting, or that has a secret in it, is left out.
 std::string shaping_values(const Workflow& workflow, const TaskEntry& session, const Scope& scope);
 
 NamedValues values_from(const std::string& parameters);

@@ -11,6 +11,15 @@
 #include "tasks/rows/value_parser.h"
 
 namespace millrace {
+namespace {
+
+std::string spelling_yaml(const CsvSpelling& spelling) {
+  if (spelling.date_format) return ", format: " + yaml_text(spelling.date_format->pattern());
+  return fmt::format(R"(, decimal_mark: "{}", thousands_mark: "{}")", spelling.decimal_mark,
+                     spelling.thousands_mark);
+}
+
+}  // namespace
 
 std::vector<std::string> sample_headers(const Document& document, const ParserSettings& parser) {
   return CsvDocument(document, parser.encoding, parser.csv, {}).headers();
@@ -39,6 +48,7 @@ void CsvDraft::add_document(const Document& document) {
 void CsvDraft::add_value(Column& column, std::string_view cell) {
   const std::string_view value = parser_.csv.spelling.plain(cell, room_).value_or("");
   column.guess.add(value);
+  column.local.add(value);
   if (!is_blank(value) && value.data() != room_.data()) column.is_respelled = false;
   if (value.find('.') == std::string_view::npos) return;
   if (may_have_thousands_point(value)) {
@@ -89,15 +99,30 @@ ColumnType CsvDraft::type_of(const Column& column) const {
   return {Kind::decimal, std::max(kExactDigits, column.guess.whole_digits() + 5), 2};
 }
 
+// What the options say of marks or dates is not second-guessed.
+std::optional<SpellingGuess::Reading> CsvDraft::local_reading(const Column& column) const {
+  const CsvSpelling& given = parser_.csv.spelling;
+  auto reading = column.local.reading(column.name);
+  if (!reading || type_of(column).kind != Kind::text) return std::nullopt;
+  const bool is_given = reading->spelling->date_format
+                            ? given.date_format.has_value()
+                            : given.decimal_mark != '.' || !given.thousands_mark.empty();
+  return is_given ? std::nullopt : reading;
+}
+
 std::string CsvDraft::column_yaml(const Column& column) const {
   const CsvSpelling& spelling = parser_.csv.spelling;
-  const ColumnType type = type_of(column);
+  ColumnType type = type_of(column);
   std::string more;
   if (column.guess.may_be_code(type)) more += ", leading_zeros: false";
   if (type.kind == Kind::decimal && column.may_have_thousands_point && !column.is_respelled)
     more += ", decimal_mark: \".\"";
   if (type.kind == Kind::timestamp && column.is_respelled && spelling.date_format)
     more += ", format: " + yaml_text(spelling.date_format->pattern());
+  if (const auto local = local_reading(column)) {
+    type = local->guess.type(column.name);
+    more += spelling_yaml(*local->spelling);
+  }
 
   // Where a column may be absent, its header also tells it from one that differs only by a sign.
   const bool is_optional = column.documents < documents_ || column.header.empty();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tasks/readers/document_parser.h"
+#include "tasks/readers/draft/spelling_guess.h"
 #include "tasks/readers/draft/type_guess.h"
 
 namespace millrace {
@@ -27,6 +28,7 @@ class CsvDraft {
     std::string header;  // empty for one that is known by its place: a blank or a repeated header
     std::string key;     // of that header
     TypeGuess guess;
+    SpellingGuess local;
     int documents = 0;
     bool shows_decimal_point = false;       // which 1.000 does not
     bool may_have_thousands_point = false;  // as 1.000 may
@@ -38,6 +40,7 @@ class CsvDraft {
   void place_new_columns(const std::vector<std::string>& headers, std::vector<std::size_t>& places);
   std::size_t place_column(const std::string& name, const std::string& header);
   ColumnType type_of(const Column& column) const;
+  std::optional<SpellingGuess::Reading> local_reading(const Column& column) const;
   std::string column_yaml(const Column& column) const;
 
   const ParserSettings& parser_;

@@ -40,8 +40,10 @@ bool is_named_as_one_of_many(const Layout& layout, int node) {
   if (entry.parent == kNoNode || !has_child_elements(layout, node)) return false;
   const std::string name = snake_case(entry.name);
   const std::string parent = snake_case(layout[entry.parent].entry.name);
-  return name.ends_with("_line") || parent == name + "s" || parent == name + "es" ||
-         parent.ends_with("_list");
+  // Ntry and TxDtls are the entries and transactions of ISO 20022 statements.
+  const bool is_line = name == "line" || name.ends_with("_line") || name.ends_with("_line_item") ||
+                       name == "ntry" || name == "tx_dtls";
+  return is_line || parent == name + "s" || parent == name + "es" || parent.ends_with("_list");
 }
 
 // The keys of an object that are no rows of its `*` node.

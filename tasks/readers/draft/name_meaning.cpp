@@ -11,9 +11,11 @@ namespace {
 // A word that starts with a hyphen may also end a longer one, as in `zipcode` and `Kundennummer`.
 constexpr std::string_view kCodeWords =
     "acc account acct bic blz card category cd center centre cif class -code codigo cvv ean ext "
-    "fax gln group gtin guid iban icd id "
-    "identifier imei isbn isin key konto mobile msisdn nb nbr no nr num -number numero -nummer pan "
-    "-phone pin plz postal ref reference routing serial sku ssn status tel -telefon tin type upc "
+    "fax gl gln group gtin guid iban icd id "
+    "identifier imei isbn isin key -konto mcc mobile msisdn nb nbr no -nr num -number numero "
+    "-nummer pan "
+    "-phone pin plz postal ref reference routing serial sku ssn status swift tel -telefon tin type "
+    "upc "
     "uuid -version zip zone";
 constexpr std::string_view kCountWords = "age -anzahl cnt count n";
 constexpr std::string_view kMeasureWords =
@@ -21,6 +23,10 @@ constexpr std::string_view kMeasureWords =
     "hours importe length -menge montant pct percent percentage population precio -preis -price "
     "prix qty quantite -quantity rate revenue salary saldo sales score stock -subtotal sum -summe "
     "tax total units volume -weight width";
+// A column that is named only for such a thing holds its number, as `invoice` and `last4` do.
+constexpr std::string_view kNumberedThings =
+    "bank batch bin branch check cheque client contract customer employee four invoice last ledger "
+    "merchant order receipt statement store supplier terminal transaction vendor voucher";
 constexpr std::string_view kNumberWords = "nb nbr no nr num number";
 
 bool is_among(std::string_view word, std::string_view words) {
@@ -58,7 +64,10 @@ NameMeaning meaning_of(std::string_view name) {
     if (is_among(words[at], kMeasureWords))
       return is_last ? NameMeaning::measure : NameMeaning::near_measure;
   }
-  return NameMeaning::unknown;
+  // Not in the plural, since `orders` counts them.
+  const bool names_a_thing =
+      !words.empty() && !words.back().ends_with('s') && is_among(words.back(), kNumberedThings);
+  return names_a_thing ? NameMeaning::near_code : NameMeaning::unknown;
 }
 
 }  // namespace millrace
