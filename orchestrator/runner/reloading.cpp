@@ -105,7 +105,7 @@ class Reloader {
       if (values.starts_with('{') && told_.insert(values).second)
         context_.log.info(fmt::format("{} was loaded with {}, which it keeps{}",
                                       pass.files[0]->tag(), values,
-                                      replays ? " unless you give other values" : ""));
+                                      replays ? " unless you give other values with -p" : ""));
     }
     return pass;
   }
