@@ -165,6 +165,9 @@ void Catalogue::guard_views(const std::function<std::vector<TableSpec>()>& chang
       if (harm.empty() && !after.at(view).columns.contains(column))
         harm = "it would no longer read " + column;
     }
+    for (const std::string& column : after.at(view).named) {
+      if (harm.empty() && !was.named.contains(column)) harm = "it would start to use " + column;
+    }
     if (harm.empty()) continue;
     throw BadData(fmt::format("the file changes the tables so that view {} breaks: {}", view, harm),
                   "Drop that view, load this file again, and make the view anew.");

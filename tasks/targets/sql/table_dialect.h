@@ -43,6 +43,7 @@ class TableDialect {
   using Keys = std::map<std::string, std::vector<std::string>>;  // columns, by their index's name
   struct View {
     std::set<std::string> columns;  // each "table.column" that it reads
+    std::set<std::string> named;    // what it reads by name or joins by, and not only by `*`
     std::string error;              // if it does not work
   };
   using Views = std::map<std::string, View>;

@@ -9,6 +9,7 @@
 #include "tasks/system/text.h"
 #include "tasks/targets/sql/table_changes.h"
 #include "tasks/targets/sqlite/rebuild.h"
+#include "tasks/targets/sqlite/view_reads.h"
 
 namespace millrace::sqlite {
 namespace {
@@ -144,27 +145,11 @@ std::vector<std::string> SqliteTables::taken_names() {
   return database_.texts("SELECT lower(name) FROM sqlite_schema");
 }
 
-// SQLite tells its authorizer of each column that a statement reads, also through views.
 TableDialect::Views SqliteTables::unguarded_views() {
-  const auto note = [](void* view, int action, const char* table, const char* column,
-                       const char* /*database*/, const char* /*inside*/) noexcept {
-    if (action == SQLITE_READ && *column != '\0')
-      static_cast<View*>(view)->columns.insert(fmt::format("{}.{}", table, column));
-    return SQLITE_OK;
-  };
   Views views;
-  sqlite3* handle = database_.handle();
   for (const std::string& name :
-       database_.texts("SELECT name FROM sqlite_schema WHERE type = 'view'")) {
-    View& view = views[name];
-    const std::string sql = "SELECT * FROM " + identifier(name);
-    sqlite3_stmt* statement = nullptr;
-    sqlite3_set_authorizer(handle, note, &view);
-    if (sqlite3_prepare_v2(handle, sql.c_str(), -1, &statement, nullptr) != SQLITE_OK)
-      view.error = sqlite3_errmsg(handle);
-    sqlite3_set_authorizer(handle, nullptr, nullptr);
-    sqlite3_finalize(statement);
-  }
+       database_.texts("SELECT name FROM sqlite_schema WHERE type = 'view'"))
+    views[name] = describe_view(database_, name);
   return views;
 }
 
