@@ -150,12 +150,22 @@ void Catalogue::record_change(const std::string& file, const std::string& path,
       {utc_timestamp(now()), file, can_store(dialect_, path) ? path : printable(path), change});
 }
 
-std::set<std::string> Catalogue::format_1_columns(const std::string& table) {
+std::set<std::string> Catalogue::format_1_columns(const std::string& step) {
   std::set<std::string> names;
   const LedgerHeader& header = dialect_.header();
   if (!header.is_format_1 && header.last_format_1_id == 0) return names;
-  if (const std::optional<StoredTable> stored = dialect_.tables().find(table)) {
-    for (const auto& [name, column] : dialect_.tables().columns(*stored)) names.insert(name);
+  const std::vector<std::string> last = dialect_.texts(
+      "SELECT row_counts FROM _millrace_files WHERE step = $1 AND id <= $2 ORDER BY id DESC LIMIT "
+      "1",
+      {step, header.is_format_1 ? INT64_MAX : header.last_format_1_id});
+  if (last.empty()) return names;
+  const RowCounts written = RowCounts::from_json(last[0]);
+  std::set<std::string> tables{step};
+  for (const auto& entry : written.entries()) tables.insert(entry.table);
+  for (const std::string& table : tables) {
+    if (const std::optional<StoredTable> stored = dialect_.tables().find(table)) {
+      for (const auto& [name, column] : dialect_.tables().columns(*stored)) names.insert(name);
+    }
   }
   return names;
 }

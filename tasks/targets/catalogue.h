@@ -89,8 +89,8 @@ class Catalogue {
   // Runs `change`, which returns the tables as they are to be. Throws BadData if a user's view
   // would not outlast that; the transaction must then go back to before the call.
   void guard_views(const std::function<std::vector<TableSpec>()>& change);
-  // The columns of a table, if the database has loads of format 1, which named them differently.
-  std::set<std::string> format_1_columns(const std::string& table);
+  // The columns of the tables that a reader filled in format 1, which named them differently.
+  std::set<std::string> format_1_columns(const std::string& step);
   // The changes that a person asks for, and those for keys that prove to be data.
   TableEdits edits();
   // Every name that a new table cannot have.

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/system/text.h"
+#include "tasks/targets/catalogue.h"
+#include "tasks/targets/table_edits.h"
 
 namespace millrace {
 namespace {
@@ -18,6 +21,80 @@ std::string old_name(const std::string& choice) {
 std::string choice_of(const std::string& present, const std::string& old) {
   return present == old ? present : present + "/" + old;
 }
+
+// The header that a choice stands for. The first of twins goes on where a single one has been.
+std::string header_of(const std::string& choice) {
+  return present_name(choice) == old_name(choice) + "_1" ? old_name(choice) : present_name(choice);
+}
+
+// Which header each column of a table of format 1 stands for.
+class OldColumns {
+ public:
+  OldColumns(const std::string& step, Catalogue& catalogue)
+      : step_(step), catalogue_(catalogue), stored_(catalogue.format_1_columns(step)) {
+    if (stored_.empty()) return;
+    note_ = catalogue.edits().note(note_name());
+    for (const std::string_view line : split(note_, '\n')) {
+      const std::string choice(line);
+      if (!choice.empty()) headers_[old_name(choice)] = present_name(choice);
+    }
+  }
+
+  std::string column_for(const std::string& choice, const std::vector<std::string>& all) {
+    if (stored_.empty()) return present_name(choice);
+    const std::string old = old_name(choice);
+    if (present_name(choice) == old) {
+      check_plain_header(old, all);
+    } else if (!takes_old_column(choice) || std::ranges::count(all, old, present_name) > 0) {
+      return present_name(choice);
+    }
+    const std::string& holder = headers_.try_emplace(old, header_of(choice)).first->second;
+    return holder == header_of(choice) ? old : present_name(choice);
+  }
+
+  void store() {
+    std::string note;
+    for (const auto& [column, header] : headers_) note += choice_of(header, column) + "\n";
+    if (note != note_) catalogue_.edits().set_note(note_name(), note);
+  }
+
+ private:
+  std::string note_name() const { return "headers of " + step_; }
+
+  bool takes_old_column(const std::string& choice) const {
+    const std::string old = old_name(choice);
+    const bool is_new_twin = header_of(choice) == old && !stored_.contains(old + "_2");
+    return stored_.contains(old) && !stored_.contains(present_name(choice)) && !is_new_twin;
+  }
+
+  // A header without signs has no other name to take.
+  void check_plain_header(const std::string& column, const std::vector<std::string>& all) const {
+    std::string rival;
+    if (const auto known = headers_.find(column); known != headers_.end()) {
+      rival = known->second;
+    } else if (stored_.contains(column)) {
+      for (const std::string& other : all) {
+        const std::vector<std::string> old{old_name(other)};
+        if (!stored_.contains(present_name(other)) && header_of(other) != column &&
+            (old[0] == column || !stored_.contains(old[0])) &&
+            format_1_names(old)[0].words == column)
+          rival = header_of(other);
+      }
+    }
+    if (rival.empty() || rival == column) return;
+    throw Error(fmt::format(
+        "step {0} has the headers {1} and {2}, which release 0.1.0 both put into column {1}; write "
+        "`columns: {{{1}: {{header: HEADER, required: false}}}}` with the header that the column "
+        "stands for, as the files spell it, and `other_columns: keep`",
+        step_, column, rival));
+  }
+
+  const std::string& step_;
+  Catalogue& catalogue_;
+  std::set<std::string> stored_;
+  std::string note_;
+  std::map<std::string, std::string> headers_;  // by column
+};
 
 }  // namespace
 
@@ -41,16 +118,13 @@ std::vector<std::string> kept_column_choices(std::span<const std::string> header
 }
 
 std::vector<std::string> choose_kept_columns(const std::vector<std::string>& choices,
-                                             const std::set<std::string>& format_1_columns) {
-  std::vector<std::string> names(choices.size());
-  std::ranges::transform(choices, names.begin(), present_name);
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const std::string old = old_name(choices[i]);
-    const bool is_new_twin = names[i] == old + "_1" && !format_1_columns.contains(old + "_2");
-    if (format_1_columns.contains(old) && !format_1_columns.contains(names[i]) && !is_new_twin &&
-        std::ranges::count(names, old) == 0)
-      names[i] = old;
-  }
+                                             const std::string& step, Catalogue& catalogue) {
+  if (choices.empty()) return {};
+  OldColumns old(step, catalogue);
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const std::string& choice : choices) names.push_back(old.column_for(choice, choices));
+  old.store();
   // Several choices may stand for one column.
   std::set<std::string> seen;
   std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });

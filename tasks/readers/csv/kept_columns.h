@@ -2,7 +2,6 @@
 // each follows from the file's headers alone, and from what a database of format 1 called it.
 #pragma once
 
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +10,8 @@
 
 namespace millrace {
 
+class Catalogue;
+
 // For each header a name; or "NAME/OLD", if format 1 had another. Headers that come more than once
 // are all numbered, so that none takes the column that a single one has had.
 std::vector<std::string> kept_column_choices(std::span<const std::string> headers);
@@ -18,9 +19,11 @@ std::vector<std::string> kept_column_choices(std::span<const std::string> header
 // The name of a choice, in a database of today's format.
 std::string present_name(const std::string& choice);
 
-// The name for each choice: the old one if only that is among `format_1_columns`.
+// The name for each choice: the old one if the step's table of format 1 has only that. Format 1
+// gave "Order" and "Order #" one name, so the catalogue notes the first header to use the column,
+// and no other gets it. Throws Error if that leaves a header without a name, or in doubt.
 std::vector<std::string> choose_kept_columns(const std::vector<std::string>& choices,
-                                             const std::set<std::string>& format_1_columns);
+                                             const std::string& step, Catalogue& catalogue);
 
 // The place of a choice among columns that were chosen so, or their number if it has none.
 std::size_t find_kept_column(const std::vector<ColumnSpec>& columns, const std::string& choice);

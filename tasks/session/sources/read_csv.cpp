@@ -19,7 +19,7 @@ class ReadCsv final : public ReadStep {
   std::unique_ptr<RowSource> source(Catalogue& catalogue,
                                     const OtherColumnNames& others) const override {
     return std::make_unique<OneTableSource>(
-        tables(choose_kept_columns(others, catalogue.format_1_columns(name)))[0],
+        tables(choose_kept_columns(others, name, catalogue))[0],
         [this](const std::vector<ColumnSpec>& columns) { return make_csv_reader(csv_, columns); });
   }
 
