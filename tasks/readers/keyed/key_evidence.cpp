@@ -33,6 +33,8 @@ struct KeySpelling {
     return (digits > 0 && capitals + small == 0) || (digits >= 4 && digits > capitals + small) ||
            (digits >= 3 && small == 0 && key.find('_') == std::string_view::npos);
   }
+  // 2026-01, 2026-01-05T09:30Z, 5.1.2026
+  bool is_date() const { return digits >= 6 && numbers > 1 && capitals + small <= 2; }
   // A UUID or a hash.
   bool is_hex() const {
     return key.size() >= 7 && digits > 0 &&
@@ -146,6 +148,9 @@ class KeyJudge {
     if (are_numbered_fields()) return std::nullopt;
     const std::ptrdiff_t ids = count_keys(&KeySpelling::is_id);
     const std::ptrdiff_t numbered = count_numbered();
+    // A short series has a larger share of fields such as `total`.
+    const std::ptrdiff_t dates = count_keys(&KeySpelling::is_date);
+    if (dates * 2 > std::ssize(members_)) return KeyRule::numbered;
     if (!are_most(ids) && ids < kManyIds && (numbered < kManyNumbered || !are_most(numbered)))
       return std::nullopt;
     return are_most(count_keys(&KeySpelling::is_token)) ? KeyRule::all : KeyRule::numbered;

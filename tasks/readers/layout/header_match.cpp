@@ -64,13 +64,18 @@ class Comparison {
   double likeness(const std::string& stem) const {
     std::set<int> wanted;
     for (const Line& nodes : candidates_) wanted.insert(nodes.begin(), nodes.end());
+    const bool is_namesake = layout_[root_].entry.header == stem;
+    if (is_namesake) add_columns_of_same_words(wanted);
+    // A header that could be either of two twins is still only one shared column.
+    const auto unknown = is_namesake ? 0 : std::ranges::count_if(candidates_, &Line::empty);
     double best = 0;
     for (const Line& line : lines_) {
       if (fits(line)) return 2;
       const std::size_t own = headers_.size();
       const auto found =
           std::ranges::count_if(line, [&](int node) { return wanted.contains(node); });
-      const std::size_t shared = std::min(own, static_cast<std::size_t>(found));
+      const std::size_t shared =
+          std::min(own - static_cast<std::size_t>(unknown), static_cast<std::size_t>(found));
       if (shared > 0 && is_alike(shared, line.size(), stem)) {
         best = std::max(
             best, static_cast<double>(shared) / static_cast<double>(own + line.size() - shared));
@@ -105,6 +110,16 @@ class Comparison {
   };
 
   bool is_unnamed() const { return layout_[root_].entry.header.empty(); }
+
+  // "Amount (-)" is not the column of "Amount", but shows that a namesake is the same feed.
+  void add_columns_of_same_words(std::set<int>& columns) const {
+    std::set<std::string> words;
+    for (const Format1Name& name : format_1_names(headers_)) words.insert(name.words);
+    for (const int node : layout_[root_].children) {
+      const std::string own = format_1_names({&layout_[node].entry.header, 1})[0].words;
+      if (!own.empty() && words.contains(own)) columns.insert(node);
+    }
+  }
 
   // `shared` of the file's columns are in a line of `theirs`.
   bool is_alike(std::size_t shared, std::size_t theirs, const std::string& stem) const {

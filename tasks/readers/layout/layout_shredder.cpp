@@ -196,10 +196,12 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
 
   [[gnu::noinline]] void note_fault(OpenRow& row, std::size_t slot) const {
     const PathEntry& entry = layout_[row.group->columns[slot]].entry;
-    row.fault = Fault{fmt::format("column {}.{}: {}", entry.table, entry.column,
-                                  ValueParser{entry.type}.cause(row.text_of(slot))),
-                      "The column has its type from a schema or a layout file. Correct the value.",
-                      facts().position()};
+    row.fault =
+        Fault{fmt::format("column {}.{}: {}", entry.table, entry.column,
+                          ValueParser{entry.type}.cause(row.text_of(slot))),
+              "The column has its type from a schema or a layout file. Correct the value, or give "
+              "the column another `type` with `millrace layout` and replay this file.",
+              facts().position()};
   }
 
   [[gnu::noinline]] void reject(const OpenRow& row) {
