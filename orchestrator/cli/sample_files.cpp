@@ -92,7 +92,7 @@ class SampleSearch {
 
   // `subfolder` is empty, or ends with a slash.
   void add_day(const std::string& day, const std::string& subfolder) {
-    for (const FolderEntry& entry : visible_entries(day + "/" + subfolder)) {
+    for (const FolderEntry& entry : visible_entries(fmt::format("{}/{}", day, subfolder))) {
       if (archived_ == kMostArchivedSamples) return;
       const std::string below = subfolder + entry.name;
       if (entry.type == FileType::folder) add_day(day, below + "/");

@@ -182,7 +182,8 @@ class FirstManifest {
       if (line.provenance.parameters.empty())
         line.provenance.parameters = parameters_of(run, line.session);
     }
-    if (feed_.workflow().path.empty() && line.provenance.parameters.empty())
+    // Nothing tells a load's values without the history, which never had the options of `load`.
+    if ((past == nullptr || feed_.workflow().path.empty()) && line.provenance.parameters.empty())
       line.provenance.parameters = kForgottenParameters;
     const auto key = [](const ManifestBlock& each) {
       return std::tie(each.run, each.series, each.day);

@@ -38,7 +38,7 @@ void rename_in_ledger(SqlDialect& dialect, const std::map<std::string, std::stri
   Ledger ledger(dialect);
   std::vector<Load> changed;
   ledger.each_load([](const std::string& /*name*/) { return true; },
-                   [&](Load load) {
+                   [&](const Load& load) {
                      RowCounts rows;
                      bool differs = false;
                      for (const auto& [table, count] : load.rows.entries()) {

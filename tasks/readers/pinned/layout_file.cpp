@@ -218,9 +218,9 @@ class PathTree {
       throw Error("the object's own line says that its keys are fields; remove one of the two");
     if (tree_[node].is_table()) claim_once(kNoNode, entry.rows_table, node);
     if (!entry.column.empty()) claim_once(tree_.owner(node), entry.column, node);
-    const int owner = tree_.owner(node);
-    if (!entry.table.empty() && entry.table != tree_[owner].entry.rows_table)
-      claim_once(kNoNode, entry.table, owner);
+    const int table_node = tree_.owner(node);
+    if (!entry.table.empty() && entry.table != tree_[table_node].entry.rows_table)
+      claim_once(kNoNode, entry.table, table_node);
   }
 
   // `owner` is the table that a column's name is taken in, or kNoNode for a table's name.

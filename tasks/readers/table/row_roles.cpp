@@ -111,17 +111,22 @@ bool RowRoles::continues_table(const KeptRow& row) const {
   return !is_unusual(row);
 }
 
+// For a sum whose label stands where the table has figures.
+Certainty RowRoles::total_by_label(const KeptRow& row, const RowsAbove::Arithmetic& found) const {
+  const bool lacks_value = above_.lacks_value(row);
+  const bool is_only_text = row.filled - row.figures == 1;
+  const bool is_plain =
+      found.significant_digits > 3 || (found.other_figures == 0 && (lacks_value || is_only_text));
+  return is_plain && (found.addends > 1 || lacks_value) ? Certainty::yes : Certainty::perhaps;
+}
+
 // Small round numbers add up by chance, so they need more of the other signs.
 Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
                                         const RowsAbove::Arithmetic& found) const {
   const bool lacks_value = above_.lacks_value(row);
   const std::size_t texts = row.filled - row.figures;
   const bool is_sum_of_several = found.addends > 1;
-  if (has_clashing_label(row) && has_label(row)) {
-    const bool is_plain =
-        found.significant_digits > 3 || (found.other_figures == 0 && (lacks_value || texts == 1));
-    return is_plain && (is_sum_of_several || lacks_value) ? Certainty::yes : Certainty::perhaps;
-  }
+  if (has_clashing_label(row) && has_label(row)) return total_by_label(row, found);
   // A dated row that brings the sum back to zero is a payout of the balance.
   if (!found.has_same_sign && has_kind(row, CellKind::date)) return Certainty::no;
   if (found.other_figures > 0 || (texts > 0 && !has_label(row))) {
@@ -214,7 +219,12 @@ Certainty RowRoles::is_remark(const KeptRow& row, bool is_apart) const {
   if (row.size() < width_ && short_rows_ == ShortRows::error)
     return yes_if(clashes || row.is_annotation() ||
                   (is_apart && (row.is_prose() || row.used == 2)));
+  return is_fitting_remark(row, is_apart);
+}
 
+// For a row of several values that has the table's width, and so could be loaded as it is.
+Certainty RowRoles::is_fitting_remark(const KeptRow& row, bool is_apart) const {
+  const bool clashes = has_clashing_label(row);
   for (std::size_t column = 0; column < row.used; ++column) {
     if (is_figure(row.kinds[column]) && above_.is_column_of_figures(column))
       return yes_if(row.is_annotation() && clashes && is_apart && row.filled == 2);
@@ -236,26 +246,44 @@ bool RowRoles::may_head_text(const KeptRow& row) const {
          !above_.repeats_word(row);
 }
 
-bool RowRoles::starts_second_table(const KeptRow& row, const KeptRow& next, bool is_apart) const {
-  if (above_.count() == 0 || !row.may_be_header() || row.is_annotation() || row.is_rule() ||
-      !next.lines_up_with(row) || next.filled < 2 || !has_distinct_values(row))
+// Words where the table has only had figures.
+std::size_t RowRoles::count_new_words(const KeptRow& header) const {
+  std::size_t count = 0;
+  for (std::size_t column = 0; column < std::min(header.used, width_); ++column)
+    count += above_.clashes(header, column) && above_.never_has_words(column) ? 1 : 0;
+  return count;
+}
+
+// Figures below the header where the table has had text.
+std::size_t RowRoles::count_new_figures(const KeptRow& header, const KeptRow& next) const {
+  std::size_t count = 0;
+  for (std::size_t column = 0; column < std::min(header.used, width_); ++column)
+    count += is_figure(next.kind(column)) && !above_.is_column_of_figures(column) ? 1 : 0;
+  return count;
+}
+
+bool RowRoles::heads_other_width(const KeptRow& header, const KeptRow& next, bool is_apart) const {
+  const bool shares_header = count_headers_in(header) > 0;
+  const bool has_sign = shares_header || count_new_words(header) > 0;
+  if (has_width(header) && !has_sign) return false;
+  if (header.used == 2 && !has_kind(next, CellKind::number)) return shares_header;
+  return next.figures > 0 ? is_apart || has_sign : is_apart && !header.is_prose();
+}
+
+bool RowRoles::starts_second_table(const KeptRow& header, const KeptRow& next,
+                                   bool is_apart) const {
+  if (above_.count() == 0 || !header.may_be_header() || header.is_annotation() ||
+      header.is_rule() || !next.lines_up_with(header) || next.filled < 2 ||
+      !has_distinct_values(header))
     return false;
-  std::size_t new_words = 0;    // where the table has only had figures
-  std::size_t new_figures = 0;  // in the next row, where the table has had text
-  for (std::size_t column = 0; column < std::min(row.used, width_); ++column) {
-    new_words += above_.clashes(row, column) && above_.never_has_words(column) ? 1 : 0;
-    new_figures += is_figure(next.kind(column)) && !above_.is_column_of_figures(column) ? 1 : 0;
-  }
-  const std::size_t shared = count_headers_in(row);
-  if (!has_width(row) || row.used < width_) {
-    if (has_width(row) && new_words + shared == 0) return false;
-    if (row.used == 2 && !has_kind(next, CellKind::number)) return shared > 0;
-    return next.figures > 0 ? is_apart || new_words + shared > 0 : is_apart && !row.is_prose();
-  }
+  if (!has_width(header) || header.used < width_) return heads_other_width(header, next, is_apart);
+  const std::size_t shared = count_headers_in(header);
+  const std::size_t new_words = count_new_words(header);
   if (shared > 1 || (shared > 0 && (is_apart || new_words > 0))) return true;
   if (next.figures == 0)
-    return is_apart && (new_words > 0 || may_head_text(row)) && !row.is_prose();
-  return new_words > 1 || (is_apart && (new_words + new_figures > 0 || row.figures > 1)) ||
+    return is_apart && (new_words > 0 || may_head_text(header)) && !header.is_prose();
+  const std::size_t new_figures = count_new_figures(header, next);
+  return new_words > 1 || (is_apart && (new_words + new_figures > 0 || header.figures > 1)) ||
          (new_words > 0 && new_figures > 0);
 }
 

@@ -29,7 +29,7 @@ class RowRoles {
   Certainty is_subtotal(const KeptRow& row) const;
   // For a row that no data follows. `is_apart` says that a gap, a total or a remark is above it.
   Certainty is_remark(const KeptRow& row, bool is_apart) const;
-  bool starts_second_table(const KeptRow& row, const KeptRow& next, bool is_apart) const;
+  bool starts_second_table(const KeptRow& header, const KeptRow& next, bool is_apart) const;
 
  private:
   bool has_width(const KeptRow& row) const {
@@ -37,13 +37,18 @@ class RowRoles {
   }
   bool has_clashing_label(const KeptRow& row) const { return above_.clashes(row, row.first); }
   std::size_t count_headers_in(const KeptRow& row) const;
+  Certainty total_by_label(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
   Certainty total_by_arithmetic(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
   Certainty total_by_shape(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
   Certainty subtotal_by_arithmetic(const KeptRow& row) const;
   bool is_called_total(const KeptRow& row, bool is_at_end) const;
   bool states_row_count(const KeptRow& row) const;
   bool may_head_text(const KeptRow& row) const;
+  std::size_t count_new_words(const KeptRow& header) const;
+  std::size_t count_new_figures(const KeptRow& header, const KeptRow& next) const;
+  bool heads_other_width(const KeptRow& header, const KeptRow& next, bool is_apart) const;
   Certainty is_lone_remark(const KeptRow& row, bool is_apart) const;
+  Certainty is_fitting_remark(const KeptRow& row, bool is_apart) const;
 
   const RowsAbove& above_;
   const KeptRow* header_;

@@ -98,7 +98,7 @@ TEST(TableFinder, SeesWhatNoSampleReaches) {
   while (rows.size() < 300'000) rows += "2026-01-05,Shop at the station,1.25\n";
   for (const bool is_streamed : {false, true}) {
     const auto around = [&](const std::string& middle) {
-      return outcome_of(head + rows + middle + rows, is_streamed);
+      return outcome_of(fmt::format("{0}{1}{2}{1}", head, rows, middle), is_streamed);
     };
     const std::string last = ": 2026-01-05|Shop at the station|1.25";
     EXPECT_EQ(around("\xEF\xBB\xBF" + head), "16668" + last);
