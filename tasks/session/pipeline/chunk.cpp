@@ -8,7 +8,7 @@ namespace millrace {
 namespace {
 
 constexpr std::size_t kFull = 8 * kMiB;
-constexpr std::size_t kWorthWaking = kFull / 8;
+constexpr std::size_t kWorthWaking = kFull / 4;
 
 // Even an empty chunk weighs something, since each of those that wait needs buffers of its own.
 std::size_t weight_of(const Chunk& chunk) {
