@@ -79,10 +79,9 @@ void PassClosing::record_and_move() {
     if (file.outcome.fate != Fate::waiting) continue;
     records.push_back(file_record(file.outcome, file.outcome.delivery->place(), false));
   }
-  // The next pass needs the history as it begins, and gets there while the manifest is synced.
-  if (moving) add_to_manifest();
   record(records);
   if (!moving) return;
+  add_to_manifest();
   staging.move(departures_);
   // On a server, someone else may have taken a destination meanwhile.
   if (context_.workflow.staging->is_remote()) add_to_manifest();
