@@ -216,12 +216,14 @@ class PathTree {
       throw Error(fmt::format("{0} is always a table; write `{0}: {{table: NAME}}`", entry.path));
     if (key_rule_of(entry) && with_only_fields_.contains(entry.parent))
       throw Error("the object's own line says that its keys are fields; remove one of the two");
-    if (tree_[node].is_table()) claim_once(kNoNode, entry.rows_table, node);
+    if (tree_[node].is_table()) claim_table(entry.rows_table, node);
     if (!entry.column.empty()) claim_once(tree_.owner(node), entry.column, node);
     const int table_node = tree_.owner(node);
     if (!entry.table.empty() && entry.table != tree_[table_node].entry.rows_table)
-      claim_once(kNoNode, entry.table, table_node);
+      claim_table(entry.table, table_node);
   }
+
+  void claim_table(const std::string& name, int node) { claim_once(kNoNode, name, node); }
 
   // `owner` is the table that a column's name is taken in, or kNoNode for a table's name.
   void claim_once(int owner, const std::string& name, int node) {

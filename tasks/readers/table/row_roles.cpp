@@ -120,6 +120,13 @@ Certainty RowRoles::total_by_label(const KeptRow& row, const RowsAbove::Arithmet
   return is_plain && (found.addends > 1 || lacks_value) ? Certainty::yes : Certainty::perhaps;
 }
 
+// For a sum that lacks a value which all other rows have.
+Certainty RowRoles::total_by_gaps(const KeptRow& row, const RowsAbove::Arithmetic& found) const {
+  const int enough = above_.lacks_figure(row) || above_.stands_apart(row) ? 3 : 4;
+  if (found.addends > 1 && found.significant_digits >= enough) return Certainty::yes;
+  return perhaps_if(found.addends > 1 || (above_.count() == 1 && row.filled > row.figures));
+}
+
 // Small round numbers add up by chance, so they need more of the other signs.
 Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
                                         const RowsAbove::Arithmetic& found) const {
@@ -133,11 +140,7 @@ Certainty RowRoles::total_by_arithmetic(const KeptRow& row,
     return perhaps_if(is_sum_of_several && found.significant_digits > 3 &&
                       (lacks_value || has_shape_of_total(row) || found.has_row_count));
   }
-  if (lacks_value) {
-    const int enough = above_.lacks_figure(row) || above_.stands_apart(row) ? 3 : 4;
-    if (is_sum_of_several && found.significant_digits >= enough) return Certainty::yes;
-    return perhaps_if(is_sum_of_several || (above_.count() == 1 && texts > 0));
-  }
+  if (lacks_value) return total_by_gaps(row, found);
   if (!is_sum_of_several || (found.are_single_digits && !above_.is_longer(row)))
     return Certainty::no;
   if (texts == 0) return perhaps_if(row.first > 0 && found.significant_digits > 2);

@@ -38,6 +38,7 @@ class RowRoles {
   bool has_clashing_label(const KeptRow& row) const { return above_.clashes(row, row.first); }
   std::size_t count_headers_in(const KeptRow& row) const;
   Certainty total_by_label(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
+  Certainty total_by_gaps(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
   Certainty total_by_arithmetic(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
   Certainty total_by_shape(const KeptRow& row, const RowsAbove::Arithmetic& found) const;
   Certainty subtotal_by_arithmetic(const KeptRow& row) const;

@@ -62,6 +62,18 @@ RowsAbove::Sum RowsAbove::Column::of_all() const {
           others.addends + addends_in_cents};
 }
 
+void RowsAbove::Column::count_cell(const KeptRow& row, std::size_t index) {
+  const CellKind kind = row.kind(index);
+  blanks += kind == CellKind::blank ? 1 : 0;
+  // A sentence that happens to have a digit is no code.
+  const bool is_code =
+      kind == CellKind::code && trim(row.cells[index]).find(' ') == std::string_view::npos;
+  words += is_text(kind) && !is_code ? 1 : 0;
+  codes += is_code ? 1 : 0;
+  figures += is_figure(kind) ? 1 : 0;
+  dates += kind == CellKind::date ? 1 : 0;
+}
+
 void RowsAbove::Column::add(const Sum& sum) {
   others.values[0] += sum.values[0];
   others.values[1] += sum.values[1];
@@ -133,14 +145,7 @@ void RowsAbove::add(const KeptRow& row) {
   for (std::size_t index = 0; index < columns_.size(); ++index) {
     Column& column = columns_[index];
     const CellKind kind = row.kind(index);
-    column.blanks += kind == CellKind::blank ? 1 : 0;
-    // A sentence that happens to have a digit is no code.
-    const bool is_code =
-        kind == CellKind::code && trim(row.cells[index]).find(' ') == std::string_view::npos;
-    column.words += is_text(kind) && !is_code ? 1 : 0;
-    column.codes += is_code ? 1 : 0;
-    column.figures += is_figure(kind) ? 1 : 0;
-    column.dates += kind == CellKind::date ? 1 : 0;
+    column.count_cell(row, index);
     if (kind == CellKind::number && has_sums_) {
       const auto values = amount_of(row.cells[index])->values;
       column.add({values, values[0] != 0 ? 1 : 0});

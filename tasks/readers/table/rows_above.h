@@ -84,6 +84,7 @@ class RowsAbove {
     bool is_summed = true;   // it has had numbers, or nothing yet
     bool has_total_label = false;
 
+    void count_cell(const KeptRow& row, std::size_t index);
     Sum of_all() const;
     void add(const Sum& sum);
     bool add_cell(std::string_view text);
