@@ -27,11 +27,6 @@ bool has_kind(const KeptRow& row, CellKind kind) {
   return std::ranges::find(row.kinds, kind) != row.kinds.end();
 }
 
-// True if only arithmetic could tell the row from a total.
-bool has_shape_of_total(const KeptRow& row) {
-  return has_label(row) && has_kind(row, CellKind::number) && !has_kind(row, CellKind::date);
-}
-
 // True if there are only numbers and the codes of currencies after the row's first value.
 bool has_only_amounts(const KeptRow& row) {
   for (std::size_t column = row.first + 1; column < row.used; ++column) {
@@ -51,6 +46,10 @@ bool has_distinct_values(const KeptRow& row) {
 }
 
 }  // namespace
+
+bool has_shape_of_total(const KeptRow& row) {
+  return has_label(row) && has_kind(row, CellKind::number) && !has_kind(row, CellKind::date);
+}
 
 std::size_t RowRoles::count_headers_in(const KeptRow& row) const {
   if (header_ == nullptr || !row.may_be_header()) return 0;

@@ -11,6 +11,9 @@ namespace millrace {
 
 enum class Certainty { no, perhaps, yes };
 
+// True if only arithmetic could tell the row from a total.
+bool has_shape_of_total(const KeptRow& row);
+
 // Judges rows by the table that is above them. It borrows its arguments.
 class RowRoles {
  public:

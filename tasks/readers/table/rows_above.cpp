@@ -283,6 +283,16 @@ bool RowsAbove::compare(const Amount& amount, const Sum& sum, Arithmetic& result
   return false;
 }
 
+bool RowsAbove::sums_section(const KeptRow& row) const {
+  Arithmetic found;
+  for (std::size_t index = 0; index < std::min(row.used, columns_.size()); ++index) {
+    const Column& column = columns_[index];
+    if (const auto amount = amount_of(row.cells[index]))
+      compare(*amount, column.of_all().minus(column.before_section), found);
+  }
+  return found.sums > 0;
+}
+
 RowsAbove::Arithmetic RowsAbove::arithmetic(const KeptRow& row) const {
   Arithmetic result;
   const auto is_sum_of = [&](const Amount& amount, const Column& column) {

@@ -65,6 +65,8 @@ class RowsAbove {
   // A word for "total" counts only partly in a column that has had one as data.
   TotalLabel total_label(const KeptRow& row, std::size_t column) const;
   Arithmetic arithmetic(const KeptRow& row) const;
+  // True if one of its numbers is the sum of only the rows since begin_section().
+  bool sums_section(const KeptRow& row) const;
 
  private:
   struct Sum {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tasks/system/text.h"
 
@@ -10,9 +11,12 @@ namespace millrace {
 namespace {
 
 constexpr std::int64_t kRowsToLearnFrom = 32;
+constexpr std::int64_t kMostResultRows = 3;
 constexpr std::size_t kMostHeldRows = 1000;
 constexpr std::size_t kMostPassedOver = 100;
 constexpr std::string_view kBelowTable = "below the table";
+constexpr std::string_view kSetFooterRows =
+    "Set `footer_rows` to the number of rows at the end that are no data, which may be 0.";
 
 bool is_same_header(std::string_view cell, std::string_view header) {
   if (cell.starts_with(kUtf8Mark)) cell.remove_prefix(kUtf8Mark.size());
@@ -194,6 +198,7 @@ void TableBody::count(const KeptRow& row) {
   if (may_widen_ && row.size() == top_.size()) {
     for (; width_ < row.used; ++width_) above_.add_column();
   }
+  if (follows_total_ && has_shape_of_total(row)) below_total_ = {row, above_.count_all()};
   above_.add(row);
   follows_total_ = false;
   extends_passed_over_ = false;
@@ -231,6 +236,18 @@ void TableBody::end_table() {
     ready_.push_back(std::move(row));
   }
   held_.clear();
+  end_section(nullptr);
+}
+
+// A few labelled rows below a total, which have no total of their own, may be tax or an average.
+void TableBody::end_section(const KeptRow* total) {
+  const std::optional<RowBelowTotal> first = std::exchange(below_total_, std::nullopt);
+  if (!first || settings_.footer_rows || above_.count_all() - first->rows_above > kMostResultRows ||
+      (total != nullptr && above_.sums_section(*total)))
+    return;
+  throw BadData(
+      fmt::format("{} is below a total, and may be a further result or data", first->row.shown()),
+      std::string(kSetFooterRows), {first->row.line});
 }
 
 bool TableBody::leaves_out_at_end(const KeptRow& row, bool is_apart) {
@@ -257,9 +274,7 @@ bool TableBody::leaves_out_at_end(const KeptRow& row, bool is_apart) {
   if (fails_type) return false;
   if (remark == Certainty::no) return leaves_out_total(row, total);
   throw BadData(fmt::format("{} may be a remark below the table, or data", row.shown()),
-                "Set `footer_rows` to the number of rows at the end that are no data, which may "
-                "be 0.",
-                {row.line});
+                std::string(kSetFooterRows), {row.line});
 }
 
 bool TableBody::leaves_out_total(const KeptRow& row, Certainty certainty) {
@@ -271,6 +286,7 @@ bool TableBody::leaves_out_total(const KeptRow& row, Certainty certainty) {
                   "Set `total_row: skip` to leave such a row out, or `total_row: data` to load it.",
                   {row.line});
   }
+  end_section(&row);
   pass_over(row, "a total");
   above_.begin_section();
   follows_total_ = true;

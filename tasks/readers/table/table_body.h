@@ -61,6 +61,8 @@ class TableBody {
   void consider_skimming();
   void release_held_rows();
   void end_table();
+  // `total` is the row that ends it, if any.
+  void end_section(const KeptRow* total);
   bool leaves_out_at_end(const KeptRow& row, bool is_apart);
   bool leaves_out_total(const KeptRow& row, Certainty certainty);
   void pass_over(const KeptRow& row, std::string_view role);
@@ -87,6 +89,11 @@ class TableBody {
   std::int64_t rows_to_skip_;
   bool skims_ = false;                 // only rows that fail a quick test are examined
   std::optional<std::size_t> probed_;  // the column for that test, which always has digits
+  struct RowBelowTotal {
+    KeptRow row;
+    std::int64_t rows_above = 0;
+  };
+  std::optional<RowBelowTotal> below_total_;  // if the section starts with a labelled amount
   bool follows_total_ = false;
   bool skips_second_table_ = false;
   bool at_end_ = false;
