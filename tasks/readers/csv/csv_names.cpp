@@ -55,8 +55,10 @@ std::u32string characters_of(std::string_view header) {
   std::string composed;
   icu::StringByteSink<std::string> sink(&composed);
   UErrorCode status = U_ZERO_ERROR;
-  icu::Normalizer2::getNFCInstance(status)->normalizeUTF8(
-      0, {header.data(), static_cast<std::int32_t>(header.size())}, sink, nullptr, status);
+  // ICU makes it at the first call, under a guard that ThreadSanitizer cannot see.
+  static const icu::Normalizer2* const kComposer = icu::Normalizer2::getNFCInstance(status);
+  kComposer->normalizeUTF8(0, {header.data(), static_cast<std::int32_t>(header.size())}, sink,
+                           nullptr, status);
   std::u32string codes;
   for (std::string_view rest = composed; !rest.empty();) {
     const char32_t code = expression::decode(expression::take_first(rest));
