@@ -31,4 +31,5 @@ add_library(pugixml::pugixml UNKNOWN IMPORTED)
 set_target_properties(pugixml::pugixml PROPERTIES
   IMPORTED_LOCATION ${pugixml_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${pugixml_INCLUDE_DIR})
 
+find_path(SIMDE_INCLUDE_DIR simde/x86/sse2.h REQUIRED)
 find_path(rnp_INCLUDE_DIR rnp/rnp.h REQUIRED)

@@ -10,7 +10,7 @@ packages_for() {
       echo libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
       echo libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
       echo libpugixml-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libssl-dev
-      echo librnp-dev
+      echo librnp-dev libsimde-dev
       echo libicu-dev libpq-dev libssh-dev libxml2-dev libxxhash-dev libyaml-cpp-dev zlib1g-dev
       echo unixodbc-dev
       # CMake looks for these even when only the binary is built.

@@ -70,8 +70,8 @@ void DocumentParser::parse_all(Content& content, DocumentEvents& events, RowBuff
                                bool carefully) {
   visit(content, rows, [&](const Document& document) {
     const Format format = settings_.format_for(document);
-    if (format == Format::xml) return parse_xml(document, events, carefully);
-    if (format == Format::json) return parse_json(document, events);
+    if (format == Format::xml) return parse_xml(document, events, rows, carefully);
+    if (format == Format::json) return parse_json(document, events, rows);
     read_tables(document, format, events.known_headers(), rows, [&](TableDocument& table) {
       report_table(table,
                    {.file = document.name,
@@ -122,9 +122,10 @@ void DocumentParser::unpack(Content& content, RowBuffer* rows,
 }
 
 void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
-                               bool carefully) const {
+                               const RowBuffer* rows, bool carefully) const {
   const bool may_hurry = !carefully && !settings_.encoding && !settings_.schema;
-  if (may_hurry && parse_xml_quickly(document.head, document.rest, events)) return;
+  const QuickXmlOptions quick{settings_.dtd.get(), rows != nullptr ? rows->threads : 1};
+  if (may_hurry && parse_xml_quickly(document.head, document.rest, events, quick)) return;
 
   MemoryStream bytes = document.stream();
   const XmlOptions options{settings_.encoding.has_value(),
@@ -135,7 +136,8 @@ void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
   parse_xml_stream(decoded, events, options);
 }
 
-void DocumentParser::parse_json(const Document& document, DocumentEvents& events) const {
+void DocumentParser::parse_json(const Document& document, DocumentEvents& events,
+                                RowBuffer* rows) const {
   const Delivery* unsealed = document.unsealed;
   const JsonOptions options{
       .root = settings_.record_name,
@@ -147,7 +149,9 @@ void DocumentParser::parse_json(const Document& document, DocumentEvents& events
           [&](bool has_line_end) {
             if (unsealed != nullptr && may_get_more_lines(*unsealed, has_line_end))
               throw StillArriving();
-          }};
+          },
+      .make_shredder = make_shredder_,
+      .rows = rows};
   if (names_json_lines(document.name)) options.on_lines();
 
   MemoryStream bytes = document.stream();

@@ -12,7 +12,7 @@
 #include "tasks/readers/input/expansion_budget.h"
 #include "tasks/readers/input/file_kinds.h"
 #include "tasks/readers/input/unpacker.h"
-#include "tasks/readers/row_buffer.h"
+#include "tasks/readers/shredder.h"
 #include "tasks/readers/xml/dtd.h"
 #include "tasks/readers/xsd/schema.h"
 
@@ -44,8 +44,12 @@ struct ParserSettings {
 // Turns a delivery into events: unpacks it, and gives each document to the right parser.
 class DocumentParser {
  public:
-  explicit DocumentParser(const ParserSettings& settings)
-      : settings_(settings), unpacker_(settings.max_expansion) {}
+  // With `make_shredder`, long documents may be read in pieces. It gives more shredders like the
+  // one that gets the events.
+  explicit DocumentParser(const ParserSettings& settings, MakeShredder make_shredder = {})
+      : settings_(settings),
+        make_shredder_(std::move(make_shredder)),
+        unpacker_(settings.max_expansion) {}
 
   // `restart` must forget all events so far and say where the next ones go; it is called at the
   // start, and once more if the quick parser gives up. `rows`, if given, hears of members.
@@ -60,10 +64,12 @@ class DocumentParser {
  private:
   void parse_all(Content& content, DocumentEvents& events, RowBuffer* rows, bool carefully);
   void unpack(Content& content, RowBuffer* rows, const std::function<void(const Document&)>& read);
-  void parse_xml(const Document& document, DocumentEvents& events, bool carefully) const;
-  void parse_json(const Document& document, DocumentEvents& events) const;
+  void parse_xml(const Document& document, DocumentEvents& events, const RowBuffer* rows,
+                 bool carefully) const;
+  void parse_json(const Document& document, DocumentEvents& events, RowBuffer* rows) const;
 
   const ParserSettings& settings_;
+  MakeShredder make_shredder_;
   Unpacker unpacker_;
   // Of the delivery in hand:
   std::optional<ExpansionBudget> workbook_budget_;

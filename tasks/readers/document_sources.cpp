@@ -10,8 +10,8 @@ namespace {
 
 class DocumentReader final : public Reader {
  public:
-  DocumentReader(const ParserSettings& settings, std::unique_ptr<Shredder> shredder)
-      : parser_(settings), shredder_(std::move(shredder)) {}
+  DocumentReader(const ParserSettings& settings, const MakeShredder& make_shredder)
+      : parser_(settings, make_shredder), shredder_(make_shredder()) {}
 
   void read(Content& content, RowBuffer& rows) override {
     parser_.parse(
@@ -35,7 +35,8 @@ class MappedSource final : public RowSource {
 
   std::vector<TableSpec> tables() const override { return mapping_.specs(); }
   std::unique_ptr<Reader> make_reader(Disk& disk) const override {
-    return std::make_unique<DocumentReader>(parser_, make_mapped_shredder(mapping_, disk));
+    return std::make_unique<DocumentReader>(
+        parser_, [this, &disk] { return make_mapped_shredder(mapping_, disk); });
   }
 
  private:
@@ -63,7 +64,8 @@ class AutomaticSource final : public RowSource {
   std::vector<TableSpec> tables() const override { return tables_.specs; }
   std::unique_ptr<Reader> make_reader(Disk& /*disk*/) const override {
     if (awaits_pinning_) return std::make_unique<UnpinnedReader>();
-    return std::make_unique<DocumentReader>(parser_, make_layout_shredder(layout_, tables_));
+    return std::make_unique<DocumentReader>(
+        parser_, [this] { return make_layout_shredder(layout_, tables_); });
   }
 
   Growth grow(Content& content, Catalogue& catalogue) const override {

@@ -96,6 +96,8 @@ struct TableNames {
   std::vector<std::string> columns;
 };
 
+struct PlainColumns;
+
 // Any call may throw BadData. After an exception, the next call is begin_document.
 class DocumentEvents {
  public:
@@ -112,6 +114,11 @@ class DocumentEvents {
   }
   // Comes before a table's first row. Returns nothing if it leaves the names to the parser.
   virtual std::optional<TableNames> name_table(const TableHead& /*head*/) { return std::nullopt; }
+  // Comes after a table's first row. Unless it is null, the parser may itself add the further rows
+  // that the result takes, and leave out their events. It is valid until the next call.
+  virtual const PlainColumns* plain_columns(const TableNames& /*names*/) { return nullptr; }
+  // For the time between two roots: true if what the next ones give no longer depends on any other.
+  virtual bool takes_roots_apart() const { return false; }
   virtual void start(const StartTag& tag) = 0;
   // One run of text may come in several pieces.
   virtual void text(std::string_view piece) = 0;

@@ -23,6 +23,7 @@ class HeldBackFault {
     }
   }
 
+  bool has_fault() const { return fault_ != nullptr; }
   void rethrow() const {
     if (fault_) std::rethrow_exception(fault_);
   }

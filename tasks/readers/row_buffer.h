@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tasks/readers/raw_values.h"
@@ -17,6 +18,7 @@ class RowBuffer {
  public:
   virtual ~RowBuffer() = default;
 
+  std::size_t tables() const { return batches_.size(); }
   std::int64_t next_id() { return ++last_id_; }
   // For a reader whose rows have ids already, of which `last` is the highest.
   void reserve_ids(std::int64_t last) { last_id_ = last; }
@@ -46,6 +48,18 @@ class RowBuffer {
     batch.append(rows);
     finish_row(batch);
   }
+  // The same for a batch of each table. One that fills the buffer by itself is not copied, but
+  // traded for an empty one.
+  void take_rows(std::span<RowBatch> by_table) {
+    for (std::size_t table = 0; table < by_table.size(); ++table) {
+      RowBatch& batch = batches_[table];
+      RowBatch& rows = by_table[table];
+      bytes_ += rows.bytes();
+      batch.size() == 0 && rows.bytes() >= flush_bytes_ ? std::swap(batch, rows)
+                                                        : batch.append(rows);
+    }
+    if (bytes_ >= flush_bytes_) flush();
+  }
   // A row has a fault. Unless the session sets such rows aside, that fails the file.
   virtual void reject(const RowLinks& /*links*/, Fault fault,
                       std::span<const RawValue> /*values*/) {
@@ -62,6 +76,7 @@ class RowBuffer {
   virtual void decided(const std::string& /*how*/) {}
 
   Adjustments adjustments;  // that the reader has made to this delivery
+  std::size_t threads = 1;  // that may read one of its documents
 
  protected:
   // Passes the batches on, and leaves them empty and bytes_ at 0.

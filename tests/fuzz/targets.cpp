@@ -160,7 +160,7 @@ void fuzz_xml(const std::string& input) {
   EventLog careful;
   try {
     if (!parse_xml_quickly(head, head.size() < input.size() ? &rest : nullptr, quick,
-                           1 + input.size() % 16))
+                           {.piece_bytes = 1 + input.size() % 16}))
       return;
   } catch (const ReadCarefully&) {
     return;

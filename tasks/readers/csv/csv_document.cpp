@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tasks/readers/csv/csv_pieces.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -55,7 +56,8 @@ CsvDocument::CsvDocument(const Document& document, const std::optional<std::stri
       text_(bytes_, encoding),
       opening_(open_text(text_, sample_, dialect, known)),
       table_(std::string_view(sample_).substr(opening_.offset), &text_),
-      rows_(table_, dialect, opening_.syntax, opening_.top),
+      pieces_(table_),
+      rows_(pieces_, dialect, opening_.syntax, opening_.top),
       body_(rows_, opening_.top, opening_.table, dialect.table) {
   header_line_ = opening_.top.line;
   if (!dialect.table.has_header) {
@@ -81,6 +83,11 @@ bool CsvDocument::next() {
   line_ = body_.row().line;
   fits_ = body_.fits();
   return true;
+}
+
+void CsvDocument::add_plain_rows(const PlainColumns& columns, RowBuffer& rows) {
+  if (pieces_.is_due(line_) && body_.is_skimming())
+    read_csv_pieces(pieces_, rows_, body_, columns, rows);
 }
 
 std::size_t CsvDocument::unnamed_columns() const {

@@ -10,6 +10,7 @@
 #include "tasks/readers/csv/table_document.h"
 #include "tasks/readers/input/content.h"
 #include "tasks/readers/input/decoding_stream.h"
+#include "tasks/readers/pieces/piece_stream.h"
 #include "tasks/readers/row_buffer.h"
 #include "tasks/readers/table/table_body.h"
 
@@ -28,6 +29,7 @@ class CsvDocument final : public TableDocument {
   bool suggests_decimal_commas() const override { return delimiter() == ';'; }
   void rely_on_type(std::size_t column) override { body_.rely_on_type(column); }
   bool next() override;
+  void add_plain_rows(const PlainColumns& columns, RowBuffer& rows) override;
   Fault misfit() const override;
   void report(RowBuffer& rows) const override;
 
@@ -38,6 +40,7 @@ class CsvDocument final : public TableDocument {
   std::string sample_;
   CsvOpening opening_;
   MemoryStream table_;
+  PieceStream pieces_;
   CsvRows rows_;
   TableBody body_;
 };

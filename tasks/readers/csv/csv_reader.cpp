@@ -4,6 +4,7 @@
 
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/csv/kept_columns.h"
+#include "tasks/readers/csv/plain_columns.h"
 #include "tasks/readers/csv/table_document.h"
 #include "tasks/readers/csv/trailer_check.h"
 
@@ -124,6 +125,8 @@ class CsvReader final : public Reader {
     for (std::size_t width = csv.headers().size(); csv.next(); width = csv.headers().size()) {
       if (csv.headers().size() > width) place_late_columns(csv, rows);
       if (!trailer || !csv.placing_faults(is_trailer)) add_row(csv, rows);
+      // The check of a trailer must see every row.
+      if (!trailer) csv.add_plain_rows(plain_, rows);
     }
     if (trailer) csv.placing_faults([&] { trailer->finish(); });
     csv.report(rows);
@@ -180,42 +183,36 @@ class CsvReader final : public Reader {
       if (kept == columns_.size()) throw DeliveryChanged();  // since its header was looked at
       places_[kept] = static_cast<int>(place);
     }
-    shortcuts_.clear();
+    plain_.columns.clear();
     for (std::size_t column = 0; column < columns_.size(); ++column) {
-      const bool is_plain = places_[column] >= 0 && settings_.nulls.empty() && in_key_[column] == 0;
-      shortcuts_.push_back({is_plain ? static_cast<std::size_t>(places_[column]) : SIZE_MAX,
-                            doubts_point_[column] != 0});
+      plain_.columns.push_back(
+          {places_[column] >= 0 ? static_cast<std::size_t>(places_[column]) : PlainColumns::kNoCell,
+           parsers_[column], doubts_point_[column] != 0, in_key_[column] != 0, settings_.nulls});
     }
   }
 
   void add_row(const TableDocument& csv, RowBuffer& rows) const {
+    if (!csv.fits() || csv.has_types() || !plain_.add_row(csv.cells(), csv.line(), rows))
+      add_any_row(csv, rows);
+  }
+
+  [[gnu::noinline]] void add_any_row(const TableDocument& csv, RowBuffer& rows) const {
     const RowLinks links{.id = rows.next_id(), .line = static_cast<std::uint32_t>(csv.line())};
     if (!csv.fits()) return reject(csv, links, csv.misfit(), rows);
-    if (csv.has_types()) return add_typed_row(csv, links, rows);
-    const auto cells = csv.cells();
     RowBatch& batch = rows.start_row(0, links);
-    const ValueParser* parser = parsers_.data();
-    for (const auto& [place, doubts_point] : shortcuts_) {
-      const bool is_plain =
-          place < cells.size() && !(doubts_point && may_have_thousands_point(cells[place]));
-      if (!(is_plain && parser->add(cells[place], batch)) &&
-          !add_value(csv, static_cast<std::size_t>(parser - parsers_.data()), links, batch, rows))
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      if (!add_sheet_value(csv, column, batch) && !add_value(csv, column, links, batch, rows))
         return;
-      ++parser;
     }
     rows.finish_row(batch);
   }
 
-  [[gnu::noinline]] void add_typed_row(const TableDocument& csv, const RowLinks& links,
-                                       RowBuffer& rows) const {
-    RowBatch& batch = rows.start_row(0, links);
-    for (std::size_t column = 0; column < shortcuts_.size(); ++column) {
-      const std::size_t place = shortcuts_[column].place;
-      const bool is_added = place != SIZE_MAX && has_plain_value(csv.type(place)) &&
-                            parser_for(column, csv.type(place)).add(csv.cells()[place], batch);
-      if (!is_added && !add_value(csv, column, links, batch, rows)) return;
-    }
-    rows.finish_row(batch);
+  // The shortest way, for a sheet's own number or date. False leaves it to add_value().
+  bool add_sheet_value(const TableDocument& csv, std::size_t column, RowBatch& batch) const {
+    const PlainColumns::Column& plain = plain_.columns[column];
+    return plain.place != PlainColumns::kNoCell && plain.nulls.empty() && !plain.is_in_key &&
+           has_plain_value(csv.type(plain.place)) &&
+           parser_for(column, csv.type(plain.place)).add(csv.cells()[plain.place], batch);
   }
 
   // Marks and formats are for text. But a number may be a date in a format such as YYYYMMDD.
@@ -295,11 +292,7 @@ class CsvReader final : public Reader {
   std::vector<char> in_key_;
   std::vector<char> doubts_point_;
   std::vector<int> places_;  // among the present document's cells
-  struct Shortcut {
-    std::size_t place;  // SIZE_MAX if the column's values need more than its parser
-    bool doubts_point;
-  };
-  std::vector<Shortcut> shortcuts_;
+  PlainColumns plain_;
   std::vector<std::string> respelled_;
   std::vector<std::string_view> respelled_cells_;
 };

@@ -1,7 +1,9 @@
 #include "tasks/readers/csv/csv_records.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "tasks/readers/byte_block.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
 
@@ -49,6 +51,44 @@ bool CsvRecords::next() {
   }
 }
 
+void CsvRecords::go_on_at(std::int64_t line) {
+  buffer_.clear();
+  start_ = end_ = valid_ = 0;
+  at_end_ = false;
+  next_line_ = line;
+}
+
+// Takes values a block of bytes at a time, for as long as they have no quote and no escape. Returns
+// the end of the line if it gets there, and otherwise null, with the next value still to come.
+inline const char* CsvRecords::scan_plain_values(const char*& value, const char* limit) {
+  const ByteBlock delimiter = ByteBlock::filled_with(syntax_.delimiter);
+  const ByteBlock quote = ByteBlock::filled_with(syntax_.quote);
+  const ByteBlock escape = ByteBlock::filled_with(syntax_.escape);
+  const char* first = value;
+  for (const char* at = first;
+       at + ByteBlock::kSize <= limit && cells_.size() < kMostCells - ByteBlock::kSize;
+       at += ByteBlock::kSize) {
+    const ByteBlock block = ByteBlock::load(at);
+    const auto is = [&](char byte) { return block.equal(ByteBlock::filled_with(byte)); };
+    const std::uint32_t stops =
+        (is('\n') | is('\r') | is('\0') | block.equal(quote) | block.equal(escape)).bits();
+    const std::uint32_t before_stop = (stops - 1) & ~stops;
+    for (std::uint32_t ends = block.equal(delimiter).bits() & before_stop; ends != 0;
+         ends &= ends - 1) {
+      const char* end = at + std::countr_zero(ends);
+      cells_.emplace_back(first, end);
+      first = end + 1;
+    }
+    if (stops == 0) continue;
+    const char* stop = at + std::countr_zero(stops);
+    if (*stop != '\n' && *stop != '\r') break;
+    cells_.emplace_back(first, stop);
+    return stop;
+  }
+  value = first;
+  return nullptr;
+}
+
 // Gives what follows the value, or null if that is not read yet.
 inline const char* CsvRecords::scan_value(const char* at) {
   const char* const first = at;
@@ -84,7 +124,9 @@ bool CsvRecords::scan() {
   inner_lines_ = 0;
   const char* const limit = buffer_.data() + buffer_.size();
   const char* at = buffer_.data() + start_;
-  for (;; ++at) {
+  const char* const line_end = skips_space_ ? nullptr : scan_plain_values(at, limit);
+  if (line_end != nullptr) at = line_end;
+  for (; line_end == nullptr; ++at) {
     if (skips_space_ && *at == ' ' && !cells_.empty()) ++at;
     at = scan_value(at);
     if (at == nullptr) return false;

@@ -40,8 +40,15 @@ class CsvRecords {
   // How many bytes of the text lie before it.
   std::size_t offset() const { return dropped_ + start_; }
 
+  // What has been read beyond the present record, and the line on which that starts.
+  std::string_view unparsed() const { return std::string_view(buffer_).substr(end_); }
+  std::int64_t next_line() const { return next_line_; }
+  // Forgets all that has been read. The text's next byte starts a record on this line.
+  void go_on_at(std::int64_t line);
+
  private:
   bool scan();
+  const char* scan_plain_values(const char*& value, const char* limit);
   const char* scan_value(const char* at);
   const char* scan_quoted(const char* at);
   const char* scan_escaped(const char* first, const char* at);

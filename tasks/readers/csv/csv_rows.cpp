@@ -29,6 +29,15 @@ CsvRows::CsvRows(ByteStream& text, const CsvDialect& dialect, CsvSyntax syntax, 
       is_quoting_set_(dialect.quote.has_value()),
       assumes_no_quotes_(!dialect.quote && syntax.quote == kNoMark) {}
 
+CsvRows::CsvRows(ByteStream& piece, const CsvRows& whole)
+    : syntax_(whole.syntax_),
+      records_(piece, syntax_, 1),
+      width_(whole.width_),
+      is_quoting_set_(whole.is_quoting_set_),
+      assumes_no_quotes_(whole.assumes_no_quotes_) {
+  if (whole.records_.expects_space()) records_.expect_space_after_delimiter();
+}
+
 void CsvRows::pass_header() {
   if (!records_.next()) {
     throw Malformed(Fault{.cause = "the file is empty, without even a header",

@@ -9,10 +9,13 @@ namespace millrace {
 class CsvRows final : public CellRows {
  public:
   CsvRows(ByteStream& text, const CsvDialect& dialect, CsvSyntax syntax, const KeptRow& top);
+  // For a piece of the same document, whose lines count from 1.
+  CsvRows(ByteStream& piece, const CsvRows& whole);
 
   // Reads the header, and notes whether it has a space after each delimiter.
   void pass_header();
   bool next(CellRow& row) override;
+  CsvRecords& records() { return records_; }
 
  private:
   void check_quoting() const;

@@ -63,6 +63,9 @@ class TableDocument {
 
   // Goes to the next row of data.
   virtual bool next() = 0;
+  // May be called once the present row has been dealt with. In a long table, it then adds as many
+  // of the next rows to `rows` as are ordinary, and next() goes on behind them.
+  virtual void add_plain_rows(const PlainColumns& /*columns*/, RowBuffer& /*rows*/) {}
   std::span<const std::string_view> cells() const { return cells_; }
   std::int64_t line() const { return line_; }
   // False if the row has more or fewer values than there are headers, beyond what is allowed.

@@ -45,21 +45,30 @@ class TagVisitor final : public PartEvents {
 class PartReader::Quick {
  public:
   explicit Quick(std::unique_ptr<ByteStream> bytes)
-      : bytes_(std::move(bytes)), pieces_({}, bytes_.get(), kXmlPieceBytes) {}
+      : bytes_(std::move(bytes)), document_({}, bytes_.get(), kXmlPieceBytes, kXmlPiecesPerRead) {}
 
   bool advance(PartEvents& events) {
     if (!walk_) {
-      if (!pieces_.starts_plain()) throw ReadCarefully();
-      walk_.emplace(events, pieces_.opening());
+      if (!document_.starts_plain()) throw NotPlain();
+      walk_.emplace(events, document_.opening());
     }
-    const PlainPiece* piece = pieces_.next();
-    piece != nullptr ? walk_->report(*piece) : walk_->finish();
-    return piece != nullptr;
+    if (pieces_.empty()) pieces_ = document_.next();
+    if (pieces_.empty()) {
+      walk_->finish();
+      return false;
+    }
+    const PlainPiece& piece = std::exchange(pieces_, pieces_.subspan(1)).front();
+    if (!tree_.parse(piece, walk_->place().open_tags, walk_->needs_all_whitespace()))
+      throw NotPlain();
+    walk_->report(piece, tree_);
+    return true;
   }
 
  private:
   std::unique_ptr<ByteStream> bytes_;
-  PlainXml pieces_;
+  PlainXml document_;
+  std::span<const PlainPiece> pieces_;  // that have been cut, and not reported
+  PieceTree tree_;
   std::optional<PieceWalk> walk_;
 };
 

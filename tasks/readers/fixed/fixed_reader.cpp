@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "tasks/readers/fixed/record_shredder.h"
+#include "tasks/readers/fixed/record_pieces.h"
 #include "tasks/readers/input/decoding_stream.h"
 
 namespace millrace {
@@ -45,14 +45,18 @@ class FixedReader final : public Reader {
   // Without line ends nothing shows that characters are counted, so that must be `certain`.
   void read_records(ByteStream& bytes, const CodePage& page, bool counts_characters, bool certain,
                     RowBuffer& rows) {
-    RecordStream records(bytes, layout_.format, page, counts_characters && certain, buffer_);
+    PieceStream pieces(bytes);
+    RecordStream records(pieces, layout_.format, page, counts_characters && certain, buffer_);
     counts_characters &= certain || records.framing() != Framing::fixed;
     RecordShredder shredder(layout_, page, records.framing(), counts_characters, rows);
+    const bool can_be_cut = records.piece_unit() && shredder.takes_records_apart();
     std::deque<std::pair<std::string, RawRecord>> held;  // those that may be the footer
     for (RawRecord record; records.next(record);) {
       if (record.number <= layout_.skip_rows) continue;
       if (layout_.footer_rows == 0) {
         shredder.take(record);
+        if (can_be_cut && pieces.is_due(record.number))
+          read_record_pieces(pieces, records, shredder, record.number, rows);
       } else if (record.bytes.find_first_not_of(page.space()) != std::string_view::npos) {
         held.emplace_back(record.bytes, record);
         if (held.size() <= layout_.footer_rows) continue;

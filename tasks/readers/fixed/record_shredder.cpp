@@ -260,6 +260,30 @@ void RecordShredder::reject(const FixedTable& table, const RowLinks& links, std:
   rows_.reject(links, std::move(fault), values);
 }
 
+bool RecordShredder::takes_records_apart() const {
+  return checks_.empty() && std::ranges::none_of(layout_.types, [](const RecordType& type) {
+           return type.parent.has_value();
+         });
+}
+
+void RecordShredder::learn_from(const RecordShredder& piece, std::int64_t records_before) {
+  for (std::size_t table = 0; table < evidence_.size(); ++table) {
+    for (std::size_t column = 0; column < evidence_[table].size(); ++column)
+      evidence_[table][column].add(piece.evidence_[table][column], records_before);
+  }
+  has_blank_records_ |= piece.has_blank_records_;
+  for (std::size_t i = 0; i < has_skipped_.size(); ++i)
+    has_skipped_[i] = has_skipped_[i] || piece.has_skipped_[i];
+}
+
+void RecordShredder::Evidence::add(const Evidence& later, std::int64_t lines_before) {
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const Sample& sample = later.samples.at(i);
+    if (samples.at(i).line == 0 && sample.line > 0)
+      samples.at(i) = {lines_before + sample.line, sample.text};
+  }
+}
+
 void RecordShredder::finish() {
   for (const RecordType& type : layout_.types) {
     for (std::size_t table = 0; table < type.tables.size(); ++table) {

@@ -13,11 +13,20 @@ class RecordShredder {
   // Borrows its arguments. `page` is that of the records as they are given.
   RecordShredder(const RecordLayout& layout, const CodePage& page, Framing framing,
                  bool counts_characters, RowBuffer& rows);
+  // For a piece of the same document.
+  RecordShredder(const RecordShredder& whole, RowBuffer& rows)
+      : RecordShredder(whole.layout_, whole.page_, whole.framing_, whole.counts_characters_, rows) {
+  }
   RecordShredder(const RecordShredder&) = delete;
   RecordShredder& operator=(const RecordShredder&) = delete;
 
   void take(const RawRecord& record);
   void finish();
+
+  // True if no record depends on another, as it does on a parent or for a control total.
+  bool takes_records_apart() const;
+  // Learns what finish() must know of a piece that another shredder has taken.
+  void learn_from(const RecordShredder& piece, std::int64_t records_before);
 
  private:
   // The first number of each spelling that a column has had.
@@ -27,6 +36,7 @@ class RecordShredder {
       std::string text;
     };
     Sample& of(Decoded spelling) { return samples[static_cast<std::size_t>(spelling)]; }
+    void add(const Evidence& later, std::int64_t lines_before);
 
     std::array<Sample, static_cast<std::size_t>(Decoded::spaced) + 1> samples;
   };

@@ -35,6 +35,28 @@ RecordStream::RecordStream(ByteStream& bytes, const RecordFormat& format, const 
       format.framing.value_or(shows_lines || format.length == 0 ? Framing::lines : Framing::fixed);
 }
 
+RecordStream::RecordStream(ByteStream& piece, const RecordStream& whole, std::vector<char>& buffer)
+    : bytes_(piece),
+      format_(whole.format_),
+      page_(whole.page_),
+      counts_characters_(whole.counts_characters_),
+      buffer_(buffer),
+      framing_(whole.framing_),
+      line_end_(whole.line_end_),
+      stray_ends_(whole.stray_ends_) {}
+
+std::optional<std::size_t> RecordStream::piece_unit() const {
+  if (framing_ == Framing::fixed && !counts_characters_) return format_.length;
+  if (framing_ == Framing::lines && !format_.has_raw_bytes && line_end_ == '\n') return 0;
+  return std::nullopt;
+}
+
+void RecordStream::go_on_at(std::int64_t number) {
+  begin_ = end_ = 0;
+  has_ended_ = false;
+  number_ = number - 1;
+}
+
 // All that is at hand, which is at least so many bytes unless the document ends.
 std::string_view RecordStream::peek(std::size_t least) {
   if (end_ - begin_ < least && !has_ended_) {
@@ -46,7 +68,7 @@ std::string_view RecordStream::peek(std::size_t least) {
     end_ += got;
     has_ended_ = got < wanted;
   }
-  return {buffer_.data() + begin_, end_ - begin_};
+  return unparsed();
 }
 
 // The size of the line end that `bytes` start with, or 0.
@@ -80,7 +102,7 @@ bool RecordStream::next(RawRecord& record) {
 }
 
 bool RecordStream::next_line(RawRecord& record) {
-  std::string_view rest(buffer_.data() + begin_, end_ - begin_);
+  std::string_view rest = unparsed();
   std::size_t size = rest.find(line_end_);
   while (size == std::string_view::npos && !has_ended_) {
     if (rest.size() > kMostLineBytes) {

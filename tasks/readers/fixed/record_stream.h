@@ -42,10 +42,19 @@ class RecordStream {
   // Borrows all its arguments. With `counts_characters`, a fixed length counts those of UTF-8.
   RecordStream(ByteStream& bytes, const RecordFormat& format, const CodePage& page,
                bool counts_characters, std::vector<char>& buffer);
+  // For a piece of the same document, whose records count from 1.
+  RecordStream(ByteStream& piece, const RecordStream& whole, std::vector<char>& buffer);
 
   Framing framing() const { return framing_; }
   // The record's bytes last until the next call.
   bool next(RawRecord& record);
+
+  // The size of every record, or 0 if each ends with a line feed. Nothing if neither is so.
+  std::optional<std::size_t> piece_unit() const;
+  // What has been read beyond the latest record.
+  std::string_view unparsed() const { return {buffer_.data() + begin_, end_ - begin_}; }
+  // Forgets all that has been read. The document's next byte starts the record of this number.
+  void go_on_at(std::int64_t number);
 
  private:
   std::string_view peek(std::size_t least);

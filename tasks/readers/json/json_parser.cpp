@@ -6,6 +6,7 @@
 
 #include "tasks/readers/held_back_fault.h"
 #include "tasks/readers/json/json_faults.h"
+#include "tasks/readers/json/json_pieces.h"
 #include "tasks/readers/json/json_window.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
@@ -29,6 +30,10 @@ class Cursor final : public Locator {
   void finish_block() const { catch_up(); }
   void reach(const char* place) {
     if (std::less<>()(reached_, place) && std::less_equal<>()(place, end_)) reached_ = place;
+  }
+  // For text that is passed over, and ends with a line.
+  void skip_to(std::int64_t line) {
+    if (line != position().line) at_ = {line, 1};
   }
   Position position() const override {
     catch_up();
@@ -76,7 +81,7 @@ class Translator {
   Translator(DocumentEvents& events, Cursor& cursor, std::string_view root)
       : events_(events), cursor_(cursor), root_(root) {}
 
-  void rethrow_held_back() const { held_back_.rethrow(); }
+  const HeldBackFault& held_back() const { return held_back_; }
   // Whether the parser has stopped after a part of a key or value.
   bool is_inside_token() const { return in_key_ || in_value_; }
   // The next null stands for this text.
@@ -242,6 +247,19 @@ bool parse_stretch(json::basic_parser<Translator>& parser, JsonWindow& window, C
   return took_all;
 }
 
+// The parser must be about to start a top-level value.
+void hand_over(PieceStream& pieces, const JsonOptions& options,
+               json::basic_parser<Translator>& parser, JsonWindow& window, Cursor& cursor) {
+  cursor.skip_to(pieces.hand_over(window.ahead(), cursor.position().line, json_pieces(options),
+                                  *options.rows));
+  window.drop_rest();
+  // The pieces may have taken the last value. After an empty list, which gives no events, the
+  // parser does not miss one.
+  constexpr std::string_view kEmptyList = "[]";
+  error_code error;
+  parser.write_some(true, kEmptyList.data(), kEmptyList.size(), error);
+}
+
 }  // namespace
 
 void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOptions& options) {
@@ -251,7 +269,8 @@ void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOpti
   json::basic_parser<Translator> parser(limits, events, cursor, options.root);
   events.begin_document({.locator = &cursor, .json = true});
 
-  JsonWindow window(bytes);
+  PieceStream pieces(bytes);
+  JsonWindow window(pieces);
   bool has_text = false;
   bool has_lines = false;
   while (window.next_block()) {
@@ -262,6 +281,9 @@ void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOpti
       if (!cursor.at_line_start()) refuse_same_line(window.ahead(), cursor.position());
       if (!std::exchange(has_lines, true)) options.on_lines();
       parser.reset();
+      if (pieces.is_due(cursor.position().line) && options.make_shredder &&
+          events.takes_roots_apart() && !parser.handler().held_back().has_fault())
+        hand_over(pieces, options, parser, window, cursor);
     }
     cursor.finish_block();
   }
@@ -271,7 +293,7 @@ void parse_json_stream(ByteStream& bytes, DocumentEvents& events, const JsonOpti
   const bool has_line_end = cursor.at_line_start();
   if (!has_lines && cursor.position().line <= (has_line_end ? 2 : 1))
     options.on_one_line(has_line_end);
-  parser.handler().rethrow_held_back();
+  parser.handler().held_back().rethrow();
   events.end_document();
 }
 

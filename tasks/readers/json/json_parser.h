@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "tasks/readers/events.h"
+#include "tasks/readers/shredder.h"
 #include "tasks/system/byte_stream.h"
 
 namespace millrace {
@@ -14,6 +14,10 @@ struct JsonOptions {
   std::function<void()> on_lines;
   // Called if the stream is one value on one line, as JSON Lines is at first. May throw.
   std::function<void(bool has_line_end)> on_one_line = [](bool /*has_line_end*/) {};
+  // With both, long JSON Lines may be read in pieces. Those give no events: other shredders, like
+  // the one behind the events, make their rows.
+  MakeShredder make_shredder;
+  RowBuffer* rows = nullptr;
 };
 
 // Streams UTF-8 JSON or JSON Lines as events. Each top-level object, or item of a top-level list,

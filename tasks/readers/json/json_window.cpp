@@ -35,6 +35,13 @@ bool JsonWindow::next_block() {
   return true;
 }
 
+void JsonWindow::drop_rest() {
+  room_[0] = '\n';
+  text_ = {room_.data(), 1};
+  at_ = block_end_ = 1;
+  has_ended_ = false;
+}
+
 std::string_view JsonWindow::word_here() const {
   if (at_ == 0 || std::string_view(":,[ \t\r\n").find(text_[at_ - 1]) == std::string_view::npos)
     return {};

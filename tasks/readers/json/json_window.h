@@ -22,6 +22,8 @@ class JsonWindow {
   bool next_block();
   bool has_more_in_block() const { return at_ < block_end_; }
   void advance(std::size_t bytes) { at_ += bytes; }
+  // Forgets what is in view, and ends the block. The stream's next byte follows a blank.
+  void drop_rest();
 
   // The text in view before and after the place that has been reached.
   std::string_view behind() const { return text_.substr(0, at_); }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "tasks/readers/csv/plain_columns.h"
 #include "tasks/readers/layout/header_match.h"
 #include "tasks/readers/layout/json_values.h"
 #include "tasks/readers/layout/layout_walk.h"
@@ -68,6 +69,25 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
     }
     return last_names_;
   }
+
+  // The first row has shown which node the table's rows are.
+  const PlainColumns* plain_columns(const TableNames& names) override {
+    const OpenRow& first = open_rows_[0];
+    if (first.group->tables.size() != 1) return nullptr;
+    plain_ = {.table = first.group->tables[0], .position = first.links.position};
+    for (const ColumnSpec& column : tables_.specs[plain_.table].columns) {
+      if (column.type.kind == Kind::any) return nullptr;
+      plain_.columns.push_back({.parser = {column.type}});
+    }
+    for (std::size_t place = 0; place < names.columns.size(); ++place) {
+      const int node = only_column(first.node, names.columns[place]);
+      if (node == kNoNode || layout_[node].model != nullptr) return nullptr;
+      plain_.columns[tables_.slots[static_cast<std::size_t>(node)]].place = place;
+    }
+    return &plain_;
+  }
+
+  bool takes_roots_apart() const override { return true; }
 
   int missing_node(const Child& /*child*/) override { throw LayoutOutgrown(); }
   void missing_table(int /*node*/) override { throw LayoutOutgrown(); }
@@ -236,6 +256,7 @@ class LayoutShredder final : public Shredder, private LayoutWalk {
   RowBatch trial_;
   std::vector<std::string> last_headers_;
   TableNames last_names_;
+  PlainColumns plain_;
 };
 
 }  // namespace

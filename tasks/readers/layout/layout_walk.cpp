@@ -159,18 +159,23 @@ void LayoutWalk::note_empty_list(const Name& name) {
   return 0;
 }
 
-// The node of a leaf that is only the value of a column which the layout has. Else kNoNode.
-[[gnu::always_inline]] inline int LayoutWalk::known_column(const Frame& parent,
-                                                           const StartTag& tag) const {
-  if (depth_ == 0 || collectors_ > 0 || keeps_json_types_ || !tag.attributes.empty() ||
-      !has_same_space(tag.name, parent.name) || layout_[parent.node].any_key != kNoNode)
-    return kNoNode;
-  const auto* namesakes = layout_[parent.node].children_by_name.find(tag.name.local);
+int LayoutWalk::only_column(int parent, std::string_view name) const {
+  if (keeps_json_types_ || layout_[parent].any_key != kNoNode) return kNoNode;
+  const auto* namesakes = layout_[parent].children_by_name.find(name);
   if (namesakes == nullptr || namesakes->size() != 1) return kNoNode;
   const LayoutNode& node = layout_[namesakes->front()];
   const bool is_column = node.has_value && !node.repeats && !node.has_namesake_above &&
                          !node.entry.attribute && node.entry.space.empty();
   return is_column ? namesakes->front() : kNoNode;
+}
+
+// The node of a leaf that is only the value of a column which the layout has. Else kNoNode.
+[[gnu::always_inline]] inline int LayoutWalk::known_column(const Frame& parent,
+                                                           const StartTag& tag) const {
+  if (depth_ == 0 || collectors_ > 0 || !tag.attributes.empty() ||
+      !has_same_space(tag.name, parent.name))
+    return kNoNode;
+  return only_column(parent.node, tag.name.local);
 }
 
 // Most elements are the first of their name and give a column its value, which needs no frame.

@@ -68,6 +68,9 @@ class LayoutWalk : public DocumentEvents {
   // Returns false if the row was dropped.
   virtual bool end_row() = 0;
 
+  // The child of `parent` with this name, if that is nothing but a column. Else kNoNode.
+  int only_column(int parent, std::string_view name) const;
+
   const DocumentFacts& facts() const { return facts_; }
   bool keeps_json_types() const { return keeps_json_types_; }
   // During value(): the type that the value has in JSON.

@@ -53,6 +53,11 @@ class MappedShredder final : private DocumentEvents, public Shredder {
   bool needs_all_whitespace() const override { return met_mixed_content_; }
   bool needs_lines() const override { return rows_->needs_lines(); }
 
+  // A path may count the roots, or take a value from one of them for the rows of all.
+  bool takes_roots_apart() const override {
+    return kind_.is_settled() && counters_.empty() && !assembler_.has_open_scope();
+  }
+
   void begin_document(const DocumentFacts& facts) override {
     facts_ = facts;
     assembler_.begin_document(*rows_);

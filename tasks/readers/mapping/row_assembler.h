@@ -48,6 +48,7 @@ class RowAssembler {
   void close(std::size_t depth) {
     while (!open_.empty() && open_.back()->depth == depth) close_innermost();
   }
+  bool has_open_scope() const { return !open_.empty(); }
 
  private:
   struct Value {

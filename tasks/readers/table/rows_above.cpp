@@ -83,12 +83,29 @@ void RowsAbove::Column::add(const Sum& sum) {
   rough_section += rough;
 }
 
-[[gnu::always_inline]] inline bool RowsAbove::Column::add_cell(std::string_view text) {
+[[gnu::always_inline]] inline bool RowsAbove::Column::read_cell(std::string_view text,
+                                                                std::uint32_t index,
+                                                                Numbers& numbers) const {
   if (text.empty()) return blanks > 1;
   if (!is_summed) return is_digit(text[0]) || !is_new_label(whole_label_of(text));
   std::int64_t value = 0;
-  if (!read_cents(text, value)) return add_other_cell(text);
-  if (value == 0) return true;
+  if (!read_cents(text, value)) return read_other_cell(text, index, numbers);
+  if (value != 0) numbers.all.emplace_back() = {index, true, value};
+  return true;
+}
+
+[[gnu::noinline]] bool RowsAbove::Column::read_other_cell(std::string_view text,
+                                                          std::uint32_t index,
+                                                          Numbers& numbers) const {
+  const std::optional<Amount> amount = amount_of(text);
+  if (!amount) return words > 0 && !is_new_label(whole_label_of(text));
+  if (amount->values[0] == 0) return true;
+  numbers.all.push_back({index, false, 0});
+  numbers.others.push_back(*amount);
+  return true;
+}
+
+[[gnu::always_inline]] inline bool RowsAbove::Column::add_unless_near(std::int64_t value) {
   const auto rough = static_cast<double>(value);
   if (is_near(rough, rough_sum) || is_near(rough, rough_section)) return false;
   cents += value;
@@ -98,32 +115,29 @@ void RowsAbove::Column::add(const Sum& sum) {
   return true;
 }
 
-[[gnu::noinline]] bool RowsAbove::Column::add_other_cell(std::string_view text) {
-  const std::optional<Amount> amount = amount_of(text);
-  if (!amount) return words > 0 && !is_new_label(whole_label_of(text));
-  if (amount->values[0] == 0) return true;
+[[gnu::noinline]] bool RowsAbove::Column::add_unless_near(const Amount& amount) {
   const Sum all = of_all();
   for (std::size_t reading = 0; reading < all.values.size(); ++reading) {
-    const double value = in_cents(amount->values[reading]);
+    const double value = in_cents(amount.values[reading]);
     if (is_near(value, in_cents(all.values[reading])) ||
         is_near(value, in_cents(all.values[reading] - before_section.values[reading])))
       return false;
   }
-  add({amount->values, 1});
+  add({amount.values, 1});
   return true;
 }
 
-// Undoes the adding of a row's first cells.
-[[gnu::noinline]] void RowsAbove::take_back(std::span<const std::string_view> cells) {
-  for (std::size_t index = 0; index < cells.size(); ++index) {
-    if (!columns_[index].is_summed || cells[index].empty()) continue;
+// Undoes the adding of the first `count` numbers.
+[[gnu::noinline]] void RowsAbove::take_back(const Numbers& numbers, std::size_t count) {
+  auto other = numbers.others.begin();
+  for (const Numbers::Number& number : std::span(numbers.all).first(count)) {
     Sum added{.addends = 1};
-    if (std::int64_t value = 0; read_cents(cells[index], value)) {
-      added.values.fill(value * kOneCent);
+    if (number.is_in_cents) {
+      added.values.fill(number.cents * kOneCent);
     } else {
-      added.values = amount_of(cells[index]).value_or(Amount()).values;
+      added.values = (other++)->values;
     }
-    if (added.values[0] != 0) columns_[index].add(Sum().minus(added));
+    columns_[number.column].add(Sum().minus(added));
   }
 }
 
@@ -158,22 +172,32 @@ void RowsAbove::add(const KeptRow& row) {
   if (numbers_rows(row)) columns_[0].is_summed = false;
 }
 
-bool RowsAbove::add_numbers(std::span<const std::string_view> cells) {
+bool RowsAbove::read_numbers(std::span<const std::string_view> cells, Numbers& numbers) const {
   if (cells.size() != columns_.size()) {
     for (std::size_t index = cells.size(); index < columns_.size(); ++index) {
       if (columns_[index].blanks <= 1) return false;
     }
     cells = cells.first(std::min(cells.size(), columns_.size()));
   }
-  Column* column = columns_.data();
-  for (const std::string_view& cell : cells) {
-    if (!column->add_cell(cell)) [[unlikely]] {
-      take_back({cells.data(), &cell});
-      return false;
-    }
-    ++column;
+  std::uint32_t index = 0;
+  for (const Column* column = columns_.data(); const std::string_view cell : cells) {
+    if (!(column++)->read_cell(cell, index++, numbers)) return false;
   }
-  ++rows_with_only_numbers_added_;
+  ++numbers.rows;
+  return true;
+}
+
+bool RowsAbove::add_numbers(const Numbers& numbers) {
+  auto other = numbers.others.begin();
+  for (const Numbers::Number& number : numbers.all) {
+    Column& column = columns_[number.column];
+    if (number.is_in_cents ? column.add_unless_near(number.cents)
+                           : column.add_unless_near(*other++))
+      continue;
+    take_back(numbers, static_cast<std::size_t>(&number - numbers.all.data()));
+    return false;
+  }
+  rows_with_only_numbers_added_ += numbers.rows;
   return true;
 }
 

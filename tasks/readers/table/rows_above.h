@@ -27,12 +27,32 @@ class RowsAbove {
     int other_figures = 0;
   };
 
+  // The numbers of some rows in their order, read but not yet added.
+  struct Numbers {
+    struct Number {
+      std::uint32_t column;
+      bool is_in_cents;  // otherwise it is the next of `others`
+      std::int64_t cents;
+    };
+    void clear() {
+      all.clear();
+      others.clear();
+      rows = 0;
+    }
+
+    std::vector<Number> all;
+    std::vector<Amount> others;
+    std::int64_t rows = 0;
+  };
+
   explicit RowsAbove(std::size_t width) : columns_(width) {}
 
   void add(const KeptRow& row);
-  // Adds only the numbers of a row, which is many times quicker. Adds nothing and returns false if
-  // a cell is unusual for its column, is near its sum, or says "total".
-  bool add_numbers(std::span<const std::string_view> cells);
+  // These two add only the numbers of rows, which is many times quicker. The first appends those of
+  // one row to `numbers`, and returns false if a cell is unusual for its column or says "total".
+  // The second adds nothing and returns false if one of them is near the sum of those above it.
+  bool read_numbers(std::span<const std::string_view> cells, Numbers& numbers) const;
+  bool add_numbers(const Numbers& numbers);
   void add_column() { columns_.push_back({.blanks = rows_}); }
   // After a subtotal, the next one may be the sum of only the rows that follow.
   void begin_section();
@@ -98,8 +118,10 @@ class RowsAbove {
     void count_cell(const KeptRow& row, std::size_t index);
     Sum of_all() const;
     void add(const Sum& sum);
-    bool add_cell(std::string_view text);
-    bool add_other_cell(std::string_view text);
+    bool read_cell(std::string_view text, std::uint32_t index, Numbers& numbers) const;
+    bool read_other_cell(std::string_view text, std::uint32_t index, Numbers& numbers) const;
+    bool add_unless_near(std::int64_t value);
+    bool add_unless_near(const Amount& amount);
 
     std::string first_value;
     Sum before_section;
@@ -113,7 +135,7 @@ class RowsAbove {
   };
 
   bool numbers_rows(const KeptRow& row) const;
-  void take_back(std::span<const std::string_view> cells);
+  void take_back(const Numbers& numbers, std::size_t count);
   static bool compare(const Amount& amount, const Sum& sum, Arithmetic& result);
 
   std::vector<Column> columns_;

@@ -47,11 +47,12 @@ TableBody::TableBody(CellRows& rows, KeptRow top, const TableStart& start,
 bool TableBody::next() {
   while (ready_.empty()) {
     if (at_end_) return false;
+    numbers_.clear();
     if (!read_row()) {
       at_end_ = true;
       end_table();
       for (const KeptRow& row : footer_) pass_over(row, kBelowTable);
-    } else if (skim() || examine()) {
+    } else if ((may_skim() && skim(row_, numbers_) && take_skimmed(numbers_)) || examine()) {
       extends_passed_over_ = false;
       return true;
     }
@@ -61,10 +62,10 @@ bool TableBody::next() {
   return true;
 }
 
-bool TableBody::fits_loosely() const {
-  if (row_.cells.size() < width_) return settings_.short_rows == ShortRows::pad;
-  return row_.cells.size() <= most_cells_ &&
-         std::ranges::all_of(row_.cells.subspan(width_), is_blank);
+bool TableBody::fits_loosely(const CellRow& row) const {
+  if (row.cells.size() < width_) return settings_.short_rows == ShortRows::pad;
+  return row.cells.size() <= most_cells_ &&
+         std::ranges::all_of(row.cells.subspan(width_), is_blank);
 }
 
 void TableBody::show(KeptRow row) {
@@ -85,17 +86,17 @@ bool TableBody::read_row() {
 }
 
 // A row that may be short can be skimmed too, if it has the one cell that is looked at.
-inline bool TableBody::has_probed_cells() const {
-  const std::size_t size = row_.cells.size();
+inline bool TableBody::has_probed_cells(const CellRow& row) const {
+  const std::size_t size = row.cells.size();
   return size >= width_ || (probed_ && *probed_ < size);
 }
 
 // Headers, labels and remarks have no digit at either end of the probed cell. In a table of only
 // text, they show by a missing last value, or by a header in the first cell.
-inline bool TableBody::is_plainly_data() const {
-  const auto cells = row_.cells;
-  if (!held_.empty() || follows_total_ || skips_second_table_ || !has_probed_cells() || !fits() ||
-      (row_.follows_gap && !above_.has_many_gaps()) || is_trailer(cells[0]))
+inline bool TableBody::is_plainly_data(const CellRow& row) const {
+  const auto cells = row.cells;
+  if (!has_probed_cells(row) || !fits(row) || (row.follows_gap && !above_.has_many_gaps()) ||
+      is_trailer(cells[0]))
     return false;
   const auto is_first_cell = [&](const std::string& header) {
     return is_same_header(cells[0], header);
@@ -108,9 +109,24 @@ inline bool TableBody::is_plainly_data() const {
          (top_.kinds[*probed_] == CellKind::word || !is_first_cell(top_.cells[0]));
 }
 
-inline bool TableBody::skim() {
-  return skims_ && row_.total_by_formula == Certainty::no && is_plainly_data() &&
-         (!above_.has_sums() || above_.add_numbers(row_.cells));
+bool TableBody::may_skim() const {
+  return skims_ && held_.empty() && !follows_total_ && !skips_second_table_;
+}
+
+// With `footer_rows`, any row may turn out to be among the last.
+bool TableBody::is_skimming() const {
+  return may_skim() && ready_.empty() && !at_end_ && settings_.footer_rows.value_or(0) == 0;
+}
+
+bool TableBody::skim(const CellRow& row, RowsAbove::Numbers& numbers) const {
+  return row.total_by_formula == Certainty::no && is_plainly_data(row) &&
+         (!above_.has_sums() || above_.read_numbers(row.cells, numbers));
+}
+
+bool TableBody::take_skimmed(const RowsAbove::Numbers& numbers) {
+  if (!above_.add_numbers(numbers)) return false;
+  extends_passed_over_ = false;
+  return true;
 }
 
 bool TableBody::is_trailer(std::string_view first_cell) const {

@@ -38,7 +38,14 @@ class TableBody {
   const CellRow& row() const { return row_; }
   // It grows when a value turns up below a blank header.
   std::size_t width() const { return width_; }
-  bool fits() const { return row_.cells.size() == width_ || fits_loosely(); }
+  bool fits() const { return fits(row_); }
+
+  // For rows that are read elsewhere, in place of next(). That may be done while is_skimming().
+  // skim() says whether a row is plainly data, and reads its numbers. It changes nothing, so many
+  // threads may call it. The rows are data only if take_skimmed() then agrees.
+  bool is_skimming() const;
+  bool skim(const CellRow& row, RowsAbove::Numbers& numbers) const;
+  bool take_skimmed(const RowsAbove::Numbers& numbers);
 
   // Whole once next() has returned false.
   const std::vector<PassedOver>& passed_over() const { return passed_over_; }
@@ -47,11 +54,12 @@ class TableBody {
   RowRoles roles() const {
     return {above_, settings_.has_header ? &top_ : nullptr, width_, settings_.short_rows};
   }
-  bool fits_loosely() const;
+  bool fits(const CellRow& row) const { return row.cells.size() == width_ || fits_loosely(row); }
+  bool fits_loosely(const CellRow& row) const;
   bool read_row();
-  bool has_probed_cells() const;
-  bool is_plainly_data() const;
-  bool skim();
+  bool may_skim() const;
+  bool has_probed_cells(const CellRow& row) const;
+  bool is_plainly_data(const CellRow& row) const;
   bool is_trailer(std::string_view first_cell) const;
   bool repeats_header(const KeptRow& row) const;
 
@@ -81,7 +89,8 @@ class TableBody {
   TotalsOnTop totals_on_top_;
 
   CellRow row_;
-  KeptRow first_row_;  // of data
+  RowsAbove::Numbers numbers_;  // of that row
+  KeptRow first_row_;           // of data
   KeptRow examined_;
   KeptRow shown_;  // what `row_` borrows, if it was held back
   std::vector<std::string_view> shown_cells_;

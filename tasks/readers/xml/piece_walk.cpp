@@ -5,27 +5,26 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <new>
 #include <utility>
 
+#include "tasks/readers/line_feeds.h"
+#include "tasks/readers/mapping/xml_writer.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
 
-constexpr std::string_view kMarker = "<_/>";
 constexpr std::size_t kMostAttributes = 256;  // looking for repeats takes their number squared
 // An element that stays open holds its start tag in memory, and its name goes before every piece.
 constexpr std::size_t kMostKeptBytes = std::size_t{64} * 1024;
 constexpr std::size_t kLongestOpenName = 256;
 
 void require(bool condition) {
-  if (!condition) throw ReadCarefully();
+  if (!condition) throw NotPlain();
 }
 
-// Names are read a word at a time, so this many bytes must follow each.
-constexpr std::size_t kPadding = sizeof(std::uint64_t);
+constexpr std::size_t kPadding = PieceTree::kPadding;
 
 // The first byte that is not ASCII, or not above the colon: most names have only their NUL.
 [[gnu::always_inline]] inline const char* skip_letters(const char* text) {
@@ -66,17 +65,6 @@ constexpr std::size_t kPadding = sizeof(std::uint64_t);
   name.local = {local, end};
 }
 
-// Sums in single bytes, which the compiler can do sixteen at a time.
-std::int64_t count_line_breaks(std::string_view text) {
-  std::int64_t count = 0;
-  for (; !text.empty(); text.remove_prefix(std::min<std::size_t>(text.size(), 240))) {
-    unsigned char in_block = 0;
-    for (const char c : text.substr(0, 240)) in_block += c == '\n' ? 1 : 0;
-    count += in_block;
-  }
-  return count;
-}
-
 // A handle is one pointer, and pugixml's own comparisons are calls into the library.
 template <typename Handle>
 bool same(Handle a, Handle b) {
@@ -95,76 +83,66 @@ PieceWalk::PieceWalk(DocumentEvents& events, std::string_view opening)
     : events_(events),
       all_whitespace_(events.needs_all_whitespace()),
       needs_lines_(events.needs_lines()),
-      line_(1 + count_line_breaks(opening)) {
+      line_(1 + count_line_feeds(opening)) {
   events_.begin_document(
       {.all_whitespace = all_whitespace_, .line_finder = needs_lines_ ? this : nullptr});
 }
 
 void PieceWalk::finish() {
-  require(has_root_ && open_.empty());
+  if (!has_root_ || !open_.empty()) throw ReadCarefully();
   events_.end_document();
 }
 
 Position PieceWalk::position() const {
-  count_lines_to(static_cast<std::size_t>(name_in_source_ - text_in_source_));
+  if (tree_ != nullptr) count_lines_to(tree_->offset_of(name_in_source_));
   return {line_};
 }
 
 void PieceWalk::count_lines_to(std::size_t offset) const {
-  line_ += count_line_breaks(text_.substr(counted_, offset - counted_));
+  line_ += count_line_feeds(text_.substr(counted_, offset - counted_));
   counted_ = offset;
 }
 
-void PieceWalk::parse(const PlainPiece& piece) {
-  source_.clear();
-  source_.reserve(piece.text.size() + kMarker.size() + kPadding);
-  for (const OpenElement& element : open_) source_.append("<").append(element.name).append(">");
-  source_.append(piece.text).append(kMarker);
-  const std::size_t size = source_.size();
-  source_.append(kPadding, '\0');
-  const char* marker = &source_[size - kMarker.size()];
-  text_ = piece.text;
-  has_sections_ = piece.has_sections;
-  text_in_source_ = marker - text_.size();
-  counted_ = 0;
-
-  // Indentation makes up half of a typical document's nodes.
-  const unsigned options = pugi::parse_default | pugi::parse_comments | pugi::parse_pi |
-                           pugi::parse_doctype | pugi::parse_fragment | pugi::parse_embed_pcdata |
-                           (all_whitespace_ || piece.has_sections ? pugi::parse_ws_pcdata
-                                                                  : pugi::parse_ws_pcdata_single);
-  const pugi::xml_parse_result result =
-      tree_.load_buffer_inplace(source_.data(), size, options, pugi::encoding_utf8);
-  if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
-
-  // pugixml stops at its first error, so there was none before the marker if the tree has it.
-  way_to_marker_.clear();
-  for (pugi::xml_node node = tree_.last_child(); !is_none(node); node = node.last_child())
-    way_to_marker_.push_back(node);
-  require(!way_to_marker_.empty() && way_to_marker_.back().name() == marker + 1);
+void PieceWalk::note_place() {
+  place_ = {.depth = open_.size(), .line = line_};
+  TextBuffer full_tags;
+  for (std::size_t depth = 0; depth < open_.size(); ++depth) {
+    const OpenElement& element = open_[depth];
+    const std::size_t end =
+        depth + 1 < open_.size() ? open_[depth + 1].outer_bindings : bindings_.size();
+    place_.open_tags.append("<").append(element.name).append(">");
+    xml_writer::start(full_tags, {.name = {element.name}},
+                      std::span(bindings_).first(end).subspan(element.outer_bindings));
+  }
+  place_.full_tags = full_tags.view();
 }
 
-void PieceWalk::report(const PlainPiece& piece) {
-  parse(piece);
-  pugi::xml_node parent = tree_;
+void PieceWalk::report(const PlainPiece& piece, const PieceTree& tree) {
+  tree_ = &tree;
+  text_ = piece.text;
+  has_sections_ = piece.has_sections;
+  counted_ = 0;
+  const std::span<const pugi::xml_node> way_to_marker = tree.way_to_marker();
+  pugi::xml_node parent = tree.top();
   for (std::size_t depth = 0; depth < open_.size(); ++depth) parent = parent.first_child();
   pugi::xml_node node = parent.first_child();
 
   while (!open_.empty() &&
-         (open_.size() > way_to_marker_.size() || parent != way_to_marker_[open_.size() - 1])) {
+         (open_.size() > way_to_marker.size() || parent != way_to_marker[open_.size() - 1])) {
     report_siblings(node, {}, piece);
     close();
     node = parent.next_sibling();
     parent = parent.parent();
   }
-  while (open_.size() + 1 < way_to_marker_.size()) {
-    parent = way_to_marker_[open_.size()];
+  while (open_.size() + 1 < way_to_marker.size()) {
+    parent = way_to_marker[open_.size()];
     report_siblings(node, parent, piece);
     open(parent);
     node = parent.first_child();
   }
-  report_siblings(node, way_to_marker_.back(), piece);
+  report_siblings(node, way_to_marker.back(), piece);
   if (needs_lines_) count_lines_to(text_.size());
+  note_place();
 }
 
 void PieceWalk::report_siblings(pugi::xml_node node, pugi::xml_node until,
@@ -259,6 +237,7 @@ inline void PieceWalk::read_tag(pugi::xml_node node, const char* name,
   if (const pugi::xml_attribute first = node.first_attribute(); !is_none(first))
     read_attributes(first, default_space, keep);
   tag_.name.space = tag_.name.prefix.empty() ? default_space : resolve(tag_.name.prefix);
+  ++place_.starts;
 }
 
 template <typename Keep>
@@ -294,7 +273,7 @@ void PieceWalk::read_attributes(pugi::xml_attribute attribute, std::string_view&
 // pugixml also takes a `<` that is written as it is, so the value's own spelling must be looked at.
 // Unescaping moves a value's end, but not its start.
 void PieceWalk::require_escaped(pugi::xml_attribute attribute) const {
-  const auto start = static_cast<std::size_t>(attribute.value() - text_in_source_);
+  const auto start = tree_->offset_of(attribute.value());
   require(text_.find(text_[start - 1], start) < text_.find('<', start));
 }
 

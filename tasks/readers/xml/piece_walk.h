@@ -6,23 +6,37 @@
 #include <vector>
 
 #include "tasks/readers/events.h"
-#include "tasks/readers/xml/plain_xml.h"
+#include "tasks/readers/xml/piece_tree.h"
 
 namespace millrace {
 
-// Parses a document's pieces with pugixml, one small tree each, and reports them as the events of
-// one document. Every call throws ReadCarefully on anything that libxml2 might read differently.
-//
-// A piece is made to parse by itself: start tags for the elements that are open go before it, and
-// a marker element after it. pugixml keeps the tree when it misses end tags, and the marker's
-// ancestors are the elements that stay open.
+// Reports the trees of a document's pieces as the events of one document.
 class PieceWalk final : public Locator {
  public:
+  // Where the piece in hand starts, so that libxml2 can take over there.
+  struct Place {
+    std::string open_tags;  // as PieceTree takes them
+    std::string full_tags;  // the same, with their namespace declarations
+    std::size_t depth = 0;
+    std::int64_t line = 0;   // only if the events need lines
+    std::size_t starts = 0;  // how many of the piece's own elements have been reported
+  };
+
   // `opening` is what comes before the first piece.
   PieceWalk(DocumentEvents& events, std::string_view opening);
 
-  void report(const PlainPiece& piece);
+  bool needs_all_whitespace() const { return all_whitespace_; }
+  const Place& place() const { return place_; }
+  // `tree` must have been parsed with the place's open tags. Throws NotPlain just before the event
+  // of a start tag, or outside the root.
+  void report(const PlainPiece& piece, const PieceTree& tree);
+  // Throws ReadCarefully unless the root has ended.
   void finish();
+  // Once libxml2 has taken over: the line of the start tag that is about to be reported.
+  void set_line(std::int64_t line) {
+    tree_ = nullptr;
+    line_ = line;
+  }
 
  private:
   // An element that outlasts its piece, and so owns the words of its start tag.
@@ -36,7 +50,7 @@ class PieceWalk final : public Locator {
   Position position() const override;
   void count_lines_to(std::size_t offset) const;
 
-  void parse(const PlainPiece& piece);
+  void note_place();
   void report_siblings(pugi::xml_node node, pugi::xml_node until, const PlainPiece& piece);
   void report_children(pugi::xml_node child, pugi::xml_node until, std::string_view default_space,
                        std::size_t depth);
@@ -66,12 +80,10 @@ class PieceWalk final : public Locator {
   std::vector<NamespaceDeclaration> bindings_;
 
   // Of the piece in hand:
-  std::string source_;  // which pugixml overwrites
-  pugi::xml_document tree_;
-  std::vector<pugi::xml_node> way_to_marker_;  // outermost first, with the marker
+  Place place_;
+  const PieceTree* tree_ = nullptr;
   std::string_view text_;
   bool has_sections_ = false;
-  const char* text_in_source_ = nullptr;
   mutable std::size_t counted_ = 0;
   mutable std::int64_t line_;
 

@@ -6,7 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "tasks/readers/events.h"
 #include "tasks/readers/xml/plain_markup.h"
 #include "tasks/readers/xml/suspect_bytes.h"
 #include "tasks/system/limits.h"
@@ -15,7 +14,6 @@
 namespace millrace {
 namespace {
 
-constexpr std::size_t kPiecesPerRead = 8;
 constexpr std::size_t kLongestPiece = 4 * kMiB;  // its tree can be several times larger
 
 std::string_view after_blanks(std::string_view text) {
@@ -112,19 +110,33 @@ bool PlainXml::starts_plain() {
   return true;
 }
 
-const PlainPiece* PlainXml::next() {
-  while (given_ == pieces_.size()) {
-    if (rest_ == nullptr) return nullptr;
-    if (!read_on() || !cut_pieces()) throw ReadCarefully();
+std::span<const PlainPiece> PlainXml::next() {
+  if (std::exchange(were_given_, true)) pieces_.clear();
+  while (pieces_.empty() && rest_ != nullptr) {
+    if (!read_on() || !cut_pieces()) throw NotPlain();
   }
-  return &pieces_[given_++];
+  return pieces_;
+}
+
+MemoryStream PlainXml::unread(const PlainPiece* from) {
+  if (from == nullptr && !pieces_.empty()) from = pieces_.data();
+  const char* start = from != nullptr ? from->text.data() : uncut_.data();
+  return MemoryStream({start, uncut_.data() + uncut_.size()}, rest_);
+}
+
+std::size_t PlainXml::find_cut(std::size_t from) const {
+  if (!preferred_start_.empty()) {
+    const std::size_t found = uncut_.substr(0, from + piece_bytes_).find(preferred_start_, from);
+    if (found != std::string_view::npos) return found;
+  }
+  return find_start_tag(uncut_, from);
 }
 
 // At least doubles what is uncut, since all of that is scanned again.
 bool PlainXml::read_on() {
   if (uncut_.size() > kLongestPiece) return false;
   const std::size_t kept = uncut_.size();
-  const std::size_t wanted = std::max(kept, kPiecesPerRead * piece_bytes_);
+  const std::size_t wanted = std::max(kept, pieces_per_read_ * piece_bytes_);
   if (window_.size() < kept + wanted) {
     window_ = std::string(uncut_).append(2 * wanted, '\0');
   } else if (kept > 0) {
@@ -138,8 +150,6 @@ bool PlainXml::read_on() {
 
 // Leaves uncut what may go on in the bytes to come.
 bool PlainXml::cut_pieces() {
-  pieces_.clear();
-  given_ = 0;
   if (rest_ == nullptr) uncut_ = trim(uncut_);
   while (!uncut_.empty()) {
     PlainPiece piece;
@@ -147,7 +157,7 @@ bool PlainXml::cut_pieces() {
     std::size_t end = 0;
     for (std::size_t least = piece_bytes_; end < least; least = scan.section_end()) {
       if (end == uncut_.size()) return false;
-      const std::size_t start_tag = find_start_tag(uncut_, least);
+      const std::size_t start_tag = find_cut(least);
       if (start_tag == std::string_view::npos && rest_ != nullptr) return true;
       const std::size_t from = std::exchange(end, std::min(start_tag, uncut_.size()));
       if (!scan.run(from, end, piece)) return false;

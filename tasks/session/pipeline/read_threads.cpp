@@ -75,10 +75,12 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
   }
 
   // Takes every `stride`th delivery, so the driver always knows whose queue has the next one.
-  void start(Deliveries deliveries, std::size_t first, std::size_t stride) {
+  void start(Deliveries deliveries, std::size_t first, std::size_t stride,
+             std::size_t threads_per_document) {
+    threads = threads_per_document;
     thread_ = std::thread([this, deliveries, first, stride] {
       // Parsing can be shared out and writing cannot, so the writer should have a core to itself.
-      if (stride >= std::thread::hardware_concurrency()) std::ignore = nice(kGiveWay);
+      if (stride * threads >= std::thread::hardware_concurrency()) std::ignore = nice(kGiveWay);
       try {
         ReadAhead ahead(deliveries, stride);
         for (std::size_t i = first; i < deliveries.size(); i += stride) {
@@ -204,7 +206,8 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
     if (what.starts_with(kSheetRemark) &&
         ++sheet_remarks_[{member_, what}] < route_->count_readers(member_))
       return;
-    if (left_out_.size() < kMostRemarks) left_out_.push_back(std::move(what));
+    if (left_out_.size() < kMostRemarks && std::ranges::count(left_out_, what) == 0)
+      left_out_.push_back(std::move(what));
   }
 
   void decided(const std::string& how) override {
@@ -313,11 +316,13 @@ class ReadThreads::Thread final : private RowBuffer, private StageOutlet {
 ReadThreads::ReadThreads(const Plan& plan, const LoadJob& job, SessionState& state,
                          Deliveries deliveries, std::size_t threads)
     : stop_(&state.context->stop) {
-  threads = std::min(threads, deliveries.size());
+  // Threads that would get no delivery of their own help with the pieces of another's.
+  const std::size_t readers = std::min(threads, deliveries.size());
   // Making an operator may write to `state`, so all are made before any thread reads it.
-  while (threads_.size() < threads)
+  while (threads_.size() < readers)
     threads_.push_back(std::make_unique<Thread>(plan, job, state, stop_));
-  for (std::size_t i = 0; i < threads; ++i) threads_[i]->start(deliveries, i, threads);
+  for (std::size_t i = 0; i < readers; ++i)
+    threads_[i]->start(deliveries, i, readers, threads / readers);
 }
 
 ReadThreads::~ReadThreads() {

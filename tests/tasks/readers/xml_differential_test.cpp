@@ -62,6 +62,7 @@ void damage(std::string& text, Dice& dice) {
 struct Cutting {
   std::size_t piece_bytes = kXmlPieceBytes;
   std::size_t head_bytes = std::string::npos;  // the rest is streamed
+  std::size_t threads = 1;
 };
 
 bool read_in_pieces(std::string_view text, DocumentEvents& events, Cutting cutting) {
@@ -69,7 +70,7 @@ bool read_in_pieces(std::string_view text, DocumentEvents& events, Cutting cutti
   MemoryStream rest(text.substr(head.size()));
   try {
     return parse_xml_quickly(head, head.size() < text.size() ? &rest : nullptr, events,
-                             cutting.piece_bytes);
+                             {.threads = cutting.threads, .piece_bytes = cutting.piece_bytes});
   } catch (const ReadCarefully&) {
     return false;
   }
@@ -298,6 +299,37 @@ TEST(QuickXml, LeavesALongStretchWithoutTagsToLibxml) {
   }
 }
 
+TEST(QuickXml, LetsLibxmlTakeOverAtALateOddity) {
+  std::string many_attributes;
+  for (int i = 0; i < 300; ++i) many_attributes += fmt::format(" a{}='1'", i);
+  std::string orders;
+  while (orders.size() < 20'000) orders += "<o n='é'>\n<m:v>1</m:v> <w/>t</o>\n";
+  for (const std::string& oddity :
+       {std::string("<?é x?>"), std::string("a&#00000000065;"), "<z" + many_attributes + "/>",
+        "<z xmlns:xml='" + std::string(kXmlNamespace) + "'>1</z>",
+        "<z>" + std::string(9 * kMiB, 'x') + "</z>"}) {
+    const std::string text = "<r xmlns='urn:d'><g xmlns:m='urn:&amp;\"'>" + orders +
+                             "<o><p>1</p>u" + oddity + "<m:v>2</m:v></o>" + orders + "</g></r>\n";
+    for (const std::size_t piece : {1U, 50U, 1000U})
+      EXPECT_TRUE(compare_parsers(text, {piece, 0})) << oddity.substr(0, 20) << " " << piece;
+  }
+}
+
+TEST(QuickXml, GivesTheSameEventsWithSeveralThreads) {
+  for (unsigned seed = 0; seed < scaled(12) && !HasFailure(); ++seed) {
+    Dice dice(seed);
+    // Names come at several depths and below several parents, so some guesses must be wrong.
+    std::string text = "<r><list>";
+    while (text.size() < 60'000) {
+      text += dice.pick({"<o><id>1</id><l><id>2</id></l></o>", "<o a='1'/>", "<o><o>x</o></o>",
+                         "<o><!-- <o> --><![CDATA[<o>]]></o>", "<order>3</order>"});
+      if (dice.one_in(200)) text += "</list><o/><list>";
+      if (dice.one_in(9000)) text += "<?é x?>";
+    }
+    EXPECT_TRUE(compare_parsers(text + "</list></r>", {20 + dice.below(100), 0, 3})) << seed;
+  }
+}
+
 TEST(QuickXml, CarriesNoHugeTagFromPieceToPiece) {
   for (const std::size_t size : {100U, 100'000U}) {
     for (const char* form : {"<{0}><a/></{0}>", "<r v='{0}'><a/></r>"}) {
@@ -338,6 +370,10 @@ TEST(XmlParsers, AgreeOnTheLineWhereATagStarts) {
   LineLog careful;
   read_carefully(text, careful);
   EXPECT_EQ(careful.lines, quick.lines);
+  LineLog taken_over;
+  ASSERT_TRUE(
+      read_in_pieces(text.insert(text.find("<a/>", 100'000), "<?é x?>"), taken_over, {500, 0}));
+  EXPECT_EQ(careful.lines, taken_over.lines);
   LineLog from_entity;
   read_carefully("<!DOCTYPE r [<!ENTITY e '<a/>'>]><r>\n\n&e;</r>", from_entity);
   EXPECT_EQ(from_entity.lines, std::vector<std::int64_t>{3});
