@@ -170,6 +170,14 @@ Decimal Decimal::parse(std::string_view number, std::optional<int> places, Round
 Decimal Decimal::operator+(const Decimal& other) const {
   const int scale = std::max(scale_, other.scale_);
   const Exactness exactness = std::max(exactness_, other.exactness_);
+  // Numbers of 64 bits, each times at most 10^18, cannot add up to more than 38 digits.
+  const auto own_units = static_cast<std::int64_t>(units_);
+  const auto other_units = static_cast<std::int64_t>(other.units_);
+  if (own_units == units_ && other_units == other.units_ && scale <= 18) {
+    return {Int128{own_units} * static_cast<std::int64_t>(kPowers[scale - scale_]) +
+                Int128{other_units} * static_cast<std::int64_t>(kPowers[scale - other.scale_]),
+            scale, exactness};
+  }
   Int128 a = 0;
   Int128 b = 0;
   if (!__builtin_mul_overflow(units_, kPowers[scale - scale_], &a) &&

@@ -27,18 +27,37 @@ std::optional<Type> result_type(Aggregate function, Type values) {
                                                                    : Type::real;
 }
 
+Accumulator& Accumulator::operator=(const Accumulator& other) {
+  if (this == &other) return *this;
+  count_ = other.count_;
+  rare_ = other.rare_ ? std::make_unique<Rare>(*other.rare_) : nullptr;
+  value_ = other.value_;
+  return *this;
+}
+
+Accumulator::Rare& Accumulator::rare() {
+  if (!rare_) rare_ = std::make_unique<Rare>();
+  return *rare_;
+}
+
 void Accumulator::hold(const Value& value) {
   value_ = value;
-  if (value.type() == Type::text) text_ = value.as_text();
+  if (value.type() == Type::text) rare().text = value.as_text();
 }
 
 // Integers are summed as decimals, so that only the total has to fit.
 void Accumulator::add_to_sum(const Value& value) {
-  const Value wide = value.type() == Type::integer ? Value::decimal(value.as_decimal()) : value;
+  const bool is_exact = value.type() != Type::real && value_.type() != Type::real;
   try {
-    value_ = count_ == 1 ? wide : expression::add(value_, wide);
+    if (is_exact) {
+      const expression::Decimal sum =
+          count_ == 1 ? value.as_decimal() : value_.as_decimal() + value.as_decimal();
+      expression::build_in(value_, [&] { return Value::decimal(sum); });
+    } else {
+      value_ = count_ == 1 ? value : expression::add(value_, value);
+    }
   } catch (const Error&) {
-    overflowed_ = true;
+    rare().overflowed = true;
   }
 }
 
@@ -66,9 +85,10 @@ void Accumulator::add(Aggregate function, const Value& value) {
     case Aggregate::variance:
     case Aggregate::deviation: {
       // Welford's method, which does not subtract two large sums.
-      const double difference = value.as_real() - mean_;
-      mean_ += difference / static_cast<double>(count_);
-      squares_ += difference * (value.as_real() - mean_);
+      Rare& state = rare();
+      const double difference = value.as_real() - state.mean;
+      state.mean += difference / static_cast<double>(count_);
+      state.squares += difference * (value.as_real() - state.mean);
     }
   }
 }
@@ -76,7 +96,7 @@ void Accumulator::add(Aggregate function, const Value& value) {
 Value Accumulator::result(Aggregate function, Type type) const {
   if (function == Aggregate::count) return Value::integer(count_);
   if (count_ == 0) return {};
-  if (overflowed_)
+  if (rare_ && rare_->overflowed)
     throw Error("a sum is too large for its type; ROUND the values, or use TO_FLOAT");
   if (function == Aggregate::average) return expression::divide(value_, Value::integer(count_));
   if (function == Aggregate::sum && type == Type::integer) {
@@ -84,7 +104,7 @@ Value Accumulator::result(Aggregate function, Type type) const {
     throw Error("a sum is beyond 64 bits; sum the values with TO_DECIMAL");
   }
   if (function < Aggregate::variance) return held();
-  const double variance = count_ > 1 ? squares_ / static_cast<double>(count_ - 1) : 0;
+  const double variance = count_ > 1 ? rare_->squares / static_cast<double>(count_ - 1) : 0;
   return Value::real(function == Aggregate::variance ? variance : std::sqrt(variance));
 }
 

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-#include <deque>
 #include <utility>
 
 #include "tasks/expression/cells.h"
+#include "tasks/rows/row_packer.h"
 #include "tasks/system/spool.h"
 #include "tasks/transforms/aggregates.h"
 #include "tasks/transforms/engine/batch_keys.h"
@@ -13,6 +12,7 @@
 #include "tasks/transforms/engine/record_sorter.h"
 #include "tasks/transforms/engine/sorted_order.h"
 #include "tasks/transforms/engine/step.h"
+#include "tasks/transforms/groups.h"
 #include "tasks/transforms/percentiles.h"
 
 namespace millrace {
@@ -79,7 +79,8 @@ class Aggregating final : public Operator {
 
   void push(std::size_t /*input*/, const RowBatch& rows) override {
     batch_keys_.make(key_, rows);
-    find_known_groups();
+    groups_.expect(batch_keys_);
+    met_.clear();
     for (std::size_t row = 0; row < rows.size(); ++row) {
       std::string_view key;
       if (!attempt_row(site_, input_, rows, row, [&] {
@@ -89,36 +90,42 @@ class Aggregating final : public Operator {
         continue;
       if (consecutive_) key = number_of_group(std::string(key));
       if (percentiles_) add_to_percentiles(key);
-      Group* group = known_groups_[row] != nullptr ? known_groups_[row] : group_in_memory(key);
-      if (group == nullptr) {
+      if (Group* group = group_in_memory(key, rows, row)) {
+        add(*group, row);
+      } else {
         set_aside(key, rows, row);
-        continue;
       }
-      group_bytes_ -= group->bytes();
-      add(*group, rows, row);
-      group_bytes_ += group->bytes();
+    }
+    for (Group* group : met_) {
+      const std::size_t row = std::exchange(group->latest_in_batch, 0) - 1;
+      groups_.set_last_row(*group, packer_.pack(rows, row));
     }
   }
 
+  // Merges the groups in memory with those whose rows were set aside, by their keys.
   void finish() override {
     if (percentiles_) percentiles_->work_out();
-    const std::vector<std::uint32_t> order = sorted_order(keys_);
-    auto next = order.begin();
-    std::string key;
-    Group group;
-    overflow_->drain([&](const Record& record) {
-      if (record.key != key) {
-        emit(key, std::exchange(group, {}));
-        for (key = record.key; next != order.end() && keys_[*next].key < key; ++next)
-          emit(keys_[*next].key, groups_[*next]);
+    SortedOrder order(groups_.keys());
+    std::span<const std::uint32_t> upcoming = order.next();
+    const auto emit_groups_before = [&](std::optional<std::string_view> key) {
+      while (!upcoming.empty() && (!key || groups_[upcoming[0]].key < *key)) {
+        groups_.prefetch(upcoming);
+        const Group& group = groups_[upcoming[0]];
+        emit(group.key, group.accumulators, group.last_row(), group.rows);
+        upcoming = upcoming.size() > 1 ? upcoming.subspan(1) : order.next();
       }
-      take_up(record.value, group);
+    };
+    LateGroup late;
+    overflow_->drain([&](const Record& record) {
+      if (record.key != late.key || late.rows == 0) {
+        emit(late.key, late.accumulators, late.last_row, late.rows);
+        late = {std::string(record.key), std::vector<Accumulator>(calls_.size())};
+        emit_groups_before(late.key);
+      }
+      take_up(record.value, late);
     });
-    emit(key, group);
-    for (; next != order.end(); ++next) {
-      prefetch_groups({next, order.end()});
-      emit(keys_[*next].key, groups_[*next]);
-    }
+    emit(late.key, late.accumulators, late.last_row, late.rows);
+    emit_groups_before(std::nullopt);
     flush(0, out_);
     forget_groups();
   }
@@ -136,24 +143,12 @@ class Aggregating final : public Operator {
     std::size_t field = 0;
     std::optional<ComputedField> computed;
   };
-  struct Group {
-    std::size_t bytes() const {
-      std::size_t sum = last_row.size();
-      for (const Accumulator& each : accumulators) sum += sizeof each + each.text_bytes();
-      return sum;
-    }
-
-    // Has the processor start to fetch what the group points to.
-    void prefetch() const {
-      constexpr std::size_t kLineBytes = 64;
-      const std::span bytes = std::as_bytes(std::span(accumulators));
-      for (std::size_t at = 0; at < bytes.size(); at += kLineBytes) __builtin_prefetch(&bytes[at]);
-      __builtin_prefetch(last_row.data());
-      __builtin_prefetch(last_row.data() + last_row.size());
-    }
-
-    std::string last_row;
+  using Group = Groups::Group;
+  // One whose rows were set aside.
+  struct LateGroup {
+    std::string key;
     std::vector<Accumulator> accumulators;
+    std::string last_row;
     std::int64_t rows = 0;
   };
 
@@ -161,41 +156,16 @@ class Aggregating final : public Operator {
     return std::ranges::any_of(calls_, is_percentile, &AggregateCall::function);
   }
 
-  // In loops as short as these, the processor waits for many groups at once.
-  void find_known_groups() {
-    known_groups_.assign(batch_keys_.size(), nullptr);
-    for (std::size_t row = 0; row < batch_keys_.size() && !consecutive_; ++row) {
-      const auto key = batch_keys_.find(row);
-      const auto found = key ? by_key_.find(*key) : by_key_.end();
-      if (found != by_key_.end()) __builtin_prefetch(known_groups_[row] = found->second);
-    }
-    for (const Group* group : known_groups_) {
-      if (group != nullptr) group->prefetch();
-    }
-  }
-
-  void prefetch_groups(std::span<const std::uint32_t> upcoming) const {
-    constexpr std::size_t kGroupsAhead = 4;
-    keys_.prefetch(upcoming);
-    if (upcoming.size() <= 2 * kGroupsAhead) return;
-    __builtin_prefetch(&groups_[upcoming[2 * kGroupsAhead]]);
-    groups_[upcoming[kGroupsAhead]].prefetch();
-  }
-
   // Null for a group that starts after the memory is used up.
-  Group* group_in_memory(std::string_view key) {
-    if (const auto found = by_key_.find(key); found != by_key_.end()) return found->second;
-    if (!overflow_->empty() || group_bytes_ + keys_.bytes() > budget_) return nullptr;
-    keys_.add({key, {}});
-    group_bytes_ += sizeof(Group) * 2;
-    return by_key_[keys_[keys_.size() - 1].key] = &groups_.emplace_back();
+  Group* group_in_memory(std::string_view key, const RowBatch& rows, std::size_t row) {
+    if (Group* found = groups_.find(key, row)) return found;
+    if (!overflow_->empty() || groups_.bytes() + further_bytes_ > budget_) return nullptr;
+    return &groups_.add(key, calls_.size(), packer_.pack(rows, row).size());
   }
 
   void forget_groups() {
-    by_key_.clear();
-    keys_.clear();
     groups_.clear();
-    group_bytes_ = 0;
+    further_bytes_ = 0;
   }
 
   std::optional<expression::Node> call(std::string_view name,
@@ -248,7 +218,9 @@ class Aggregating final : public Operator {
     formulas_.load(rows, row);
     for (std::size_t i = 0; i < calls_.size(); ++i) {
       const bool counts = !calls_[i].filter || formulas_.evaluate(*calls_[i].filter).is_true();
-      arguments_[i] = counts ? formulas_.evaluate(calls_[i].value) : expression::Value();
+      expression::build_in(arguments_[i], [&] {
+        return counts ? formulas_.evaluate(calls_[i].value) : expression::Value();
+      });
       if (calls_[i].percent)
         calls_[i].percent_now = checked(formulas_.evaluate(*calls_[i].percent));
     }
@@ -290,13 +262,16 @@ class Aggregating final : public Operator {
     }
   }
 
-  void add(Group& group, const RowBatch& rows, std::size_t row) const {
-    group.accumulators.resize(calls_.size());
-    for (std::size_t i = 0; i < calls_.size(); ++i)
-      group.accumulators[i].add(calls_[i].function, arguments_[i]);
-    group.last_row.clear();
-    rows.pack_row(row, group.last_row);
+  // Only a group's last row is kept, so that waits until the batch has ended.
+  void add(Group& group, std::size_t row) {
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      Accumulator& accumulator = group.accumulators[i];
+      further_bytes_ -= accumulator.further_bytes();
+      accumulator.add(calls_[i].function, arguments_[i]);
+      further_bytes_ += accumulator.further_bytes();
+    }
     ++group.rows;
+    if (std::exchange(group.latest_in_batch, row + 1) == 0) met_.push_back(&group);
   }
 
   // With its arguments' values, since an expression must not be evaluated twice.
@@ -306,27 +281,29 @@ class Aggregating final : public Operator {
       pack(record_, value);
       if (value.type() == expression::Type::text) record_ += value.as_text();
     }
-    rows.pack_row(row, record_);
+    record_ += packer_.pack(rows, row);
     overflow_->add(key, record_);
   }
 
-  void take_up(std::string_view record, Group& group) {
-    for (expression::Value& value : arguments_) {
-      value = unpack<expression::Value>(record);
-      if (value.type() != expression::Type::text) continue;
-      value = expression::Value::text(record.substr(0, value.as_text().size()));
-      record.remove_prefix(value.as_text().size());
+  void take_up(std::string_view record, LateGroup& group) const {
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      auto value = unpack<expression::Value>(record);
+      if (value.type() == expression::Type::text) {
+        value = expression::Value::text(record.substr(0, value.as_text().size()));
+        record.remove_prefix(value.as_text().size());
+      }
+      group.accumulators[i].add(calls_[i].function, value);
     }
-    one_.clear();
-    one_.unpack_row(record);
-    add(group, one_, 0);
+    group.last_row = record;
+    ++group.rows;
   }
 
-  void emit(std::string_view key, const Group& group) {
-    if (group.rows == 0) return;
-    site_.count.merged += group.rows - 1;
+  void emit(std::string_view key, std::span<const Accumulator> accumulators,
+            std::string_view last_row, std::int64_t rows) {
+    if (rows == 0) return;
+    site_.count.merged += rows - 1;
     one_.clear();
-    one_.unpack_row(group.last_row);
+    one_.unpack_row(last_row);
     // A total over a run is no single file's fault.
     if (site_.step().scope == StateScope::run) one_.links(0).line = 0;
     out_.start_row(one_.links(0));
@@ -336,7 +313,7 @@ class Aggregating final : public Operator {
         formulas_.slot(calls_[i].result.slot) =
             is_percentile(calls_[i].function)
                 ? percentiles_->result(series_of(key, i))
-                : group.accumulators[i].result(calls_[i].function, calls_[i].result.type);
+                : accumulators[i].result(calls_[i].function, calls_[i].result.type);
       }
       for (Part& part : parts_)
         part.computed ? part.computed->add_to(out_, formulas_) : out_.add(one_.cell(0, part.field));
@@ -349,7 +326,6 @@ class Aggregating final : public Operator {
   Formulas formulas_;
   KeyFields key_;
   BatchKeys batch_keys_;
-  std::vector<Group*> known_groups_;  // by row of the batch in hand; null if not there before it
   bool consecutive_;
   std::optional<std::string> previous_key_;
   std::optional<RecordMap> past_keys_;  // where, as in PowerCenter, none may come again
@@ -359,12 +335,12 @@ class Aggregating final : public Operator {
   std::vector<expression::Value> arguments_;  // by call, for the row in hand
   std::vector<Part> parts_;                   // of an output row
 
-  std::deque<Group> groups_;
-  RecordBuffer keys_;  // of those groups
-  boost::unordered_flat_map<std::string_view, Group*, std::hash<std::string_view>> by_key_;
-  std::size_t group_bytes_ = 0;
-  std::size_t budget_ =
-      0;  // for each of the groups, the overflow, the percentiles and the past keys
+  Groups groups_;
+  std::vector<Group*> met_;        // by the rows of the batch in hand
+  std::size_t further_bytes_ = 0;  // of the groups' accumulators
+  // For each of the groups, the overflow, the percentiles and the past keys.
+  std::size_t budget_ = 0;
+  RowPacker packer_;
   std::optional<RecordSorter> overflow_;
   std::optional<Percentiles> percentiles_;
   std::string record_;

@@ -1,5 +1,6 @@
+#include "tasks/rows/row_packer.h"
+#include "tasks/transforms/engine/batch_keys.h"
 #include "tasks/transforms/engine/formulas.h"
-#include "tasks/transforms/engine/keys.h"
 #include "tasks/transforms/engine/record_sorter.h"
 #include "tasks/transforms/engine/step.h"
 
@@ -44,12 +45,11 @@ class Sorting final : public Operator {
   }
 
   void push(std::size_t /*input*/, const RowBatch& rows) override {
+    keys_.make(key_, rows);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const std::string* key = nullptr;
-      if (!attempt_row(site_, outputs[0], rows, row, [&] { key = &key_.of(rows, row); })) continue;
-      packed_.clear();
-      rows.pack_row(row, packed_);
-      records_->add(*key, packed_);
+      std::string_view key;
+      if (attempt_row(site_, outputs[0], rows, row, [&] { key = keys_.of(row); }))
+        records_->add(key, packer_.pack(rows, row));
     }
   }
 
@@ -71,7 +71,8 @@ class Sorting final : public Operator {
   bool distinct_;
   KeyFields key_;
   std::optional<RecordSorter> records_;
-  std::string packed_;
+  BatchKeys keys_;
+  RowPacker packer_;
   RowBatch out_;
 };
 

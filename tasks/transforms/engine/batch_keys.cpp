@@ -7,15 +7,15 @@ namespace millrace {
 void BatchKeys::make(KeyFields& fields, const RowBatch& rows) {
   fields_ = &fields;
   rows_ = &rows;
-  bytes_.clear();
-  places_.clear();
+  places_.resize(rows.size());
+  std::size_t used = 0;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     try {
-      const std::string& key = fields.of(rows, row);
-      places_.push_back({bytes_.size(), key.size(), fields.had_null()});
-      bytes_ += key;
+      const std::size_t end = fields.write(rows, row, bytes_, used);
+      places_[row] = {used, end - used, fields.had_null()};
+      used = end;
     } catch (const Error&) {
-      places_.push_back({.has_error = true});  // of() throws it again, in that row's turn
+      places_[row] = {.has_error = true};  // of() throws it again, in that row's turn
     }
   }
 }

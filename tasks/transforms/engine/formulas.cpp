@@ -171,7 +171,7 @@ std::optional<expression::Node> Formulas::call(std::string_view name,
 [[gnu::flatten]] void Formulas::load(const RowBatch& rows, std::size_t row) {
   for (Use& use : uses_) {
     build_in(slots_[use.symbol.slot], [&] {
-      return expression::value_of(rows.cell(row, use.field), use.symbol.type, use.room);
+      return expression::value_in(rows.column(use.field), row, use.symbol.type, use.room);
     });
   }
   const RowLinks& links = rows.links(row);
@@ -185,7 +185,7 @@ std::optional<expression::Node> Formulas::call(std::string_view name,
 void Formulas::load_side(const RowBatch& rows, std::size_t row) {
   for (Use& use : side_uses_)
     slots_[use.symbol.slot] =
-        expression::value_of(rows.cell(row, use.field), use.symbol.type, use.room);
+        expression::value_in(rows.column(use.field), row, use.symbol.type, use.room);
 }
 
 ComputedField::ComputedField(const Named<FieldSettings>& settings, Formulas& formulas)

@@ -1,19 +1,14 @@
 #include "tasks/transforms/engine/keyed_rows.h"
 
-#include <bit>
+#include <array>
 #include <limits>
-#include <utility>
 
 namespace millrace {
 namespace {
 
-constexpr std::uint32_t kSlotsAhead = 16;
+constexpr std::size_t kKeysAtOnce = 64;
 // So many rows stay in the processor's cache by themselves.
 constexpr std::size_t kRowsInCache = 4096;
-
-std::uint32_t hash_of(std::string_view key) {
-  return static_cast<std::uint32_t>(std::hash<std::string_view>()(key));
-}
 
 void add_numbered_row(RowBatch& rows, std::size_t number, std::string_view packed) {
   rows.unpack_row(packed);
@@ -23,11 +18,10 @@ void add_numbered_row(RowBatch& rows, std::size_t number, std::string_view packe
 }  // namespace
 
 void KeyedRows::add(std::string_view key, const RowBatch& rows, std::size_t row) {
-  packed_.clear();
-  rows.pack_row(row, packed_);
+  const std::string_view packed = packer_.pack(rows, row);
   ++size_;
-  if (spilled_) return spilled_->add(key, packed_);
-  records_.add({key, packed_});
+  if (spilled_) return spilled_->add(key, packed);
+  records_.add({key, packed});
   if (records_.bytes() > budget_ || size_ == std::numeric_limits<std::uint32_t>::max()) spill();
 }
 
@@ -41,14 +35,18 @@ void KeyedRows::spill() {
 
 void KeyedRows::seal() {
   if (spilled_) return spilled_->seal();
-  slots_.assign(std::bit_ceil(size() + size() / 4 + 1), {});
+  first_.reset(size());
   next_.resize(size() + 1);
-  for (auto number = static_cast<std::uint32_t>(size()); number > 0; --number) {
-    if (number > kSlotsAhead)
-      __builtin_prefetch(&first_slot_for(hash_of(records_[number - 1 - kSlotsAhead].key)));
-    const std::string_view key = records_[number - 1].key;
-    const std::uint32_t hash = hash_of(key);
-    next_[number] = std::exchange(slots_[place_of(key, hash)], {number, hash}).first;
+  // The last row goes in first, so that each key's rows are chained in their order.
+  std::array<std::uint32_t, kKeysAtOnce> hashes{};
+  for (auto number = static_cast<std::uint32_t>(size()); number > 0;) {
+    const std::span some = std::span(hashes).first(std::min<std::size_t>(number, hashes.size()));
+    for (std::size_t i = 0; i < some.size(); ++i)
+      first_.prefetch(some[i] = KeyIndex::hash_of(records_[number - 1 - i].key));
+    for (const std::uint32_t hash : some) {
+      next_[number] = first_.put(hash, number, has_key(records_[number - 1].key));
+      --number;
+    }
   }
 }
 
@@ -59,33 +57,25 @@ void KeyedRows::clear() {
   range_index_.reset();
 }
 
-std::size_t KeyedRows::place_of(std::string_view key, std::uint32_t hash) const {
-  for (std::size_t place = hash;; ++place) {
-    place &= slots_.size() - 1;
-    const Slot& slot = slots_[place];
-    if (slot.first == 0 || (slot.hash == hash && records_[slot.first - 1].key == key)) return place;
-  }
-}
-
 // Each loop reads what the one before it has asked for.
 void KeyedRows::prefetch(const BatchKeys& keys) const {
   if (size() <= kRowsInCache) return;
-  std::vector<const Slot*> slots;
-  slots.reserve(keys.size());
+  std::vector<std::uint32_t> hashes(keys.size());
   for (std::size_t row = 0; row < keys.size(); ++row)
-    __builtin_prefetch(slots.emplace_back(&first_slot_for(hash_of(keys.find(row).value_or("")))));
+    first_.prefetch(hashes[row] = KeyIndex::hash_of(keys.find(row).value_or("")));
   std::vector<std::uint32_t> indexes;
-  indexes.reserve(slots.size());
-  for (const Slot* slot : slots) {
-    if (slot->first == 0) continue;
-    indexes.push_back(slot->first - 1);
-    __builtin_prefetch(&next_[slot->first]);
+  indexes.reserve(hashes.size());
+  for (const std::uint32_t hash : hashes) {
+    const std::uint32_t number = first_.guess(hash);
+    if (number == 0) continue;
+    indexes.push_back(number - 1);
+    __builtin_prefetch(&next_[number]);
   }
   for (std::size_t i = 0; i < indexes.size(); ++i) records_.prefetch(std::span(indexes).subspan(i));
 }
 
 std::size_t KeyedRows::first_with(std::string_view key) const {
-  return slots_[place_of(key, hash_of(key))].first;
+  return first_.find(KeyIndex::hash_of(key), has_key(key));
 }
 
 std::size_t KeyedRows::next_match(const Search& search) const {

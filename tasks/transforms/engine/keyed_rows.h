@@ -3,8 +3,9 @@
 #include <mutex>
 #include <optional>
 
-#include "tasks/rows/row_batch.h"
+#include "tasks/rows/row_packer.h"
 #include "tasks/transforms/engine/batch_keys.h"
+#include "tasks/transforms/engine/key_index.h"
 #include "tasks/transforms/engine/spilled_rows.h"
 
 namespace millrace {
@@ -52,16 +53,9 @@ class KeyedRows {
       const std::function<std::shared_ptr<const RangeIndex>()>& make) const;
 
  private:
-  struct Slot {
-    std::uint32_t first = 0;  // the number of the key's first row; 0 in a free slot
-    std::uint32_t hash = 0;   // tells most other keys from this one, without a look at the row
-  };
-
   void spill();
-  // The place of the key's slot, or of the free one that it would take.
-  std::size_t place_of(std::string_view key, std::uint32_t hash) const;
-  const Slot& first_slot_for(std::uint32_t hash) const {
-    return slots_[hash & (slots_.size() - 1)];
+  auto has_key(std::string_view key) const {
+    return [this, key](std::uint32_t number) { return records_[number - 1].key == key; };
   }
   std::size_t next_match(const Search& search) const;
 
@@ -69,10 +63,10 @@ class KeyedRows {
   Disk& disk_;
   const StopFlag& stop_;
   std::size_t size_ = 0;
-  std::string packed_;
+  RowPacker packer_;
   RecordBuffer records_;
   std::optional<SpilledRows> spilled_;
-  std::vector<Slot> slots_;          // a hash table, in which a key takes the next free slot
+  KeyIndex first_;                   // the number of each key's first row
   std::vector<std::uint32_t> next_;  // by a row's number
   mutable std::mutex range_index_mutex_;
   mutable std::optional<std::shared_ptr<const RangeIndex>> range_index_;

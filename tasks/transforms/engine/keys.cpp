@@ -1,6 +1,7 @@
 #include "tasks/transforms/engine/keys.h"
 
-#include <array>
+#include <fmt/format.h>
+
 #include <charconv>
 #include <span>
 
@@ -22,68 +23,123 @@ constexpr char kPositive = 3;
 constexpr char kNoNumber = 4;
 constexpr char kHighNull = 5;
 
-void append_big_endian(std::string& key, std::uint64_t number, int bytes) {
-  while (bytes-- > 0) key += static_cast<char>(number >> (8U * static_cast<unsigned>(bytes)));
+// The most that a key's part takes beside its text. A real has fewer digits than a decimal.
+constexpr std::size_t kMostPartBytes = 48;
+
+// Each of these writes to bytes that are known to be there, and returns where it has ended.
+char* write_big_endian(char* to, std::uint64_t number, unsigned bytes) {
+  while (bytes-- > 0) *to++ = static_cast<char>(number >> (8U * bytes));
+  return to;
 }
 
-void invert(std::string& key, std::size_t from) {
-  for (char& byte : std::span(key).subspan(from)) byte = static_cast<char>(~byte);
+void invert(char* from, char* end) {
+  for (char& byte : std::span(from, end)) byte = static_cast<char>(~byte);
 }
 
-// `text` is a number as Value spells it: an optional sign, digits, a point and an exponent.
-void append_number(std::string& key, std::string_view text) {
+// A number other than zero is its sign, the place of its first digit, and its digits up to the last
+// that is not a zero. `digits` starts with that first one, and may have a point.
+char* write_digits(char* to, bool is_negative, int exponent, std::string_view digits) {
+  *to++ = is_negative ? kNegative : kPositive;
+  char* const start = to;
+  to = write_big_endian(to, static_cast<unsigned>(exponent + 1000), 2);
+  while (digits.back() == '0' || digits.back() == '.') digits.remove_suffix(1);
+  for (const char digit : digits) {
+    if (digit != '.') *to++ = digit;
+  }
+  *to++ = '\0';
+  if (is_negative) invert(start, to);
+  return to;
+}
+
+// For units / 10^scale, which is what most numbers are.
+char* write_short_number(char* to, std::int64_t units, int scale) {
+  if (units == 0) return write_big_endian(to, kZero, 1);
+  const fmt::format_int spelled(units);
+  const std::string_view digits =
+      std::string_view(spelled.data(), spelled.size()).substr(units < 0 ? 1 : 0);
+  return write_digits(to, units < 0, static_cast<int>(digits.size()) - scale, digits);
+}
+
+// A number is spelled with an optional sign, digits, a point and an exponent.
+char* write_any_number(char* to, const Value& number) {
+  thread_local std::string spelled;
+  spelled.clear();
+  number.append(spelled);
+  std::string_view text = spelled;
   int exponent = 0;
   if (const std::size_t e = text.find('e'); e != std::string_view::npos) {
     std::from_chars(text.begin() + e + (text[e + 1] == '+' ? 2 : 1), text.end(), exponent);
     text = text.substr(0, e);
   }
   const std::size_t first = text.find_first_of("123456789");
-  if (first == std::string_view::npos) return key.push_back(kZero);
+  if (first == std::string_view::npos) return write_big_endian(to, kZero, 1);
   const std::size_t point = std::min(text.find('.'), text.size());
   exponent += static_cast<int>(point) - static_cast<int>(first) + (first > point ? 1 : 0);
-
-  key += text[0] == '-' ? kNegative : kPositive;
-  const std::size_t start = key.size();
-  append_big_endian(key, static_cast<unsigned>(exponent + 1000), 2);
-  for (const char digit : text.substr(first, text.find_last_of("123456789") + 1 - first)) {
-    if (digit != '.') key += digit;
-  }
-  key += '\0';
-  if (text[0] == '-') invert(key, start);
+  return write_digits(to, text[0] == '-', exponent, text.substr(first));
 }
 
 // Ends in a byte lower than any in it, so that a shorter text comes first.
-void append_text(std::string& key, std::string_view text, bool ignores_case) {
-  const std::size_t start = key.size();
-  if (!ignores_case) key += text;
+char* write_text(char* to, std::string_view text, bool ignores_case) {
+  const auto write = [&](std::string_view bytes) {
+    for (const char byte : bytes) *to++ = static_cast<char>(byte + 1);  // UTF-8 has no 0xFF
+  };
+  *to++ = kNoNumber;
+  if (!ignores_case) write(text);
   while (ignores_case && !text.empty())
-    key +=
-        expression::encode(expression::to_lower(expression::decode(expression::take_first(text))));
-  for (char& byte : std::span(key).subspan(start)) ++byte;  // UTF-8 has no 0xFF
-  key += '\0';
+    write(
+        expression::encode(expression::to_lower(expression::decode(expression::take_first(text)))));
+  *to++ = '\0';
+  return to;
+}
+
+char* write_ascending(char* to, const Value& value, const KeyOrder& order) {
+  switch (value.type()) {
+    case Type::null:
+      return write_big_endian(to, order.nulls_low ? kLowNull : kHighNull, 1);
+    case Type::text:
+      return write_text(to, value.as_text(), order.ignores_case);
+    case Type::date: {
+      const expression::Date instant = value.as_date().in_utc();
+      *to++ = kNoNumber;
+      to = write_big_endian(to, static_cast<std::uint64_t>(instant.day + 1'000'000), 3);
+      return write_big_endian(to, static_cast<std::uint64_t>(instant.nanosecond), 6);
+    }
+    case Type::integer:
+      return write_short_number(to, value.as_integer(), 0);
+    case Type::decimal: {
+      const expression::Decimal number = value.as_decimal();
+      const auto units = static_cast<std::int64_t>(number.units());
+      if (units == number.units()) return write_short_number(to, units, number.scale());
+      break;
+    }
+    case Type::real:
+      break;
+  }
+  return write_any_number(to, value);
+}
+
+// Enlarges `room`, so that so many bytes follow `at`.
+char* place_in(std::string& room, std::size_t at, std::size_t bytes) {
+  if (room.size() < at + bytes) room.resize(at + bytes + at / 2);
+  return &room[at];
+}
+
+// Writes over `room` from `at` on, and returns where the part ends.
+std::size_t write_part(std::string& room, std::size_t at, const Value& value,
+                       const KeyOrder& order) {
+  // In lower case, a character may take more bytes. A byte that is no character may take four.
+  const std::size_t text_bytes = value.type() == Type::text ? value.as_text().size() : 0;
+  char* const start =
+      place_in(room, at, kMostPartBytes + text_bytes * (order.ignores_case ? 4 : 1));
+  char* const end = write_ascending(start, value, order);
+  if (order.descending) invert(start, end);
+  return at + static_cast<std::size_t>(end - start);
 }
 
 }  // namespace
 
 void append_key(std::string& key, const Value& value, const KeyOrder& order) {
-  const std::size_t start = key.size();
-  if (value.is_null()) {
-    key += order.nulls_low ? kLowNull : kHighNull;
-  } else if (value.type() == Type::text) {
-    key += kNoNumber;
-    append_text(key, value.as_text(), order.ignores_case);
-  } else if (value.type() == Type::date) {
-    key += kNoNumber;
-    const expression::Date instant = value.as_date().in_utc();
-    append_big_endian(key, static_cast<std::uint64_t>(instant.day + 1'000'000), 3);
-    append_big_endian(key, static_cast<std::uint64_t>(instant.nanosecond), 6);
-  } else {
-    thread_local std::string spelled;
-    spelled.clear();
-    value.append(spelled);
-    append_number(key, spelled);
-  }
-  if (order.descending) invert(key, start);
+  key.resize(write_part(key, key.size(), value, order));
 }
 
 void KeyFields::add(std::size_t field, const ColumnType& type, const KeyOrder& order) {
@@ -91,21 +147,29 @@ void KeyFields::add(std::size_t field, const ColumnType& type, const KeyOrder& o
 }
 
 const std::string& KeyFields::of(const RowBatch& rows, std::size_t row) {
-  key_.clear();
+  key_.resize(write(rows, row, key_, 0));
+  return key_;
+}
+
+[[gnu::flatten]] std::size_t KeyFields::write(const RowBatch& rows, std::size_t row,
+                                              std::string& room, std::size_t at) {
   had_null_ = false;
   if (id_ != nullptr || link_) {
+    constexpr unsigned kOriginBytes = 3;
     had_null_ = link_ && rows.column(*link_).is_null(row);
     std::int64_t id = link_ ? 0 : rows.links(row).*id_;
     if (link_ && !had_null_) id = rows.cell(row, *link_).integer;
-    append_big_endian(key_, rows.links(row).origin, 3);
-    append_big_endian(key_, static_cast<std::uint64_t>(id), 8);
+    char* to =
+        write_big_endian(place_in(room, at, kMostPartBytes), rows.links(row).origin, kOriginBytes);
+    write_big_endian(to, static_cast<std::uint64_t>(id), sizeof id);
+    at += kOriginBytes + sizeof id;
   }
   for (const Part& part : parts_) {
-    const Value value = expression::value_of(rows.cell(row, part.field), part.type, room_);
+    const Value value = expression::value_in(rows.column(part.field), row, part.type, room_);
     had_null_ |= value.is_null();
-    append_key(key_, value, part.order);
+    at = write_part(room, at, value, part.order);
   }
-  return key_;
+  return at;
 }
 
 }  // namespace millrace

@@ -35,6 +35,8 @@ class KeyFields {
 
   // Valid until the next call. Throws Error for a row error.
   const std::string& of(const RowBatch& rows, std::size_t row);
+  // The same, but written over `room` from `at` on, which it enlarges as needed. Returns its end.
+  std::size_t write(const RowBatch& rows, std::size_t row, std::string& room, std::size_t at);
   // Whether the latest key had a NULL in it.
   bool had_null() const { return had_null_; }
 

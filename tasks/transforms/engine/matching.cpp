@@ -139,10 +139,11 @@ void MatchingOperator::begin() {
 
 void MatchingOperator::push(std::size_t input, const RowBatch& rows) {
   if (input == 0) return held_ ? held_->hold(0, rows) : match_or_hold(rows);
+  keys_.make(side_key_, rows);
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    const std::string* found = nullptr;
-    if (attempt_row(site_, site_.input(1), rows, row, [&] { found = &side_key_.of(rows, row); })) {
-      side_->add(*found, rows, row);
+    std::string_view key;
+    if (attempt_row(site_, site_.input(1), rows, row, [&] { key = keys_.of(row); })) {
+      side_->add(key, rows, row);
     } else {
       ++site_.count.added;
     }

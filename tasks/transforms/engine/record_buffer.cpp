@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "tasks/system/error.h"
 #include "tasks/system/limits.h"
-#include "tasks/system/spool.h"
 
 namespace millrace {
 namespace {
@@ -19,15 +19,30 @@ constexpr std::size_t kBytesBesideRecord = 32;
 constexpr std::size_t kSmallestBlock = 4096;
 constexpr std::size_t kCacheLine = 64;
 
-}  // namespace
-
-void pack_record(std::string& bytes, const Record& record) {
+Sizes sizes_of(const Record& record) {
   const Sizes sizes{static_cast<std::uint32_t>(record.key.size()),
                     static_cast<std::uint32_t>(record.value.size())};
   if (sizes.key != record.key.size() || sizes.value != record.value.size())
     throw Error("a row of 4 GiB or more cannot be sorted or matched; leave out its largest fields");
-  pack(bytes, sizes);
-  bytes.append(record.key).append(record.value);
+  return sizes;
+}
+
+std::size_t packed_size(const Record& record) {
+  return sizeof(Sizes) + record.key.size() + record.value.size();
+}
+
+void write_record(char* to, const Record& record) {
+  const Sizes sizes = sizes_of(record);
+  std::memcpy(to, &sizes, sizeof sizes);
+  std::ranges::copy(record.value, std::ranges::copy(record.key, to + sizeof sizes).out);
+}
+
+}  // namespace
+
+void pack_record(std::string& bytes, const Record& record) {
+  const std::size_t start = bytes.size();
+  bytes.resize(start + packed_size(record));
+  write_record(&bytes[start], record);
 }
 
 Record unpack_record(const char* bytes) {
@@ -39,17 +54,21 @@ Record unpack_record(const char* bytes) {
 
 Record take_record(std::string_view& bytes) {
   const Record record = unpack_record(bytes.data());
-  bytes.remove_prefix(sizeof(Sizes) + record.key.size() + record.value.size());
+  bytes.remove_prefix(packed_size(record));
   return record;
 }
 
 void RecordBuffer::add(const Record& record) {
-  const std::size_t size = sizeof(Sizes) + record.key.size() + record.value.size();
-  if (blocks_.empty() || blocks_.back().size() + size > blocks_.back().capacity())
-    blocks_.emplace_back().reserve(std::max(size, std::clamp(bytes_, kSmallestBlock, kMiB)));
-  std::string& block = blocks_.back();
-  pack_record(block, record);
-  starts_.push_back(&block[block.size() - size]);
+  const std::size_t size = packed_size(record);
+  if (size > free_.size()) {
+    const std::size_t block_bytes = std::max(size, std::clamp(bytes_, kSmallestBlock, kMiB));
+    if (blocks_.empty()) first_block_bytes_ = block_bytes;
+    free_ = {blocks_.emplace_back(std::make_unique_for_overwrite<Block>(block_bytes)).get(),
+             block_bytes};
+  }
+  write_record(free_.data(), record);
+  starts_.push_back(free_.data());
+  free_ = free_.subspan(size);
   bytes_ += size + kBytesBesideRecord;
 }
 
@@ -58,7 +77,7 @@ void RecordBuffer::clear() {
     blocks_.resize(1);
     starts_ = std::vector<const char*>();
   }
-  for (std::string& block : blocks_) block.clear();
+  if (!blocks_.empty()) free_ = {blocks_[0].get(), first_block_bytes_};
   starts_.clear();
   bytes_ = 0;
 }

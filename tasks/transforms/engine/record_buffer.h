@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,7 +37,11 @@ class RecordBuffer {
   void prefetch(std::span<const std::uint32_t> upcoming) const;
 
  private:
-  std::vector<std::string> blocks_;
+  using Block = char[];  // NOLINT(modernize-avoid-c-arrays): a vector would fill it with zeros
+
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::size_t first_block_bytes_ = 0;
+  std::span<char> free_;  // the end of the last block
   std::vector<const char*> starts_;
   std::size_t bytes_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "tasks/transforms/engine/sorted_order.h"
 
@@ -24,11 +25,12 @@ SortedRecords sorted_records(Spool& run) {
 }
 
 SortedRecords sorted_records(const RecordBuffer& records) {
-  return [&records, order = sorted_order(records),
-          next = std::size_t{0}]() mutable -> std::optional<Record> {
-    if (next == order.size()) return std::nullopt;
-    records.prefetch(std::span(order).subspan(next));
-    return records[order[next++]];
+  return [&records, order = SortedOrder(records),
+          upcoming = std::span<const std::uint32_t>()]() mutable -> std::optional<Record> {
+    if (upcoming.empty()) upcoming = order.next();
+    if (upcoming.empty()) return std::nullopt;
+    records.prefetch(upcoming);
+    return records[std::exchange(upcoming, upcoming.subspan(1)).front()];
   };
 }
 
@@ -44,20 +46,26 @@ void merge_sources(std::vector<SortedRecords>& sources, const StopFlag& stop,
     return by_key != 0 ? by_key > 0 : a.source > b.source;
   };
   std::vector<Head> heads;
-  const auto advance = [&](std::size_t source) {
-    const std::optional<Record> record = sources[source]();
-    if (!record) return;
-    heads.push_back({*record, source});
-    std::ranges::push_heap(heads, comes_later);
-  };
-  for (std::size_t source = 0; source < sources.size(); ++source) advance(source);
+  for (std::size_t source = 0; source < sources.size(); ++source) {
+    if (const std::optional<Record> record = sources[source]()) heads.push_back({*record, source});
+  }
+  std::ranges::make_heap(heads, comes_later);
   while (!heads.empty()) {
-    stop.check();
     std::ranges::pop_heap(heads, comes_later);
-    const Head first = heads.back();
-    heads.pop_back();
-    take(first.record);
-    advance(first.source);
+    // A source goes on for as long as it has the first record, which spares the heap.
+    Head& first = heads.back();
+    std::optional<Record> record;
+    do {
+      stop.check();
+      take(first.record);
+      record = sources[first.source]();
+      if (record) first.record = *record;
+    } while (record && (heads.size() == 1 || !comes_later(first, heads.front())));
+    if (record) {
+      std::ranges::push_heap(heads, comes_later);
+    } else {
+      heads.pop_back();
+    }
   }
 }
 

@@ -3,10 +3,9 @@
 #include "tasks/transforms/engine/sorted_order.h"
 
 #include <algorithm>
+#include <array>
+#include <boost/endian/conversion.hpp>
 #include <boost/sort/pdqsort/pdqsort.hpp>
-#include <deque>
-#include <numeric>
-#include <span>
 
 namespace millrace {
 namespace {
@@ -17,12 +16,20 @@ __extension__ using Entry = unsigned __int128;
 constexpr std::size_t kSliceBytes = 11;
 constexpr std::size_t kGoesOn = kSliceBytes + 1;
 constexpr unsigned kIndexBits = 32;
+// So many records stay in the processor's cache from the settling of their ties until they are
+// used.
+constexpr std::size_t kIndexesAtOnce = 2048;
 
 Entry entry_of(std::string_view rest, std::uint32_t index) {
-  Entry entry = 0;
-  for (std::size_t i = 0; i < kSliceBytes; ++i)
-    entry = entry << 8U | (i < rest.size() ? static_cast<unsigned char>(rest[i]) : 0U);
-  return (entry << 8U | std::min(rest.size(), kGoesOn)) << kIndexBits | index;
+  std::array<unsigned char, sizeof(Entry)> bytes{};
+  if (rest.size() >= kSliceBytes) {
+    std::copy_n(rest.begin(), kSliceBytes, bytes.begin());
+  } else {
+    std::ranges::copy(rest, bytes.begin());
+  }
+  const Entry slice = Entry{boost::endian::load_big_u64(bytes.data())} << 64U |
+                      Entry{boost::endian::load_big_u24(&bytes[8])} << 40U;
+  return slice | Entry{std::min(rest.size(), kGoesOn)} << kIndexBits | index;
 }
 
 std::uint32_t index_of(Entry entry) {
@@ -34,35 +41,56 @@ bool tie_and_go_on(Entry a, Entry b) {
          static_cast<std::uint8_t>(a >> kIndexBits) == kGoesOn;
 }
 
-// A stretch of the order, whose keys agree in their first `depth` bytes.
-struct Tie {
-  std::span<std::uint32_t> indexes;
+// A stretch of the order that is sorted by the slices at `depth`. Its keys agree before that.
+struct Stretch {
+  std::span<Entry> entries;
   std::size_t depth;
 };
 
+// How many entries tie with the first, which is one of them.
+std::size_t count_ties(std::span<const Entry> entries) {
+  std::size_t count = 1;
+  while (count < entries.size() && tie_and_go_on(entries[0], entries[count])) ++count;
+  return count;
+}
+
 }  // namespace
 
-std::vector<std::uint32_t> sorted_order(const RecordBuffer& records) {
-  std::vector<std::uint32_t> order(records.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::vector<Entry> entries;
-  entries.reserve(order.size());
-  for (std::deque<Tie> ties{{order, 0}}; !ties.empty(); ties.pop_front()) {
-    const auto [tied, depth] = ties.front();
-    entries.clear();
-    for (const std::uint32_t& index : tied) {
-      // Ties are settled from the first to the last, so what follows this one is wanted soon too.
-      records.prefetch(std::span(order).subspan(static_cast<std::size_t>(&index - order.data())));
-      entries.push_back(entry_of(records[index].key.substr(depth), index));
-    }
-    boost::sort::pdqsort_branchless(entries.begin(), entries.end());
-    std::ranges::transform(entries, tied.begin(), index_of);
-    for (std::size_t first = 0, end = 1; first < tied.size(); first = end++) {
-      while (end < tied.size() && tie_and_go_on(entries[first], entries[end])) ++end;
-      if (end - first > 1) ties.push_back({tied.subspan(first, end - first), depth + kSliceBytes});
-    }
+SortedOrder::SortedOrder(const RecordBuffer& records) : records_(records) {
+  entries_.reserve(records.size());
+  for (std::uint32_t index = 0; index < records.size(); ++index)
+    entries_.push_back(entry_of(records[index].key, index));
+  boost::sort::pdqsort_branchless(entries_.begin(), entries_.end());
+}
+
+std::span<const std::uint32_t> SortedOrder::next() {
+  const std::span rest = std::span(entries_).subspan(given_);
+  std::size_t count = std::min(rest.size(), kIndexesAtOnce);
+  if (count > 0) count += count_ties(rest.subspan(count - 1)) - 1;
+  const std::span entries = rest.first(count);
+  given_ += count;
+  indexes_.resize(count);
+  std::ranges::transform(entries, indexes_.begin(), index_of);
+  for (std::size_t i = 0; i < std::min(count, kIndexesAtOnce); ++i)
+    records_.prefetch(std::span(indexes_).subspan(i));
+  settle_ties(entries);
+  std::ranges::transform(entries, indexes_.begin(), index_of);
+  return indexes_;
+}
+
+void SortedOrder::settle_ties(std::span<Entry> entries) {
+  for (std::vector<Stretch> open{{entries, 0}}; !open.empty();) {
+    const auto [rest, depth] = open.back();
+    open.pop_back();
+    if (rest.empty()) continue;
+    const std::span tied = rest.first(count_ties(rest));
+    if (tied.size() < rest.size()) open.push_back({rest.subspan(tied.size()), depth});
+    if (tied.size() == 1) continue;
+    for (Entry& entry : tied)
+      entry = entry_of(records_[index_of(entry)].key.substr(depth + kSliceBytes), index_of(entry));
+    boost::sort::pdqsort_branchless(tied.begin(), tied.end());
+    open.push_back({tied, depth + kSliceBytes});
   }
-  return order;
 }
 
 }  // namespace millrace
