@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "orchestrator/state/name_search.h"
 #include "orchestrator/state/record_json.h"
 #include "orchestrator/state/run_conditions.h"
 #include "orchestrator/state/task_rows.h"
@@ -187,12 +188,16 @@ void History::set_unscheduled(const std::string& folder, const std::string& work
 // In small transactions, so that runs can write meanwhile.
 void History::forget_before(Time cutoff) {
   const std::string time = utc_timestamp(cutoff);
-  do {
+  for (bool has_removed = true; has_removed;) {
+    sqlite::Transaction transaction(*state_);
     state_->run(
         "DELETE FROM files WHERE id IN (SELECT id FROM files ORDER BY id LIMIT 5000) AND "
         "recorded_at < ?",
         time);
-  } while (state_->changes() > 0);
+    has_removed = state_->changes() > 0;
+    update_name_blocks(*state_);
+    transaction.commit();
+  }
 
   std::set<std::string> forgotten;
   for (const std::string& id :

@@ -9,18 +9,17 @@
 namespace millrace {
 namespace {
 
-// How many of the newest files are tried before the index of all names is.
-constexpr std::int64_t kRecent = 20'000;
+constexpr const char* kContainsText = "instr(folded(name), ?3) > 0";
 
 // The last term finds an archive by the `_file` of one of its members.
 constexpr const char* kAnswersToName =
     "(lower(name) GLOB lower(?3) OR lower(name) GLOB '*/' || lower(?3) OR "
     "instr(lower(?3), lower(name) || '/') = 1)";
 
-// The condition may use `name` as ?3, and `glob` as ?9.
+// The condition may use `name` as ?3, and `first` as ?9.
 std::vector<FileRecord> select_files(sqlite::Database& state, const History::Filter& filter,
                                      std::string condition, const std::optional<std::string>& name,
-                                     const std::string& glob = "") {
+                                     std::int64_t first = 0) {
   const bool by_runs = filter.workflow && !filter.fate && !filter.around && !name;
   if (filter.workflow) condition += " AND workflow = ?1";
   if (filter.run) condition += " AND run_id = ?2";
@@ -42,7 +41,7 @@ std::vector<FileRecord> select_files(sqlite::Database& state, const History::Fil
                by_runs ? "runs r CROSS JOIN files f" : "files f CROSS JOIN runs r", condition,
                by_runs ? "r.id DESC," : ""),
            filter.workflow, filter.run, name, filter.folder, filter.fate, day_from_around(-2),
-           day_from_around(2), filter.before, glob, filter.limit);
+           day_from_around(2), filter.before, first, filter.limit);
        row.next();) {
     files.push_back({.name = row.text(0),
                      .fate = row.text(1),
@@ -62,6 +61,43 @@ std::vector<FileRecord> select_files(sqlite::Database& state, const History::Fil
   return files;
 }
 
+// As select_files(), for a condition that only names with one of `parts` can meet.
+std::vector<FileRecord> scan_names(sqlite::Database& state, History::Filter filter,
+                                   const std::string& condition, const std::string& name,
+                                   const std::vector<std::string>& parts) {
+  // These have indexes that leave few names to look at.
+  if (filter.run || (filter.fate && *filter.fate != "loaded"))
+    return select_files(state, filter, condition, name);
+  std::vector<FileRecord> files;
+  visit_likely_records(
+      state, parts, filter.before.value_or(INT64_MAX), [&](std::int64_t first, std::int64_t end) {
+        filter.before = end;
+        for (FileRecord& file :
+             select_files(state, filter, condition + " AND f.id >= ?9", name, first)) {
+          files.push_back(std::move(file));
+          --filter.limit;
+        }
+        return filter.limit > 0;
+      });
+  return files;
+}
+
+// A name that meets kAnswersToName has the pattern's longest plain part, or else it is an archive's
+// and ends before one of the pattern's slashes.
+std::vector<std::string> parts_of_answers(std::string_view pattern) {
+  const std::string text = fold_case(pattern);
+  std::vector<std::string> parts{""};
+  for (const std::string_view starless :
+       split(std::string_view(text).substr(0, text.find('[')), '*')) {
+    for (const std::string_view plain : split(starless, '?')) {
+      if (plain.size() > parts[0].size()) parts[0] = plain;
+    }
+  }
+  for (std::size_t slash = 0; (slash = text.find('/', slash + 1)) != std::string::npos;)
+    parts.push_back("\n" + text.substr(0, slash) + "\n");
+  return parts;
+}
+
 }  // namespace
 
 std::vector<FileRecord> History::files(const Filter& filter) {
@@ -70,7 +106,8 @@ std::vector<FileRecord> History::files(const Filter& filter) {
   if (auto exact = select_files(*state_, filter, "name = ?3", filter.name);
       filter.is_exact || !exact.empty())
     return exact;
-  return select_files(*state_, filter, kAnswersToName, std::string(trim(*filter.name)));
+  const std::string pattern(trim(*filter.name));
+  return scan_names(*state_, filter, kAnswersToName, pattern, parts_of_answers(pattern));
 }
 
 std::optional<FileRecord> History::quarantined_at(const std::string& location) {
@@ -103,39 +140,22 @@ std::vector<History::UnfinishedPass> History::unfinished_passes(const Filter& fi
   }
   if (!filter.search && !filter.name) return passes;
   // SQLite judges these names too, so that they match exactly as those on record do.
-  const NameSearch search(filter.search.value_or(""));
-  const std::string question = fmt::format(
-      "SELECT 1 FROM (SELECT ?1 AS name, ?9) WHERE {}",
-      filter.search ? search.condition : fmt::format("name = ?3 OR {}", kAnswersToName));
-  const std::string wanted = filter.search ? search.like : std::string(trim(*filter.name));
+  const std::string question =
+      fmt::format("SELECT 1 FROM (SELECT ?1 AS name) WHERE {}",
+                  filter.search ? kContainsText : fmt::format("name = ?3 OR {}", kAnswersToName));
+  const std::string wanted =
+      filter.search ? fold_case(*filter.search) : std::string(trim(*filter.name));
   for (UnfinishedPass& pass : passes) {
     std::erase_if(pass.names, [&](const std::string& name) {
-      sqlite::Statement& statement = state_->query(question, name, nullptr, wanted);
-      statement.bind(9, search.glob);
-      const bool matches = statement.next();
-      statement.reset();
-      return !matches;
+      return !state_->integer(question, name, nullptr, wanted);
     });
   }
   return passes;
 }
 
 std::vector<FileRecord> History::search_files(const Filter& filter) {
-  const NameSearch search(*filter.search);
-  const std::string& matches = search.condition;
-  const auto select = [&](const std::string& condition) {
-    return select_files(*state_, filter, condition, search.like, search.glob);
-  };
-  if (filter.run || (filter.fate && *filter.fate != "loaded")) return select(matches);
-  const std::int64_t newest =
-      filter.before.value_or(state_->integer("SELECT max(id) FROM files").value_or(0));
-  std::vector<FileRecord> files =
-      select(fmt::format("{} AND f.id > {} - {}", matches,
-                         filter.before ? "?8" : "(SELECT max(id) FROM files)", kRecent));
-  if (std::ssize(files) == filter.limit || newest <= kRecent) return files;
-  state_->execute("PRAGMA mmap_size = 2147418112");  // spares a system call for each page
-  return select(
-      fmt::format("f.id IN (SELECT id FROM files INDEXED BY files_by_name WHERE {})", matches));
+  const std::string text = fold_case(*filter.search);
+  return scan_names(*state_, filter, kContainsText, text, {text});
 }
 
 }  // namespace millrace

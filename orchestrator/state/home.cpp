@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "orchestrator/state/name_search.h"
 #include "tasks/databases/database_setting.h"
 #include "tasks/databases/sqlite_database.h"
 #include "tasks/system/paths.h"
@@ -75,6 +76,7 @@ CREATE TABLE open_rejects (
   run_id INTEGER NOT NULL, table_name TEXT NOT NULL, row_count INTEGER NOT NULL,
   PRIMARY KEY (folder, workflow, name, session, hash)) WITHOUT ROWID;
 CREATE INDEX quarantined_files ON files (location) WHERE fate = 'quarantined';
+CREATE TABLE name_blocks (id INTEGER PRIMARY KEY, names TEXT);
 )";
 
 std::string variable(const char* name) {
@@ -90,6 +92,7 @@ std::string default_home() {
 }
 
 void ensure_schema(sqlite::Database& state) {
+  define_folded(state);
   const auto format = [&] { return *state.integer("PRAGMA user_version"); };
   if (format() == kFormat) return;
   sqlite::Transaction transaction(state);
@@ -99,6 +102,7 @@ void ensure_schema(sqlite::Database& state) {
   }
   if (format() < 1) state.execute(kFormat1);
   if (format() < 2) state.execute(kFrom1To2);
+  update_name_blocks(state);
   state.execute(fmt::format("PRAGMA user_version = {}", kFormat));
   transaction.commit();
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "orchestrator/state/name_search.h"
 #include "orchestrator/state/record_json.h"
 #include "orchestrator/state/run_conditions.h"
 #include "orchestrator/state/task_rows.h"
@@ -290,6 +291,7 @@ void RunRecorder::record_files(const std::string& token, std::span<const FileRec
     if (!insert("INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"))
       insert("REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   }
+  update_name_blocks(*state_);
   transaction.commit();
 }
 

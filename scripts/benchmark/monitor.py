@@ -31,8 +31,14 @@ VIEWS = {
     "a file": ["files?name=statement_0000777.xml", "workflows"],
     "search, one old match": ["files?search=t_0000777."],
     "search, many old matches": ["files?search=statement_00"],
+    "search, matches far apart": ["files?search=7777"],
     "search, no match": ["files?search=absent"],
     "search, with an accent": ["files?search=m%C3%BCller"],
+    "a file that is not on record": ["files?name=batch.zip/absent.xml", "workflows"],
+    "a workflow": ["workflows", "runs?workflow=wf_orders&limit=20", "workflows/wf_orders/graph",
+                   "workflows/wf_orders/steps", "workflows/wf_orders/definition", "runs/1"],
+    "a task": ["runs/1", "runs/1/log?task=s_orders&search=absent", "workflows/wf_orders/steps"],
+    "rejects": ["workflows/wf_orders/rejects", "workflows/wf_orders/steps"],
     "tables": ["workflows/wf_orders/tables"],
 }
 
@@ -94,6 +100,9 @@ def measure(name: str, options: Options) -> list[str]:
         shutil.copy(HERE / "orders.yaml", site)
         timed([options.binary, "run", "orders.yaml"], site)
         fill_history(site / "home/state.db", options.scaled(1_000_000))
+        # The next load brings the blocks of names up to date, as each load does.
+        shutil.copy(min((site / "feed").glob("*.xml")), site / "staging/one_more.xml")
+        timed([options.binary, "run", "orders.yaml"], site)
         command = [options.binary, "daemon", "-q", ".", "--home=home", "--listen=127.0.0.1:0"]
         with subprocess.Popen(command, cwd=site, stdout=subprocess.PIPE, text=True) as daemon:
             assert daemon.stdout
