@@ -10,6 +10,8 @@
 #include "orchestrator/cli/terminal_countdown.h"
 #include "orchestrator/daemon/daemon.h"
 #include "orchestrator/runner/dry_run.h"
+#include "orchestrator/runner/summary_json.h"
+#include "orchestrator/state/record_json.h"
 
 namespace millrace {
 namespace {
@@ -18,7 +20,7 @@ void print_summary(const RunSummary& summary, const Invocation& invocation) {
   if (!summary.run.error.empty())
     invocation.err << "error: " << printable(summary.run.error) << '\n';
   if (invocation.json) {
-    invocation.out << summary_json(summary);
+    invocation.out << json_line(summary_json(summary));
   } else if (!invocation.quiet) {
     invocation.out << summary_text(summary);
   }

@@ -7,8 +7,7 @@
 #include "orchestrator/cli/load_workflow.h"
 #include "orchestrator/cli/progress_line.h"
 #include "orchestrator/cli/start_values.h"
-#include "orchestrator/deliveries/verification.h"
-#include "orchestrator/runner/owned_feed.h"
+#include "orchestrator/runner/verify.h"
 #include "orchestrator/state/record_json.h"
 
 namespace millrace {
@@ -22,26 +21,6 @@ Workflow workflow_of_feed(RunArguments arguments, LoadArguments load, Disk& disk
         "error: with a staging folder, give --into and the other options of its `millrace load`");
   arguments.pgp = load.pgp;
   return WorkflowFile(load.staging).read_for_past_deliveries(start_values(arguments));
-}
-
-std::string verification_json(const Verification& result, int exit_code) {
-  boost::json::array disagreements;
-  for (const Disagreement& each : result.disagreements) {
-    disagreements.push_back({{"name", json_text(each.name)},
-                             {"file_id", each.file_id},
-                             {"problem", json_text(each.problem)},
-                             {"remedy", json_text(each.remedy)}});
-  }
-  return json_line(boost::json::object{
-      {"exit_code", exit_code},
-      {"files", result.files},
-      {"rows", result.rows},
-      {"pruned", result.pruned},
-      {"uncounted_tables",
-       boost::json::array(result.uncounted_tables.begin(), result.uncounted_tables.end())},
-      {"tables_without_lineage", boost::json::array(result.tables_without_lineage.begin(),
-                                                    result.tables_without_lineage.end())},
-      {"disagreements", std::move(disagreements)}});
 }
 
 std::string verification_text(const Workflow& workflow, const Verification& result, bool is_quiet) {
@@ -69,18 +48,6 @@ std::string verification_text(const Workflow& workflow, const Verification& resu
   return text;
 }
 
-Verification verify(const Workflow& workflow, const Invocation& invocation, Log& log) {
-  const Home home(invocation.disk, invocation.home);
-  const std::unique_ptr<Staging> staging = open_staging(workflow, home, true);
-  if (staging->exists() || !staging->has_folder(workflow.staging->archive.path))
-    staging->acquire(log, invocation.stop, nullptr);
-  SinkPool sinks(invocation.stop, SinkPool::Mode::reading);
-  Progress progress;
-  std::optional<ProgressLine> line;
-  if (invocation.on_terminal && !invocation.quiet) line.emplace(progress);
-  return verify_feed(Feed(workflow, *staging, sinks, home, log, invocation.stop), progress);
-}
-
 }  // namespace
 
 int mend_command(const RunArguments& arguments, const LoadArguments& load, const FileChoice& choice,
@@ -96,21 +63,15 @@ int mend_command(const RunArguments& arguments, const LoadArguments& load, const
 int verify_command(const RunArguments& arguments, const LoadArguments& load,
                    const Invocation& invocation) {
   const Workflow workflow = workflow_of_feed(arguments, load, invocation.disk);
-  FileChoice{.action = FileChoice::Action::rebuild, .tasks = "sessions"}.check(workflow);
-  Log log(console_for(invocation), workflow.secrets);
-  Verification result;
-  try {
-    result = verify(workflow, invocation, log);
-  } catch (const Error& error) {
-    throw Error(log.secrets().hide(error.what()));
-  } catch (const Stopped&) {
-    throw Error("stopped before all was checked");
-  }
-  for (Disagreement& each : result.disagreements) each.problem = log.secrets().hide(each.problem);
-  const int exit_code = result.disagreements.empty() ? 0 : 3;
-  invocation.out << (invocation.json ? verification_json(result, exit_code)
+  Progress progress;
+  std::optional<ProgressLine> line;
+  if (invocation.on_terminal && !invocation.quiet) line.emplace(progress);
+  const Verification result = verify_workflow(workflow, Home(invocation.disk, invocation.home),
+                                              console_for(invocation), invocation.stop, progress);
+  line.reset();
+  invocation.out << (invocation.json ? json_line(verification_json(result))
                                      : verification_text(workflow, result, invocation.quiet));
-  return exit_code;
+  return exit_code_of(result);
 }
 
 }  // namespace millrace

@@ -6,8 +6,7 @@
 
 namespace millrace {
 
-// The closing summary of a run, for a person and for a program.
+// The closing summary of a run, for a person.
 std::string summary_text(const RunSummary& summary);
-std::string summary_json(const RunSummary& summary);
 
 }  // namespace millrace

@@ -22,7 +22,7 @@ bool may_pass_on_secrets(const TaskEntry& entry) {
   }
 }
 
-NamedValues harmless_values(Workflow workflow) {
+NamedValues harmless_values(Workflow workflow, const std::set<std::string>& names) {
   const std::vector<const TaskEntry*> tasks = workflow.all_tasks();
   if (tasks.empty()) return {};
   for (const TaskEntry* entry : tasks) {
@@ -32,8 +32,6 @@ NamedValues harmless_values(Workflow workflow) {
       workflow.secret_settings.push_back(value.text);
   }
   const Definitions& definitions = workflow.definitions;
-  std::set<std::string> names;
-  for (const auto& [name, value] : definitions.overrides) names.insert(name);
   const TaskEntry no_task{.task = tasks[0]->task};
   Scope scope(definitions, no_task, nullptr, nullptr);
   scope.remembered = {definitions.overrides.begin(), definitions.overrides.end()};
@@ -44,11 +42,21 @@ NamedValues harmless_values(Workflow workflow) {
 
 GivenValues given_values(const Workflow& workflow) {
   if (workflow.definitions.overrides.empty()) return {};
-  NamedValues harmless = harmless_values(workflow);
+  std::set<std::string> names;
+  for (const auto& [name, value] : workflow.definitions.overrides) names.insert(name);
+  NamedValues harmless = harmless_values(workflow, names);
   GivenValues values;
   for (const std::string& name : workflow.definitions.override_names)
     values[name] = harmless[plain_name(name)];
   return values;
+}
+
+std::set<std::string> names_that_may_be_secret(const Workflow& workflow) {
+  std::set<std::string> names;
+  for (const Parameter& each : workflow.definitions.parameters) names.insert(plain_name(each.name));
+  for (const auto& each : workflow.definitions.variables) names.insert(plain_name(each.name));
+  for (const auto& [name, value] : harmless_values(workflow, names)) names.erase(name);
+  return names;
 }
 
 }  // namespace millrace

@@ -19,24 +19,25 @@ namespace {
 
 using End = TaskLinks::End;
 
-void log_growth(Log& log, const std::vector<Outcome>& outcomes) {
+void log_growth(Log& log, const std::string& task, const std::vector<Outcome>& outcomes) {
   for (const Outcome& outcome : outcomes) {
     for (const LayoutChange& change : outcome.growth.changes) {
-      log.detail(
-          fmt::format("{}: {}: {}", outcome.delivery->tag(), change.path, change.description));
+      log.detail(fmt::format("{}: {}: {}: {}", task, outcome.delivery->tag(), change.path,
+                             change.description));
     }
   }
 }
 
 // Files that follow each other and were read alike share a line, since most feeds have one dialect.
-void log_decisions(Log& log, const std::vector<Outcome>& outcomes) {
+void log_decisions(Log& log, const std::string& task, const std::vector<Outcome>& outcomes) {
   for (auto first = outcomes.begin(); first != outcomes.end();) {
     const auto end = std::find_if(first, outcomes.end(), [&](const Outcome& outcome) {
       return outcome.decisions != first->decisions;
     });
     for (const std::string& decision : first->decisions) {
       const std::string others = end - first > 1 ? " to " + (end - 1)->delivery->tag() : "";
-      log.detail(fmt::format("{}{}: read as: {}", first->delivery->tag(), others, decision));
+      log.detail(
+          fmt::format("{}: {}{}: read as: {}", task, first->delivery->tag(), others, decision));
     }
     first = end;
   }
@@ -200,10 +201,10 @@ class Graph {
     context_.log.detail(fmt::format("task {} {}{}{}", entry.name, word_for(record.status),
                                     record.rows.total() > 0 ? " " + record.rows.to_json() : "",
                                     record.error.empty() ? "" : ": " + record.error));
-    log_decisions(context_.log, result.report.pass_files);
-    log_decisions(context_.log, result.report.other_files);
-    log_growth(context_.log, result.report.pass_files);
-    log_growth(context_.log, result.report.other_files);
+    log_decisions(context_.log, entry.name, result.report.pass_files);
+    log_decisions(context_.log, entry.name, result.report.other_files);
+    log_growth(context_.log, entry.name, result.report.pass_files);
+    log_growth(context_.log, entry.name, result.report.other_files);
     const std::size_t refused_before = context_.summary.quarantined.size();
     const std::size_t read_before = context_.summary.read_in_place.size();
     count_rows(record, result.report);

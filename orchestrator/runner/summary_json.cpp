@@ -1,6 +1,7 @@
+#include "orchestrator/runner/summary_json.h"
+
 #include <boost/json/parse.hpp>
 
-#include "orchestrator/cli/summary_output.h"
 #include "orchestrator/state/record_json.h"
 
 namespace millrace {
@@ -29,7 +30,7 @@ void add_dry_findings(const RunSummary& summary, json::object& result) {
 
 }  // namespace
 
-std::string summary_json(const RunSummary& summary) {
+json::object summary_json(const RunSummary& summary) {
   const auto shown = [&](std::string_view text) { return json_text(summary.secrets.hide(text)); };
   const auto remarks = [&](const std::vector<FileRemark>& files) {
     json::array list;
@@ -101,7 +102,7 @@ std::string summary_json(const RunSummary& summary) {
   result["quarantined"] = remarks(summary.quarantined);
   result["waiting"] = remarks(waiting);
   result["left_alone"] = remarks(summary.ignored);
-  return json_line(result);
+  return result;
 }
 
 }  // namespace millrace
