@@ -1,6 +1,6 @@
 millrace_library(monitor
   PUBLIC millrace_interface millrace_daemon
-  PRIVATE millrace_staging millrace_targets Boost::json OpenSSL::SSL)
+  PRIVATE millrace_session millrace_staging millrace_targets Boost::json OpenSSL::SSL PkgConfig::re2)
 
 # The page's files become string literals, so that the binary is all that has to be installed.
 set(literals "")

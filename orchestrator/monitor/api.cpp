@@ -7,8 +7,13 @@
 #include <boost/json/serialize.hpp>
 #include <charconv>
 
+#include "orchestrator/monitor/database_reports.h"
+#include "orchestrator/monitor/definition_report.h"
 #include "orchestrator/monitor/file_reports.h"
+#include "orchestrator/monitor/inspections.h"
+#include "orchestrator/monitor/log_report.h"
 #include "orchestrator/monitor/reports.h"
+#include "orchestrator/monitor/session_outline.h"
 #include "orchestrator/state/record_json.h"
 
 namespace millrace {
@@ -63,9 +68,9 @@ void read_field(std::string_view key, const json::value& value, Request& asked) 
   if (key == "parameters") {
     for (const auto& parameter : value.as_object())
       asked.parameters[parameter.key()] = text_from(parameter.value());
-  } else if (key == "run") {
+  } else if (key == "run" && asked.operation != "verify") {
     (asked.files ? asked.files->run : asked.run) = value.as_int64();
-  } else if (key == "task" && !asked.files) {
+  } else if (key == "task" && !asked.files && asked.operation != "verify") {
     asked.task = text_from(value);
   } else if (key == "names" && asked.files) {
     for (const json::value& name : value.as_array()) asked.files->names.push_back(text_from(name));
@@ -78,7 +83,7 @@ void read_field(std::string_view key, const json::value& value, Request& asked) 
   }
 }
 
-Request request_from(const WebRequest& request) {
+Request request_from(const WebRequest& request, const json::object& body) {
   const std::string& operation = request.path[3];
   Request asked{.operation = operation,
                 .folder = request.parameter("folder").value_or(""),
@@ -87,11 +92,12 @@ Request request_from(const WebRequest& request) {
     asked.operation = "start";
     asked.files = {.action = operation == "unload" ? FileChoice::Action::unload
                                                    : FileChoice::Action::replay};
-  } else if (std::ranges::count(split("start stop abort recover schedule unschedule dismiss", ' '),
-                                operation) == 0) {
+  } else if (std::ranges::count(
+                 split("start stop abort recover schedule unschedule dismiss verify", ' '),
+                 operation) == 0) {
     throw WebError(404, fmt::format("there is no operation {}", in_quotes(operation)));
   }
-  for (const auto& field : body_of(request)) {
+  for (const auto& field : body) {
     try {
       read_field(field.key(), field.value(), asked);
     } catch (const std::invalid_argument&) {
@@ -117,13 +123,35 @@ int status_for(Code code) {
   }
 }
 
+WorkflowFolder::Entry entry_for(const WebRequest& request, const DaemonParts& daemon) {
+  return daemon.service.entry(request.parameter("folder").value_or(""), request.path[2]);
+}
+
+json::value act_on_workflow(const WebRequest& request, const DaemonParts& daemon,
+                            const Requester& caller) {
+  json::object body = body_of(request);
+  bool is_dry = false;
+  if (const json::value* given = body.if_contains("dry_run");
+      given != nullptr && request.path[3] == "unload") {
+    if (!given->is_bool()) throw WebError(400, "'dry_run' has the wrong type");
+    is_dry = given->get_bool();
+    body.erase("dry_run");
+  }
+  const Request asked = request_from(request, body);
+  if (!is_dry && asked.operation != "verify") return daemon.service.perform(asked, caller);
+  daemon.folder.refresh();  // as the service does, so that both go by the same file
+  const WorkflowFolder::Entry entry = entry_for(request, daemon);
+  return is_dry ? dry_run_report(*entry.file, asked, daemon.host)
+                : verification_report(*entry.file, asked, daemon.host);
+}
+
 json::value answer_post(const WebRequest& request, const DaemonParts& daemon) {
   const Stopwatch waiting;
   bool has_waited_enough = false;
   Requester caller{"api", [&] { return has_waited_enough = waiting.elapsed() > kLongestWait; },
                    Trigger::api};
   if (request.path.size() == 4 && request.path[1] == "workflows")
-    return daemon.service.perform(request_from(request), caller);
+    return act_on_workflow(request, daemon, caller);
   if (request.path.size() != 2 || request.path[1] != "pmcmd") return nullptr;
   json::object message = body_of(request);
   message["caller"] = 0;  // a run on another host is none of ours
@@ -131,6 +159,21 @@ json::value answer_post(const WebRequest& request, const DaemonParts& daemon) {
   json::object reply = daemon.service.reply_to(message, caller);
   reply["still_waiting"] = has_waited_enough;
   return reply;
+}
+
+json::value describe_workflow(const WebRequest& request, const DaemonParts& daemon,
+                              History& history) {
+  const WorkflowFolder::Entry entry = entry_for(request, daemon);
+  const Workflow& workflow = *entry.workflow;
+  const std::string& part = request.path[3];
+  if (part == "graph") return graph_report(workflow, {});
+  if (part == "steps") return steps_report(workflow, request.parameter("task"));
+  if (part == "definition") return definition_report(entry.file->path());
+  if (part == "tables") return tables_report(workflow, history);
+  if (part != "rejects") return nullptr;
+  const History::Filter filter = filter_from(request);
+  return rejects_report(workflow, history,
+                        {filter.name, request.parameter("step"), filter.before, filter.limit});
 }
 
 json::value answer_get(const WebRequest& request, const DaemonParts& daemon, Overview& overview) {
@@ -146,16 +189,14 @@ json::value answer_get(const WebRequest& request, const DaemonParts& daemon, Ove
   if (route == "waiting") return waiting_report(overview.survey(), filter_from(request), history);
   if (route == "quarantine")
     return quarantine_report(overview.survey(), filter_from(request), history);
-  if (route == "workflows/*/tables" || route == "workflows/*/graph") {
-    const auto workflow =
-        daemon.service.entry(request.parameter("folder").value_or(""), path[2]).workflow;
-    return path[3] == "graph" ? graph_report(*workflow, {}) : tables_report(*workflow, history);
-  }
+  if (route.starts_with("workflows/*/")) return describe_workflow(request, daemon, history);
   if (route != "runs/*" && route != "runs/*/log") return nullptr;
   const std::vector<RunRecord> runs = history.runs({.run = number_from(path[2], "a run")});
   if (runs.empty()) throw WebError(404, fmt::format("there is no run {}", path[2]));
   if (route == "runs/*") return run_report(runs[0], history, daemon);
-  return log_report(daemon.host.environment.home.disk(), runs[0], number_in(request, "from"));
+  return log_report(daemon.host.environment.home.disk(), runs[0],
+                    {number_in(request, "from"), request.parameter("task").value_or(""),
+                     request.parameter("search").value_or("")});
 }
 
 }  // namespace

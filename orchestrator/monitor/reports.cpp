@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "orchestrator/deliveries/ledger_files.h"
-#include "orchestrator/monitor/database_facts.h"
 #include "orchestrator/monitor/problems.h"
 #include "orchestrator/state/record_json.h"
 #include "tasks/system/paths.h"
-#include "tasks/targets/sink_pool.h"
 
 namespace millrace {
 namespace {
@@ -16,7 +13,6 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::int64_t kMostTaskRecords = 1000;
-constexpr std::uint64_t kMostLogBytes = std::uint64_t{128} * 1024;
 
 json::value json_time(const std::optional<Time>& time) {
   return json_text(time ? utc_timestamp(*time) : "");
@@ -71,7 +67,10 @@ json::object workflow_report(const WorkflowState& state) {
           {"quarantined", backlog ? json::value(backlog->quarantined) : json::value()},
           {"problem", json_text(state.problem)},
           {"parameters", parameters_of(workflow)},
-          {"replay_hazard", json_text(workflow.staging ? replay_hazard(workflow) : "")}};
+          {"replay_hazard", json_text(workflow.staging ? replay_hazard(workflow) : "")},
+          {"unload_hazard", json_text(session_hazard(workflow))},
+          {"loads_files",
+           workflow.staging && std::ranges::any_of(workflow.tasks, &TaskEntry::loads_pass)}};
 }
 
 // A task of the loop has no status until the run's latest pass has come to it.
@@ -83,46 +82,6 @@ json::value status_in(const std::vector<TaskRecord>& tasks, const std::string& n
         return later.pass > latest->pass;
       });
   return is_outdated ? json::value() : json::value(word_for(latest->status));
-}
-
-// A log has the local time of whichever process wrote it. Its first line was written as the run
-// started, and zones differ by quarters of an hour.
-json::value utc_offset_of_log(Disk& disk, const RunRecord& run, std::uint64_t size) {
-  constexpr std::string_view kShape = "0000-00-00 00:00:00.000";
-  std::string first(kShape.size(), '\0');
-  if (size < first.size()) return nullptr;
-  disk.open(run.log_path, Open::read)->read_at(0, first);
-  if (!std::ranges::equal(first, kShape, {}, [](char c) { return is_digit(c) ? '0' : c; }))
-    return nullptr;
-  first[kShape.find(' ')] = 'T';
-  using Quarters = std::chrono::duration<std::int64_t, std::ratio<900>>;
-  const auto ahead = parse_utc_timestamp(first + "Z") - parse_utc_timestamp(run.started_at);
-  return std::chrono::seconds(std::chrono::round<Quarters>(ahead)).count();
-}
-
-// Counting is given up once the answer would be slow.
-void add_facts(json::object& report, const DatabaseSetting& database) {
-  const Stopwatch spent;
-  const StopFlag patience(nullptr, std::chrono::seconds(5));
-  const auto reader = SinkPool::open_for_reading(database, patience);
-  for (const LayoutEntry& each : layout_changes(*reader, 200)) {
-    report["changes"].as_array().push_back({{"at", each.changed_at},
-                                            {"file", json_text(each.file)},
-                                            {"path", json_text(each.path)},
-                                            {"change", json_text(each.change)}});
-  }
-  for (json::value& each : report["tables"].as_array()) {
-    json::object& table = each.as_object();
-    try {
-      const TableFacts facts = table_facts(*reader, std::string(table["name"].as_string()),
-                                           spent.elapsed() < std::chrono::milliseconds(100));
-      table["columns"] = json::array(facts.columns.begin(), facts.columns.end());
-      if (facts.rows) table["rows"] = std::min(*facts.rows, TableFacts::kMostCounted);
-      table["has_more_rows"] = facts.rows > TableFacts::kMostCounted;
-    } catch (const Error&) {
-      // It has been dropped, and shows as a table without columns.
-    }
-  }
 }
 
 }  // namespace
@@ -193,52 +152,6 @@ json::object run_report(const RunRecord& run, History& history, const DaemonPart
     }
   });
   return report;
-}
-
-json::object log_report(Disk& disk, const RunRecord& run, std::optional<std::int64_t> from) {
-  const std::uint64_t size = disk.stat(run.log_path).value_or(FileInfo()).size;
-  std::uint64_t start = from ? std::min(static_cast<std::uint64_t>(*from), size)
-                             : size - std::min(size, kMostLogBytes);
-  std::string text(std::min(size - start, kMostLogBytes), '\0');
-  if (!text.empty()) text.resize(disk.open(run.log_path, Open::read)->read_at(start, text));
-  if (!from && start > 0) {
-    const std::size_t partial = text.find('\n') + 1;
-    text.erase(0, partial);
-    start += partial;
-  }
-  if (text.find('\n') != std::string::npos || text.size() < kMostLogBytes)
-    text.resize(text.rfind('\n') + 1);
-  return {{"from", start},
-          {"next", start + text.size()},
-          {"size", size},
-          {"text", as_utf8(text)},
-          {"utc_offset", utc_offset_of_log(disk, run, size)}};
-}
-
-json::array tables_report(const Workflow& workflow, History& history) {
-  std::map<std::string, json::array> tables;
-  for (const TableRecord& table : history.tables(workflow.folder(), workflow.name())) {
-    tables[table.database].push_back({{"name", json_text(table.name)},
-                                      {"parent", json_text(table.parent)},
-                                      {"first_loaded_at", table.first_loaded_at},
-                                      {"columns", json::array()},
-                                      {"rows", nullptr},
-                                      {"has_more_rows", false}});
-  }
-  json::array databases;
-  for (auto& [name, list] : tables) {
-    json::object report{{"database", json_text(name)},
-                        {"tables", std::move(list)},
-                        {"changes", json::array()},
-                        {"problem", nullptr}};
-    try {
-      add_facts(report, remembered_database(name, &workflow));
-    } catch (const Error& error) {
-      report["problem"] = json_text(workflow.secrets.hide(error.what()));
-    }
-    databases.push_back(std::move(report));
-  }
-  return databases;
 }
 
 }  // namespace millrace

@@ -13,8 +13,5 @@ boost::json::object workflows_report(const std::vector<WorkflowState>& states,
 boost::json::array graph_report(const Workflow& workflow, const std::vector<TaskRecord>& tasks);
 boost::json::array throughput_report(History& history);
 boost::json::object run_report(const RunRecord& run, History& history, const DaemonParts& daemon);
-// Whole lines from the byte `from` on; or else the log's end.
-boost::json::object log_report(Disk& disk, const RunRecord& run, std::optional<std::int64_t> from);
-boost::json::array tables_report(const Workflow& workflow, History& history);
 
 }  // namespace millrace

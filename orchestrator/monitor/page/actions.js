@@ -1,6 +1,7 @@
 // The buttons that change something, and their dialogs.
 import {api, workflowPath} from "./api.js";
 import {button, el, make, refresh, titleOf} from "./elements.js";
+import {dryRunFindings, verificationFindings} from "./findings.js";
 
 /**
  * @typedef {import("./api.js").Run} Run
@@ -18,18 +19,31 @@ export const dialog = /** @type {HTMLDialogElement} */ (document.querySelector("
 const actionButton = (label, onclick) => localStorage.getItem("may_act") === "false" ? null : button(label, onclick);
 
 /**
- * Asks before it acts, and keeps the dialog open to show why the daemon refused.
+ * Asks before it acts, and keeps the dialog open to show why the daemon refused. An action that
+ * changes nothing returns what it has found, which the dialog then shows.
+ * @typedef {(values: FormData) => Promise<Child[] | void>} Action
  * @param {string} question @param {string} verb @param {Child[]} fields
- * @param {(values: FormData) => Promise<void>} act
+ * @param {Action} act @param {Action} [rehearse] the same as a dry run
  */
-function ask(question, verb, fields, act) {
-  const problem = make("p.reason", {role: "alert"});
+function ask(question, verb, fields, act, rehearse) {
+  const answer = make("div", {role: "alert"});
+  let isWaiting = false;
+  /** @param {Action} action */
+  async function submit(action) {
+    if (isWaiting || !form.reportValidity()) return;
+    isWaiting = true;
+    answer.replaceChildren(el("p.soft", "Waiting for the daemon…"));
+    const found = await action(new FormData(form)).catch((error) => [el("p.reason", error.message)]);
+    isWaiting = false;
+    if (found) answer.replaceChildren(el("div", ...found));
+    else if (form.isConnected) dialog.close();
+  }
   const form = /** @type {HTMLFormElement} */ (el("form",
-    make("h2", {id: "question"}, question), ...fields, problem,
-    el("div.actions", button("Cancel", () => dialog.close()), el("button.primary", verb))));
+    make("h2", {id: "question"}, question), ...fields, answer,
+    el("div.actions", button("Cancel", () => dialog.close()), rehearse ? button("Dry run", () => submit(rehearse)) : null, el("button.primary", verb))));
   form.onsubmit = (event) => {
     event.preventDefault();
-    act(new FormData(form)).then(() => dialog.close(), (error) => { problem.textContent = error.message; });
+    submit(act);
   };
   dialog.replaceChildren(form);
   dialog.showModal();
@@ -115,6 +129,25 @@ export function replayButton(workflow, label, what, choice) {
     (values) => perform(workflow, "replay",
       {...choice, tasks: values.get("tasks") || "", parameters: parametersIn(values)})));
 }
+
+/** @param {Workflow | undefined} workflow @param {string} what @param {object} choice */
+export function unloadButton(workflow, what, choice) {
+  if (!workflow || !workflow.loads_files) return null;
+  const hazard = workflow.unload_hazard && el("label", make("input", {type: "checkbox", name: "tasks", value: "sessions", required: ""}),
+    `Take care: ${workflow.unload_hazard}. Only remove the rows that carry the file's _file_id.`);
+  /** @param {FormData} values */
+  const body = (values) => ({...choice, tasks: values.get("tasks") || "", parameters: parametersIn(values)});
+  return actionButton("Unload", () => ask(`Unload ${what}?`, "Unload",
+    [el("p", "The rows leave the tables, and those that they had overwritten come back. The archive stays as it is."), hazard, ...parameterFields(workflow)],
+    (values) => perform(workflow, "unload", body(values)),
+    (values) => api(workflowPath(workflow, "unload"), {...body(values), dry_run: true}).then(dryRunFindings)));
+}
+
+/** @param {Workflow} workflow */
+export const verifyButton = (workflow) => workflow.loads_files && actionButton("Verify", () => ask(
+  `Verify ${titleOf(workflow)}?`, "Verify",
+  [el("p", "This holds the ledger, the tables and the archive against each other. It changes nothing, but reads every archived file."), ...parameterFields(workflow)],
+  (values) => api(workflowPath(workflow, "verify"), {parameters: parametersIn(values)}).then(verificationFindings)));
 
 /** @returns {Promise<(owner: Owner) => Workflow | undefined>} */
 export async function workflowFinder() {

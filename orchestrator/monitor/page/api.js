@@ -11,19 +11,21 @@
  *   ended_at: ?string, rows: Object<string, number>, steps: Object<string, Object<string, number>>,
  *   error: ?string}} Task
  * @typedef {{name: string, type: string, list: string, needs: string[], status: ?string}} GraphNode
+ * @typedef {{session: string, steps: {name: string, type: string, needs: string[]}[]}} Session
+ * @typedef {{path: string, text: ?string, schedule: ?string, deadline: ?string}} Definition
  * @typedef {Run & {tasks: Task[], has_earlier_tasks: boolean, graph: GraphNode[],
  *   progress: ?{files_done: number, files_expected: number, rows: number}}} RunDetails
  * @typedef {{workflow: string, folder: string, staging: ?string, watched: boolean, paused: boolean,
  *   next_start: ?string, late: boolean, last_load: ?string, run: ?Run, waiting: ?number,
  *   oldest_waiting: ?string, quarantined: ?number, problem: ?string, replay_hazard: ?string,
- *   scheduled: boolean, problems: Problem[], recoverable: ?Run,
+ *   scheduled: boolean, unload_hazard: ?string, loads_files: boolean, problems: Problem[], recoverable: ?Run,
  *   recent_runs: {run: number, outcome: string, started_at: string}[],
  *   parameters: {name: string, has_default: boolean}[]}} Workflow
  * @typedef {{number: number, name: string, status: string, workflow: string, folder: string,
  *   run: number, at: string, size: number, hash: ?string, file_id: ?number, location: ?string,
  *   rows: Object<string, number>, error: ?string, excerpt: ?string, standing: ?string,
  *   has_later_load?: boolean}} Delivery
- * @typedef {{name: string, parent: ?string, columns: string[], rows: ?number,
+ * @typedef {{name: string, parent: ?string, columns: string[], types: string[], rows: ?number,
  *   has_more_rows: boolean, first_loaded_at: string}} Table
  * @typedef {{database: string, tables: Table[], problem: ?string,
  *   changes: {at: string, file: string, path: string, change: string}[]}} Database
@@ -58,6 +60,6 @@ export async function api(path, body, token = localStorage.getItem("token")) {
   return result;
 }
 
-/** @param {Owner} owner @param {string} what */
-export const workflowPath = (owner, what) =>
-  `workflows/${encodeURIComponent(owner.workflow)}/${what}${query({folder: owner.folder})}`;
+/** @param {Owner} owner @param {string} what @param {Object<string, string>} more */
+export const workflowPath = (owner, what, more = {}) =>
+  `workflows/${encodeURIComponent(owner.workflow)}/${what}${query({folder: owner.folder, ...more})}`;

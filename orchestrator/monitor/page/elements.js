@@ -44,7 +44,7 @@ export const ownerQuery = (owner) => ({workflow: owner.workflow, folder: owner.f
 /** @param {Owner} owner */
 export const titleOf = (owner) => (!owner.folder || owner.folder === "default" ? "" : `${owner.folder} / `) + owner.workflow;
 /** @param {Owner} owner */
-export const workflowLink = (owner) => link(`workflow${query(ownerQuery(owner))}`, titleOf(owner));
+export const workflowLink = (owner) => link(`workflow${query(ownerQuery(owner))}`, el("span.name", titleOf(owner)));
 /** @param {?number} run */
 export const runLink = (run) => run ? link(`run/${run}`, `Run ${run}`) : null;
 /** Has the view drawn again now. */

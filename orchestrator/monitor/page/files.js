@@ -1,7 +1,7 @@
 // The lists of files, and the deliveries of one.
-import {api, query} from "./api.js";
-import {badge, count, counted, el, facts, fileLink, link, make, older, reason, runLink, table, titleOf, when, workflowLink} from "./elements.js";
-import {replayButton, workflowFinder} from "./actions.js";
+import {api, query, workflowPath} from "./api.js";
+import {badge, count, counted, el, facts, fileLink, link, make, older, ownerQuery, reason, runLink, table, titleOf, when, workflowLink} from "./elements.js";
+import {replayButton, unloadButton, workflowFinder} from "./actions.js";
 
 /**
  * @typedef {import("./api.js").Workflow} Workflow
@@ -70,10 +70,22 @@ export async function quarantineView(wanted) {
   el("section", files.length ? table(["File", "Workflow", "At", "Run"], rows, files.map(keyOf)) : el("p.soft", "No file is in quarantine."), limitNote(files))];
 }
 
+/**
+ * The names of the tables of rejected rows, among the workflows of these deliveries.
+ * @param {Delivery[]} files
+ */
+async function rejectsTables(files) {
+  const owners = [...new Map(files.map((file) => [titleOf(file), file])).values()];
+  /** @type {{table: string}[][]} */
+  const found = await Promise.all(owners.map((owner) => api(workflowPath(owner, "rejects", {limit: "1"}))));
+  return found.flat().map((each) => each.table);
+}
+
 /** @param {string} name */
 export async function fileView(name) {
   /** @type {[Delivery[], (owner: Owner) => Workflow | undefined]} */
   const [files, find] = await Promise.all([api(`files${query({name})}`), workflowFinder()]);
+  const rejects = await rejectsTables(files.filter(find));
   /** @param {Delivery} file @param {number} i */
   const isSuperseded = (file, i) => files.slice(0, i).some((later) => later.hash === file.hash && titleOf(later) === titleOf(file));
   return [el("h1", el("span.name", name)), !files.length && el("section", el("p.soft", "No such file is on record.")),
@@ -82,10 +94,13 @@ export async function fileView(name) {
         ? el("span", when(file.at), " in ", link(`run/${file.run}`, `run ${file.run}`), " of ", workflowLink(file))
         : el("span", "by ", workflowLink(file), ", in a run that this home has no record of"),
         el("div.actions", !isSuperseded(file, i) && !["waiting", "refused", "unfinished"].includes(file.status) &&
-          replayButton(find(file), "Replay", file.name, {names: [file.name], run: file.run}))),
+          replayButton(find(file), "Replay", file.name, {names: [file.name], run: file.run}),
+        !isSuperseded(file, i) && stateOf(file) === "loaded" && unloadButton(find(file), file.name, {names: [file.name], run: file.run}))),
       reason(file.error), file.excerpt && make("pre", {tabindex: 0, "aria-label": "The offending line"}, file.excerpt),
       facts([["Location", file.location && el("span.name", file.location)], ["Size", counted(file.size, "byte")],
         ["Hash", file.hash], ["_file_id", file.file_id ? `${file.file_id}` : null]]),
       rowsOf(file) > 0 && el("div", el("h3", file.status === "unloaded" ? "Rows removed" : "Rows"),
-        facts(Object.entries(file.rows).map(([tableName, rows]) => [tableName, count(rows)])))))];
+        facts(Object.entries(file.rows).map(([tableName, rows]) => [tableName, count(rows)]))),
+      rejects.some((each) => file.rows[each] > 0) && !isSuperseded(file, i) && stateOf(file) === "loaded" &&
+        el("p", link(`rejects${query({...ownerQuery(file), name: file.name})}`, "Its rejected rows"))))];
 }

@@ -1,12 +1,22 @@
-// Draws tasks and what they need.
-import {badge, el, make, tone} from "./elements.js";
+// Draws tasks or steps, and what each needs.
+import {query} from "./api.js";
+import {badge, el, link, make, tone} from "./elements.js";
 
 /**
- * Each task stands right of those it needs, and each list right of the one before.
- * @param {import("./api.js").GraphNode[]} nodes
+ * @typedef {{name: string, needs: string[], list: string, tone: string, route?: string,
+ *   lines: import("./api.js").Child[]}} Box
+ */
+
+/**
+ * Each box stands right of those it needs, and each list right of the one before.
+ * @param {Box[]} nodes
  */
 export function graph(nodes) {
-  const [width, height] = [210, 68];
+  // Imported names are long and often differ only at their ends, so they get up to three lines.
+  /** @param {Box} node */
+  const linesOf = (node) => Math.min(Math.ceil(node.name.length / 20), 3) + node.lines.filter(Boolean).length;
+  const boxHeight = 14 + 18 * Math.max(0, ...nodes.map(linesOf));
+  const [width, height, middle] = [210, boxHeight + 12, boxHeight / 2];
   /** @type {Map<string, {x: number, y: number}>} */
   const places = new Map();
   /** @type {number[]} */
@@ -19,10 +29,10 @@ export function graph(nodes) {
     if (known || !node) return known || {x: first - 1, y: 0};
     const needs = node.needs.map((need) => place(need, first));
     const x = Math.max(first, ...needs.map((need) => need.x + 1));
-    const y = filled[x] || 0;
+    const y = Math.max(filled[x] || 0, needs.length ? Math.min(...needs.map((need) => need.y)) : 0);
     filled[x] = y + 1;
     for (const need of needs) {
-      const [left, top, right, bottom] = [need.x * width + 170, need.y * height + 28, x * width, y * height + 28];
+      const [left, top, right, bottom] = [need.x * width + 170, need.y * height + middle, x * width, y * height + middle];
       lines += `M${left} ${top}C${left + 24} ${top} ${right - 24} ${bottom} ${right} ${bottom}m-6 -4l6 4l-6 4`;
     }
     places.set(name, {x, y});
@@ -37,8 +47,14 @@ export function graph(nodes) {
   const size = {width: `${filled.length * width - 40}px`, height: `${Math.max(0, ...filled) * height - 10}px`};
   return make("div.scroll", {tabindex: 0}, make("div.graph", {style: size}, svg, ...nodes.map((node) => {
     const {x, y} = place(node.name, 0);
-    const status = node.status || "";
-    return make(`div.node.${tone(status)}`, {title: `${node.name}: ${node.type}`, style: {left: `${x * width}px`, top: `${y * height}px`}},
-      el("div", node.name), el("div", status && badge(status), el("span.soft", ` ${node.list === "tasks" ? node.type : node.list}`)));
+    const style = {left: `${x * width}px`, top: `${y * height}px`, height: `${boxHeight}px`};
+    return make(`div.node.${node.tone}`, {title: node.name, style},
+      el("div.title", node.route ? link(node.route, node.name) : node.name), ...node.lines.map((line) => line && el("div", line)));
   })));
 }
+
+/** @param {import("./api.js").GraphNode[]} tasks @param {number} [run] in which each task has a page */
+export const taskGraph = (tasks, run) => graph(tasks.map(({name, type, list, needs, status}) => ({
+  name, needs, list, tone: tone(status || ""), route: run ? `run/${run}${query({task: name})}` : "",
+  lines: [el("span", status && badge(status), el("span.soft", ` ${list === "tasks" ? type : list}`))],
+})));

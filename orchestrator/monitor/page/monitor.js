@@ -10,6 +10,8 @@ import {runsView} from "./runs.js";
 import {runView} from "./run.js";
 import {fileView, filesView, quarantineView, waitingView} from "./files.js";
 import {tablesView} from "./tables.js";
+import {taskView} from "./task.js";
+import {rejectsView} from "./rejects.js";
 
 /**
  * @typedef {import("./api.js").Child} Child
@@ -23,10 +25,10 @@ const finder = /** @type {HTMLInputElement} */ (document.querySelector("#find in
 function view() {
   const [route, search] = location.hash.slice(2).split("?");
   const wanted = Object.fromEntries(new URLSearchParams(search));
-  const section = {run: "runs", file: "files", waiting: "files", quarantine: "files", tables: "", workflow: ""}[route.split("/")[0]];
+  const section = {run: "runs", file: "files", waiting: "files", quarantine: "files", tables: "", rejects: "", workflow: ""}[route.split("/")[0]];
   document.querySelectorAll("nav a").forEach((each) => each.getAttribute("href") === `#/${section === undefined ? route : section}`
     ? each.setAttribute("aria-current", "page") : each.removeAttribute("aria-current"));
-  if (/^run\/\d+$/.test(route)) return runView(route.slice(4));
+  if (/^run\/\d+$/.test(route)) return wanted.task ? taskView(route.slice(4), wanted.task) : runView(route.slice(4));
   if (route === "runs") return runsView(wanted);
   if (route === "files") return filesView(wanted);
   if (route === "waiting") return waitingView(wanted);
@@ -34,6 +36,7 @@ function view() {
   if (route === "workflow") return workflowView({workflow: wanted.workflow, folder: wanted.folder});
   if (route === "file") return fileView(wanted.name);
   if (route === "tables") return tablesView({workflow: wanted.workflow, folder: wanted.folder});
+  if (route === "rejects") return rejectsView(wanted);
   return overview();
 }
 

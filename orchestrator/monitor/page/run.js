@@ -1,10 +1,11 @@
 // One run: its tasks, the rows through its steps, and its log.
 import {api, query} from "./api.js";
-import {badge, count, counted, el, facts, fileLink, instant, link, make, reason, runLink, span, table, tone, when, workflowLink} from "./elements.js";
-import {recoverButton, replayButton, stopButton, workflowFinder} from "./actions.js";
-import {graph} from "./graph.js";
+import {badge, count, counted, el, facts, fileLink, instant, link, make, ownerQuery, reason, runLink, span, table, tone, when, workflowLink} from "./elements.js";
+import {recoverButton, replayButton, stopButton, unloadButton, workflowFinder} from "./actions.js";
+import {taskGraph} from "./graph.js";
 import {logSection} from "./log.js";
 import {durationOf, runsTable} from "./runs.js";
+import {stepTable} from "./steps.js";
 
 /**
  * @typedef {import("./api.js").Task} Task
@@ -48,26 +49,6 @@ function timeline(run) {
 }
 
 /**
- * Summed over the passes.
- * @param {Task[]} tasks
- */
-function stepRows(tasks) {
-  const counters = ["in", "added", "filtered", "merged", "rejected", "out"];
-  /** @type {Map<string, {names: string[], sums: number[]}>} */
-  const steps = new Map();
-  for (const task of tasks) {
-    for (const [name, counts] of Object.entries(task.steps)) {
-      const step = steps.get(`${task.name}\n${name}`) || {names: [task.name, name], sums: counters.map(() => 0)};
-      counters.forEach((counter, i) => { step.sums[i] += counts[counter] || 0; });
-      steps.set(`${task.name}\n${name}`, step);
-    }
-  }
-  return steps.size > 0 && el("section", el("h2", "Rows through each step"), table(
-    ["Session", "Step", "#In", "#Added", "#Filtered", "#Merged", "#Rejected", "#Out"],
-    [...steps.values()].map((step) => [...step.names, ...step.sums.map(count)])));
-}
-
-/**
  * A task reports all rows of its files, but the run counts only those that no earlier run has.
  * @param {RunDetails} run
  */
@@ -88,8 +69,8 @@ function givenValues(run) {
 
 /** @param {string} number */
 export async function runView(number) {
-  /** @type {[RunDetails, import("./log.js").LogPart, Delivery[], import("./api.js").Run[], (owner: Owner) => Workflow | undefined]} */
-  const [run, log, bad, children, find] = await Promise.all([api(`runs/${number}`), api(`runs/${number}/log`),
+  /** @type {[RunDetails, HTMLElement, Delivery[], import("./api.js").Run[], (owner: Owner) => Workflow | undefined]} */
+  const [run, log, bad, children, find] = await Promise.all([api(`runs/${number}`), logSection(number),
     api(`files${query({run: number, status: "quarantined"})}`), api(`runs${query({parent: number})}`), workflowFinder()]);
   const workflow = find(run);
   const canRecover = workflow && workflow.recoverable && workflow.recoverable.run === run.run;
@@ -100,23 +81,24 @@ export async function runView(number) {
     el("div.bar", el("h1", `Run ${run.run} of `, workflowLink(run)), badge(run.outcome), el("div.actions",
       (files > 0 || pass > 0) && link(`files${query({run: run.run})}`, "Its files"),
       files > 0 && run.status !== "running" && replayButton(workflow, "Replay", `the files of run ${run.run}`, {run: run.run}),
+      run.files.loaded > 0 && run.status !== "running" && unloadButton(workflow, `the files of run ${run.run}`, {run: run.run}),
       workflow && canRecover ? recoverButton(workflow) : null, progress && stopButton(run, workflow))),
     el("section", facts([
       ["Started", when(run.started_at)], ["By", runLink(run.parent) || run.started_by],
       ["Took", durationOf(run)],
       ["Files loaded", progress && progress.files_expected ? `${count(progress.files_done)} of ${count(progress.files_expected)}` : count(run.files.loaded)],
       ["Duplicates", count(run.files.duplicates)], [run.started_by === "replay" ? "Refused" : "Quarantined", count(run.files.quarantined)],
-      ["Rows", count(progress ? progress.rows : run.rows)], ["Rejected rows", run.rejected > 0 && count(run.rejected)]]),
+      ["Rows", count(progress ? progress.rows : run.rows)], ["Rejected rows", run.rejected > 0 && (workflow ? link(`rejects${query(ownerQuery(run))}`, count(run.rejected)) : count(run.rejected))]]),
     carriedRows(run),
     progress && progress.files_expected > 0 &&
       make("progress", {value: progress.files_done, max: progress.files_expected, "aria-label": "Files done"}),
     reason(run.error)),
     givenValues(run),
     bad.length > 0 && el("section", el("h2", "Quarantined"), table(["File", "Reason"], bad.map((file) => [fileLink(file.name), file.error]))),
-    el("section", el("h2", pass > 1 ? `Tasks, in pass ${count(pass)}` : "Tasks"), graph(nodesOf(run)), run.tasks.length > 0 && el("div", el("h3", "Timeline"), timeline(run)),
+    el("section", el("h2", pass > 1 ? `Tasks, in pass ${count(pass)}` : "Tasks"), taskGraph(nodesOf(run), run.run), run.tasks.length > 0 && el("div", el("h3", "Timeline"), timeline(run)),
       run.has_earlier_tasks && el("p.soft", "The timeline and the steps cover the last 1,000 tasks.")),
     children.length > 0 && el("section", el("h2", "Workflows that it ran"), runsTable(children)),
-    stepRows(run.tasks),
-    logSection(run.run, log),
+    stepTable(run.tasks),
+    log,
   ];
 }

@@ -38,6 +38,15 @@ function foldRetries(runs) {
   return groups;
 }
 
+/**
+ * The run whose counts stand for the workflow: the latest that has ended with any rows.
+ * @param {Run[]} runs newest first @returns {Promise<?import("./api.js").RunDetails>}
+ */
+export async function countedRun(runs) {
+  const run = runs.find((each) => each.ended_at && each.rows + each.rejected > 0);
+  return run ? api(`runs/${run.run}`) : null;
+}
+
 /** @param {Run[]} runs */
 export function runsTable(runs) {
   if (!runs.length) return el("p.soft", "No such run is on record.");

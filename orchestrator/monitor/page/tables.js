@@ -1,6 +1,6 @@
 // A workflow's tables, and how they came to be.
 import {api, workflowPath} from "./api.js";
-import {counted, el, fileLink, reason, table, titleOf, when} from "./elements.js";
+import {counted, el, fileLink, reason, table, when, workflowLink} from "./elements.js";
 
 /**
  * @typedef {import("./api.js").Table} Table
@@ -18,7 +18,7 @@ function branches(tables, level, shown) {
     const children = branches(tables, tables.filter((child) => child.parent === each.name), shown);
     return el("li", el("details",
       el("summary", el("strong", each.name), el("span.soft", each.columns.length ? ` ${rows}${counted(each.columns.length, "column")}` : " is not there")),
-      el("p", each.columns.join(", "))), children.some(Boolean) && el("ul", ...children));
+      el("div.columns", ...each.columns.map((name, i) => el("div", name, " ", el("span.soft", each.types[i]))))), children.some(Boolean) && el("ul", ...children));
   });
 }
 
@@ -26,7 +26,7 @@ function branches(tables, level, shown) {
 export async function tablesView(owner) {
   /** @type {Database[]} */
   const databases = await api(workflowPath(owner, "tables"));
-  return [el("h1", `Tables of ${titleOf(owner)}`), !databases.length && el("section", el("p.soft", "It has not loaded anything yet.")),
+  return [el("h1", "Tables of ", workflowLink(owner)), !databases.length && el("section", el("p.soft", "It has not loaded anything yet.")),
     ...databases.flatMap(({database, tables, changes, problem}) => [
       el("section", el("h2", database), reason(problem),
         el("ul.tree", ...branches(tables, [...tables.filter((each) => !each.parent), ...tables], new Set()))),
