@@ -14,13 +14,13 @@ from selenium.webdriver.common.keys import Keys
 BINARY = os.path.abspath("build/millrace")
 
 
-def open_browser(profile):
+def open_browser(profile, more_flags):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "no-proxy-server",
                  "disable-background-networking", "disable-component-update", "disable-sync",
                  "disable-dev-shm-usage", f"user-data-dir={profile}", "window-size=1200,800",
-                 "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
+                 "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", *more_flags):
         options.add_argument("--" + flag)
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
@@ -67,9 +67,23 @@ class Operator:
             self.types(Keys.TAB)
         raise AssertionError(f"Tab never reached {label!r} in:\n{self.text()}")
 
+    def link(self, *options):
+        return subprocess.check_output([BINARY, "link", *options, "--home", self.home],
+                                       text=True).strip()
+
+    def defines(self, name, workflow):
+        self.site.define(name, workflow)
+
     def delivers(self, name, text):
-        (self.site / "part").write_text(text)
-        (self.site / "part").rename(self.site / name)
+        self.site.deliver(name, text)
+
+    def downloads(self, pattern):
+        folder = self.site.folder.parent
+        self.browser.execute_cdp_cmd("Page.setDownloadBehavior",
+                                     {"behavior": "allow", "downloadPath": str(folder)})
+        self.chooses("Download")
+        self.waits_until(lambda: any(log.stat().st_size for log in folder.glob(pattern)), pattern)
+        return next(folder.glob(pattern)).read_text()
 
     def looks(self, name):
         """Nothing may be wider than a phone's screen."""
@@ -81,31 +95,41 @@ class Operator:
             assert self.browser.execute_script(
                 "return document.documentElement.scrollWidth <= innerWidth"), (name, width)
             if self.shots:
-                self.browser.save_screenshot(f"{self.shots}/{name}-{scheme}-{width}.png")
+                self.photograph(f"{self.shots}/{self.site.name}-{name}-{scheme}-{width}.png", width)
         self.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+    def photograph(self, path, width):
+        height = self.browser.execute_script("return document.documentElement.scrollHeight")
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.browser.save_screenshot(path)
 
 
 @contextlib.contextmanager
-def operator_and_link(shots):
-    """The daemon serves an empty folder. Its zone is one that the browser does not have."""
-    with tempfile.TemporaryDirectory() as name:
-        site = pathlib.Path(name) / "etl"
-        site.mkdir()
-        home = ["--home", f"{name}/home"]
-        daemon = subprocess.Popen([BINARY, "daemon", "-q", site, *home, "--listen", "127.0.0.1:0"],
-                                  stdout=subprocess.PIPE, text=True,
-                                  env={**os.environ, "TZ": "Asia/Kathmandu"})
+def running_daemon(site, home):
+    """Its zone is one that the browser does not have."""
+    command = [BINARY, "daemon", "-q", site.folder, "--home", home, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command + site.daemon_options, stdout=subprocess.PIPE, text=True,
+                          env={**os.environ, "TZ": "Asia/Kathmandu"}) as daemon:
         try:
             assert daemon.stdout.readline().startswith("Monitor: ")
-            link = subprocess.check_output([BINARY, "link", *home], text=True)
-            with open_browser(f"{name}/profile") as browser:
-                browser.execute_cdp_cmd("Emulation.setTimezoneOverride",
-                                        {"timezoneId": "America/Phoenix"})
-                yield Operator(browser, site, home, shots), link.strip()
-                problems = [line for line in browser.get_log("browser")
-                            if "401" not in line["message"] and "409" not in line["message"]]
-                assert not problems, problems
+            yield
         finally:
             daemon.terminate()
-            code = daemon.wait()
-    assert code == 0
+    assert daemon.returncode == 0
+
+
+@contextlib.contextmanager
+def operator_at(kind_of_site, shots):
+    """The daemon serves an empty folder."""
+    with tempfile.TemporaryDirectory() as name:
+        root = pathlib.Path(name)
+        site = kind_of_site(root)
+        with (running_daemon(site, root / "home"),
+              open_browser(root / "profile", site.browser_flags) as browser):
+            browser.execute_cdp_cmd("Emulation.setTimezoneOverride",
+                                    {"timezoneId": "America/Phoenix"})
+            yield Operator(browser, site, root / "home", shots)
+            problems = [line for line in browser.get_log("browser")
+                        if "401" not in line["message"] and "409" not in line["message"]]
+            assert not problems, problems

@@ -30,6 +30,8 @@ staging: {path: late}
 deadline: {every: 2s}
 tasks: [{name: take, type: command, run: ["true"]}]
 """
+LONG_FOLDER = "Group_Finance_Regulatory_Reporting"
+LONG_NAME = "wf_load_customer_account_balances_from_the_mainframe_daily"
 NIGHTLY = """
 tasks: [{name: work, type: command, shell: 'until [ -e night_is_over ]; do sleep 0.05; done'}]
 """
@@ -47,8 +49,8 @@ def sees_in_row(operator, title, *texts):
                          (title, texts))
 
 
-def get_in(operator, link):
-    url, token = link.split("/#token=")
+def get_in(operator):
+    url, token = operator.link().split("/#token=")
     operator.browser.get(url + "/#token=" + "0" * 48)
     operator.sees("needs the token", "The token in that link is wrong")
     for wrong in ("wrong", "“wrong” – ☃"):
@@ -68,14 +70,13 @@ def get_in(operator, link):
 def keep_the_focus(operator):
     """West comes second until it fails."""
     for folder in ("East", "West"):
-        (operator.site / folder).mkdir()
-        operator.delivers(folder + ".yaml", FEED.format(folder=folder))
+        operator.defines(folder + ".yaml", FEED.format(folder=folder))
     operator.sees("East / feed", "West / feed")
     operator.delivers("West/a.xml", "<r><v>1</v></r>")
     sees_in_row(operator, "West / feed", "succeeded")
     operator.chooses("Pause", beside="East / feed")
     operator.chooses("Cancel")
-    (operator.site / "West.broken").touch()
+    (operator.site.folder / "West.broken").touch()
     operator.delivers("West/b.xml", "<r><v>2</v><v>3</v></r>")
     operator.waits_until(lambda: operator.text().index("West /") < operator.text().index("East /"),
                          "West come first")
@@ -105,7 +106,7 @@ def see_every_problem(operator):
     operator.chooses("Replay", beside="Cancel")
     operator.sees("run succeeded: 1 file loaded")
 
-    operator.delivers("West.yaml", FEED.format(folder="West").replace("batch", "bacth"))
+    operator.defines("West.yaml", FEED.format(folder="West").replace("batch", "bacth"))
     operator.chooses("Overview")
     sees_in_row(operator, "West / feed", "failing", "task check: the command exited with code 1",
                 "invalid", "has no setting 'bacth'", "paused")
@@ -118,8 +119,8 @@ def see_every_problem(operator):
     operator.sees("a replay is refused until then")
     operator.chooses("Cancel")
 
-    operator.delivers("West.yaml", FEED.format(folder="West"))
-    (operator.site / "West.broken").unlink()
+    operator.defines("West.yaml", FEED.format(folder="West"))
+    (operator.site.folder / "West.broken").unlink()
     operator.chooses("Overview")
     operator.waits_until(lambda: row_of(operator, "West / feed").count("valid") == 0
                          and row_of(operator, "West / feed"), "the edit mended")
@@ -129,7 +130,7 @@ def see_every_problem(operator):
 
 
 def stop_for_good(operator):
-    (operator.site / "East.slow").touch()
+    (operator.site.folder / "East.slow").touch()
     operator.delivers("East/bad.xml", "<r><v></r>\n")
     sees_in_row(operator, "East / feed", "Its quarantine has 1 file", "loaded nothing")
     operator.chooses("Show them")
@@ -151,7 +152,7 @@ def stop_for_good(operator):
 
 
 def recover_with_a_secret(operator):
-    operator.delivers("export.yaml", EXPORT)
+    operator.defines("export.yaml", EXPORT)
     sees_in_row(operator, "export", "idle")
     operator.chooses("Start", beside="export")
     operator.types("US", Keys.TAB, "a-secret", Keys.ENTER)
@@ -173,26 +174,21 @@ def recover_with_a_secret(operator):
     operator.browser.find_element("css selector", "input.filter").send_keys("SUCCEEDED")
     operator.sees_no("task send started")
     operator.sees("task send succeeded")
-    operator.browser.execute_cdp_cmd("Page.setDownloadBehavior", {
-        "behavior": "allow", "downloadPath": str(operator.site.parent)})
-    operator.chooses("Download")
-    operator.waits_until(lambda: any("task send started" in log.read_text()
-                                     for log in operator.site.parent.glob("run-*.log")), "the log")
+    assert "task send started" in operator.downloads("run-*.log")
 
 
 def find_a_killed_run_and_a_late_feed(operator):
-    operator.delivers("nightly.yaml", NIGHTLY)
+    operator.defines("nightly.yaml", NIGHTLY)
     operator.chooses("Overview")
-    by_hand = [BINARY, "run", "-q", operator.site / "nightly.yaml", *operator.home]
+    by_hand = [BINARY, "run", "-q", operator.site.folder / "nightly.yaml", "--home", operator.home]
     with subprocess.Popen(by_hand) as run:
         sees_in_row(operator, "nightly", "running")
         run.send_signal(signal.SIGKILL)
-    (operator.site / "night_is_over").touch()
+    (operator.site.folder / "night_is_over").touch()
     sees_in_row(operator, "nightly", "killed", "was cut short", "Recover")
 
-    (operator.site / "late").mkdir()
     operator.delivers("late/a.xml", "<r/>")
-    operator.delivers("late.yaml", LATE)
+    operator.defines("late.yaml", LATE)
     sees_in_row(operator, "late", "No new file was loaded by its deadline")
     operator.chooses("late")
     operator.sees("no file has been loaded since")
@@ -201,9 +197,9 @@ def find_a_killed_run_and_a_late_feed(operator):
 
 def survey_fifty(operator):
     for number in range(45):
-        operator.delivers(f"wf_{number:02}_load_customer_account_balances_from_the_mainframe.yaml",
-                          'schedule: {cron: "0 0 29 2 *"}' + NIGHTLY)
-    operator.delivers("draft.yaml", "tasks: 7")
+        operator.defines(f"wf_{number:02}_load_customer_account_balances_from_the_mainframe.yaml",
+                         'schedule: {cron: "0 0 29 2 *"}' + NIGHTLY)
+    operator.defines("draft.yaml", "tasks: 7")
     operator.chooses("Overview")
     operator.sees("45 scheduled", "1 killed", "draft.yaml is not in use")
     operator.looks("fifty")
@@ -214,20 +210,40 @@ def survey_fifty(operator):
     assert row_of(operator, "nightly")
 
 
+def read_long_names(operator):
+    title = f"{LONG_FOLDER} / {LONG_NAME}"
+    file = "ACME_Holdings_EMEA_customer_account_balances_20260302_063000_part_00001_of_00012.xml"
+    operator.defines("long.yaml", FEED.format(folder=LONG_FOLDER).replace("feed", LONG_NAME))
+    operator.delivers(f"{LONG_FOLDER}/{file}", "<r><v></r>\n")
+    operator.types(Keys.ESCAPE)
+    sees_in_row(operator, title, "Its quarantine has 1 file")
+    operator.looks("long-overview")
+    operator.chooses("Show them", beside=title)
+    operator.sees("Quarantine of", file)
+    operator.looks("long-quarantine")
+    for label, text in (("Files", "On record"), (file, "Hash"), ("Runs", "Not loaded"),
+                        (title, "Its file")):
+        operator.chooses(label)
+        operator.sees(text, title)
+        operator.looks("long-" + label[:5].lower())
+    operator.chooses("Overview")
+    operator.sees("45 scheduled")
+
+
 def only_look(operator):
-    link = subprocess.check_output([BINARY, "link", "--read-only", *operator.home], text=True)
-    operator.browser.get(link.strip())
+    operator.browser.get(operator.link("--read-only"))
     operator.sees_no("Recover")
     operator.sees("nightly")
     assert not operator.browser.find_elements("css selector", "main button")
 
 
-def troubled_day(operator, link):
-    get_in(operator, link)
+def troubled_day(operator):
+    get_in(operator)
     keep_the_focus(operator)
     see_every_problem(operator)
     stop_for_good(operator)
     recover_with_a_secret(operator)
     find_a_killed_run_and_a_late_feed(operator)
     survey_fifty(operator)
+    read_long_names(operator)
     only_look(operator)
