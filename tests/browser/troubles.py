@@ -221,7 +221,7 @@ def read_long_names(operator):
     operator.chooses("Show them", beside=title)
     operator.sees("Quarantine of", file)
     operator.looks("long-quarantine")
-    for label, text in (("Files", "On record"), (file, "Hash"), ("Runs", "Not loaded"),
+    for label, text in (("Files", "unfinished"), (file, "Hash"), ("Runs", "more like it"),
                         (title, "Its file")):
         operator.chooses(label)
         operator.sees(text, title)

@@ -122,7 +122,7 @@ export function table(headings, rows, keys = []) {
   return make("div.scroll", {tabindex: 0}, el("table",
     el("thead", el("tr", ...headings.map((text, i) => el(`th${kinds[i]}`, text.replace("#", ""))))),
     el("tbody", ...rows.map((row, n) => make("tr", {"data-key": keys[n] || ""},
-      ...row.map((cell, i) => el(`td${kinds[i]}`, cell)))))));
+      ...row.map((cell, i) => make(`td${kinds[i]}`, {"data-heading": headings[i].replace("#", "")}, cell)))))));
 }
 
 /** @param {?string} text */

@@ -56,5 +56,5 @@ export function graph(nodes) {
 /** @param {import("./api.js").GraphNode[]} tasks @param {number} [run] in which each task has a page */
 export const taskGraph = (tasks, run) => graph(tasks.map(({name, type, list, needs, status}) => ({
   name, needs, list, tone: tone(status || ""), route: run ? `run/${run}${query({task: name})}` : "",
-  lines: [el("span", status && badge(status), el("span.soft", ` ${list === "tasks" ? type : list}`))],
+  lines: [el("span.soft", list === "tasks" ? type : `${type}, in ${list}`), status && badge(status)],
 })));

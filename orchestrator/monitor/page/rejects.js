@@ -24,7 +24,7 @@ const cellsOf = (row, wanted) => [el("span", fileLink(row.file), row.line !== nu
 function rejectsSection({table: name, database, problem, rows}, wanted) {
   const ids = rows.map((row) => row.id);
   return el("section", el("div.bar", el("h2", `Table ${name}`), el("span.soft.name", database)), reason(problem),
-    rows.length ? el("div.stacked", table(["File", "Step and reason", "Row"], rows.map((row) => cellsOf(row, wanted)), ids))
+    rows.length ? table(["File", "Step and reason", "Row"], rows.map((row) => cellsOf(row, wanted)), ids)
       : !problem && el("p.soft", "It has no such row."),
     older("rejects", wanted, ids));
 }

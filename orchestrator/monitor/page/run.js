@@ -73,7 +73,7 @@ export async function runView(number) {
   const [run, log, bad, children, find] = await Promise.all([api(`runs/${number}`), logSection(number),
     api(`files${query({run: number, status: "quarantined"})}`), api(`runs${query({parent: number})}`), workflowFinder()]);
   const workflow = find(run);
-  const canRecover = workflow && workflow.recoverable && workflow.recoverable.run === run.run;
+  const canRecover = run.status !== "running" && workflow && workflow.recoverable && workflow.recoverable.run === run.run;
   const pass = Math.max(0, ...run.tasks.map((task) => task.pass));
   const {progress} = run;
   const files = run.files.loaded + run.files.duplicates + run.files.quarantined;

@@ -15,7 +15,7 @@ export const durationOf = (run) => run.ended_at || run.status === "running"
 
 /**
  * A watcher tries again every few seconds, and would bury everything else. So tries that failed in
- * the same way and changed nothing go with the latest of them.
+ * the same way and changed nothing go with the latest of them, and so do repeated deadline alerts.
  * @param {Run[]} runs newest first
  */
 function foldRetries(runs) {
@@ -24,7 +24,7 @@ function foldRetries(runs) {
   /** @type {Map<string, Run[]>} */
   const latest = new Map();
   /** @param {Run} run */
-  const isRetry = (run) => run.status === "failed" && run.started_by === "watch" &&
+  const isRetry = (run) => run.status === "failed" && ["watch", "deadline"].includes(run.started_by) &&
     run.rows + run.files.loaded + run.files.quarantined === 0;
   for (const run of runs) {
     const group = latest.get(titleOf(run));
