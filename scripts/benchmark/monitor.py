@@ -28,7 +28,7 @@ VIEWS = {
     "a workflow's files": ["files?workflow=wf_orders"],
     "quarantined files": ["quarantine?workflow=wf_orders", "workflows"],
     "waiting files": ["waiting"],
-    "a file": ["files?name=statement_0000777.xml", "workflows"],
+    "a file": ["files?name=acme_emea_current_accounts_statement_0000777.xml", "workflows"],
     "search, one old match": ["files?search=t_0000777."],
     "search, many old matches": ["files?search=statement_00"],
     "search, matches far apart": ["files?search=7777"],
@@ -58,7 +58,8 @@ def fill_history(state: Path, files: int) -> None:
             WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?)
             INSERT INTO files (run_id, pass_token, name, fate, size, hash, file_id, row_counts,
               location, recorded_at)
-            SELECT 2 + i / 10, printf('%016x', i / 10), printf('statement_%07d.xml', i),
+            SELECT 2 + i / 10, printf('%016x', i / 10),
+              printf('acme_emea_current_accounts_statement_%07d.xml', i),
               iif(i % 1000, 'loaded', 'quarantined'), size, hash, i, row_counts, location,
               recorded_at FROM n, files WHERE id = 1""", [files])
 
@@ -103,6 +104,8 @@ def measure(name: str, options: Options) -> list[str]:
         # The next load brings the blocks of names up to date, as each load does.
         shutil.copy(min((site / "feed").glob("*.xml")), site / "staging/one_more.xml")
         timed([options.binary, "run", "orders.yaml"], site)
+        for number in range(49):
+            (site / f"other_{number}.yaml").write_text("tasks: [{name: t, type: command, shell: date}]")
         command = [options.binary, "daemon", "-q", ".", "--home=home", "--listen=127.0.0.1:0"]
         with subprocess.Popen(command, cwd=site, stdout=subprocess.PIPE, text=True) as daemon:
             assert daemon.stdout
