@@ -105,7 +105,8 @@ def measure(name: str, options: Options) -> list[str]:
         shutil.copy(min((site / "feed").glob("*.xml")), site / "staging/one_more.xml")
         timed([options.binary, "run", "orders.yaml"], site)
         for number in range(49):
-            (site / f"other_{number}.yaml").write_text("tasks: [{name: t, type: command, shell: date}]")
+            (site / f"other_{number}.yaml").write_text(
+                "tasks: [{name: t, type: command, shell: date}]")
         command = [options.binary, "daemon", "-q", ".", "--home=home", "--listen=127.0.0.1:0"]
         with subprocess.Popen(command, cwd=site, stdout=subprocess.PIPE, text=True) as daemon:
             assert daemon.stdout

@@ -1,4 +1,4 @@
-"""Where a story takes place. Stories name local folders and SQLite files, and a site may move them."""
+"""Where a story takes place. Stories name folders and SQLite files, and a site may move them."""
 import base64
 import hashlib
 import re
@@ -61,10 +61,10 @@ class ServerSite(LocalSite):
         self.tls = ssl.create_default_context(cafile=certificate)
 
     def define(self, name, workflow):
-        workflow = re.sub(r"staging: \{path: (\w+)",
-                          rf'staging: {{rescan: 300ms, path: "s3://feeds/{self.prefix}/\1"', workflow)
-        self.write(name, re.sub(r"into: (\w+)\.db",
-                                rf'into: "postgresql:///postgres?schema={self.prefix}_\1"', workflow))
+        staging = rf'staging: {{rescan: 300ms, path: "s3://feeds/{self.prefix}/\1"'
+        into = rf'into: "postgresql:///postgres?schema={self.prefix}_\1"'
+        workflow = re.sub(r"staging: \{path: (\w+)", staging, workflow)
+        self.write(name, re.sub(r"into: (\w+)\.db", into, workflow))
 
     def deliver(self, name, text):
         subprocess.run([sys.executable, "-B", BUCKET_TOOL, self.prefix + "/", "put", name, text],

@@ -27,14 +27,12 @@ const actionButton = (label, onclick) => localStorage.getItem("may_act") === "fa
  */
 function ask(question, verb, fields, act, rehearse) {
   const answer = make("div", {role: "alert"});
-  let isWaiting = false;
+  const waiting = el("p.soft", "Waiting for the daemon…");
   /** @param {Action} action */
   async function submit(action) {
-    if (isWaiting || !form.reportValidity()) return;
-    isWaiting = true;
-    answer.replaceChildren(el("p.soft", "Waiting for the daemon…"));
+    if (waiting.isConnected || !form.reportValidity()) return;
+    answer.replaceChildren(waiting);
     const found = await action(new FormData(form)).catch((error) => [el("p.reason", error.message)]);
-    isWaiting = false;
     if (found) answer.replaceChildren(el("div", ...found));
     else if (form.isConnected) dialog.close();
   }
