@@ -44,7 +44,7 @@ export const ownerQuery = (owner) => ({workflow: owner.workflow, folder: owner.f
 /** @param {Owner} owner */
 export const titleOf = (owner) => (!owner.folder || owner.folder === "default" ? "" : `${owner.folder} / `) + owner.workflow;
 /** @param {Owner} owner */
-export const workflowLink = (owner) => link(`workflow${query(ownerQuery(owner))}`, titleOf(owner));
+export const workflowLink = (owner) => link(`workflow${query(ownerQuery(owner))}`, el("span.name", titleOf(owner)));
 /** @param {?number} run */
 export const runLink = (run) => run ? link(`run/${run}`, `Run ${run}`) : null;
 /** Has the view drawn again now. */
@@ -122,7 +122,7 @@ export function table(headings, rows, keys = []) {
   return make("div.scroll", {tabindex: 0}, el("table",
     el("thead", el("tr", ...headings.map((text, i) => el(`th${kinds[i]}`, text.replace("#", ""))))),
     el("tbody", ...rows.map((row, n) => make("tr", {"data-key": keys[n] || ""},
-      ...row.map((cell, i) => el(`td${kinds[i]}`, cell)))))));
+      ...row.map((cell, i) => make(`td${kinds[i]}`, {"data-heading": headings[i].replace("#", "")}, cell)))))));
 }
 
 /** @param {?string} text */
