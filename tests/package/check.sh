@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds the last commit from a git URL, installs its package, and has an ordinary user load the
-# example with it, far from any checkout. Needs root, and removes the package again.
+# example and do the tutorial with it, far from any checkout. Needs root, and removes the package.
 set -euo pipefail
 
 if dpkg-query -W -f '${db:Status-Status}' millrace 2>/dev/null | grep -qx installed; then
@@ -26,6 +26,9 @@ dpkg --install "$scratch"/source/build/millrace_*.deb
   ../build/millrace run wf.yaml --home home
   [ "$(sql 'SELECT group_concat(v) FROM sample')" = 1,2,1,2 ]
 )
+mkdir -p "$scratch/manual/tests" && cp -r "$scratch/source/tests/scenarios" "$scratch/manual/tests"
+cp "$scratch/source/tests/package/tutorial.sh" "$scratch/manual"
+ln -s /usr/share/doc/millrace/docs "$scratch/manual/docs"
 rm -rf "$scratch/source"
 
 for prefix in /usr "$scratch/prefix"; do
@@ -46,6 +49,9 @@ COMP_WORDS=(millrace load --dry) COMP_CWORD=2 && _millrace
 same --dry-run "${COMPREPLY[*]}"
 USER
 done
+site=$(mktemp -d -p "$scratch") && chown nobody "$site"
+setpriv --reuid nobody --regid nogroup --clear-groups \
+  env -i -C "$site" HOME="$site" TMPDIR="$site" PATH=/usr/bin:/bin "$scratch/manual/tutorial.sh"
 id millrace >/dev/null
 grep -qx User=millrace /usr/lib/systemd/system/millrace.service
 echo "The package and cmake --install passed."
