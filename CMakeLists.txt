@@ -5,7 +5,7 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} CACHE STRING "")
 endif()
 
-project(millrace VERSION 0.1.0 LANGUAGES C CXX)
+project(millrace VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)

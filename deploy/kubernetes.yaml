@@ -41,7 +41,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: millrace:0.1.0
+          image: millrace:0.2.0
           # A `command` here would replace the image's init process.
           args: [daemon, /etc/millrace]
           env:

@@ -92,7 +92,8 @@ void SessionSettings::declare(Settings& settings) {
   settings.optional("memory", memory,
                     "For the rows that sorts, joins and groups hold. More go to disk.");
   settings.optional("threads", threads,
-                    "Parsing threads. Default: 1 to 3, by the cores and the size of the files.");
+                    "Parsing threads, which share the files or the pieces of a long one. Default: "
+                    "1 to 3, by the cores and the size of the files.");
   // This one was read ahead, since the values of the session's names depend on it.
   std::optional<Dialect> own_dialect;
   settings.optional("dialect", own_dialect,
