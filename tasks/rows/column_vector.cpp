@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "tasks/rows/prefetch.h"
+
 namespace millrace {
 namespace {
 
@@ -17,8 +19,8 @@ template <typename Buffer>
 }
 
 void prefetch_bytes(const void* start, std::size_t from, std::size_t to) {
-  constexpr std::size_t kCacheLine = 64;
-  for (; from < to; from += kCacheLine) __builtin_prefetch(static_cast<const char*>(start) + from);
+  for (; from < to; from += kCacheLineBytes)
+    prefetch_memory(static_cast<const char*>(start) + from);
 }
 
 }  // namespace

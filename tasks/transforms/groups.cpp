@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "tasks/rows/prefetch.h"
+
 namespace millrace {
 namespace {
 
@@ -62,7 +64,10 @@ void Groups::set_last_row(Group& group, std::string_view packed) {
 }
 
 void Groups::clear() {
-  for (Group* group : groups_) std::ranges::destroy(group->accumulators);
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    if (index + kGroupsAhead < groups_.size()) prefetch_group(groups_[index + kGroupsAhead]);
+    std::ranges::destroy(groups_[index]->accumulators);
+  }
   groups_.clear();
   guesses_.assign(guesses_.size(), nullptr);
   memory_.release();
@@ -73,18 +78,17 @@ void Groups::clear() {
 
 void Groups::prefetch(std::span<const std::uint32_t> upcoming) const {
   if (upcoming.size() <= 2 * kGroupsAhead) return;
-  __builtin_prefetch(&groups_[upcoming[2 * kGroupsAhead]]);
+  prefetch_memory(&groups_[upcoming[2 * kGroupsAhead]]);
   prefetch_group(groups_[upcoming[kGroupsAhead]]);
 }
 
 void Groups::prefetch_group(const Group* group) const {
-  constexpr std::size_t kLineBytes = 64;
-  constexpr std::size_t kMostBytes = 16 * kLineBytes;
+  constexpr std::size_t kMostBytes = 16 * kCacheLineBytes;
   const auto* start = reinterpret_cast<const char*>(group);
   for (std::size_t at = 0;
-       group != nullptr && at < std::min(usual_bytes_ + kLineBytes / 2, kMostBytes);
-       at += kLineBytes)
-    __builtin_prefetch(start + at);
+       group != nullptr && at < std::min(usual_bytes_ + kCacheLineBytes / 2, kMostBytes);
+       at += kCacheLineBytes)
+    prefetch_memory(start + at);
 }
 
 }  // namespace millrace

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <boost/endian/conversion.hpp>
 
 #include "tasks/readers/fixed/overpunch.h"
 
@@ -30,13 +32,25 @@ std::string in_hex(std::string_view bytes) {
   return hex + "'";
 }
 
+// Looks at eight bytes at a time, since a loop over single ones would be mispredicted for each
+// value.
+[[gnu::always_inline]] inline std::string_view without_last_spaces(std::string_view text) {
+  constexpr std::size_t kWord = sizeof(std::uint64_t);
+  constexpr std::uint64_t kSpaces = 0x2020202020202020;
+  for (; text.size() >= kWord; text.remove_suffix(kWord)) {
+    const auto* last = reinterpret_cast<const unsigned char*>(&text[text.size() - kWord]);
+    const std::uint64_t others = boost::endian::load_little_u64(last) ^ kSpaces;
+    if (others != 0)
+      return {text.data(), text.size() - static_cast<std::size_t>(std::countl_zero(others)) / 8};
+  }
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
 [[gnu::always_inline]] inline std::string_view without_padding(const FixedField& field,
                                                                std::string_view text) {
   const bool keeps_a_side = field.align && field.is_text();
-  if (!keeps_a_side || field.align == Alignment::left) {
-    while (text.ends_with("    ")) text.remove_suffix(4);
-    while (text.ends_with(' ')) text.remove_suffix(1);
-  }
+  if (!keeps_a_side || field.align == Alignment::left) text = without_last_spaces(text);
   if (!keeps_a_side || field.align == Alignment::right) {
     while (text.starts_with(' ')) text.remove_prefix(1);
   }

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "tasks/rows/prefetch.h"
+
 namespace millrace {
 
 // A hash table that gives each key a number other than 0. It keeps no keys: its caller has them by
@@ -23,7 +25,7 @@ class KeyIndex {
     used_ = 0;
   }
   // Has the processor start to fetch what the calls below need for this hash.
-  void prefetch(std::uint32_t hash) const { __builtin_prefetch(&slots_[hash & mask()]); }
+  void prefetch(std::uint32_t hash) const { prefetch_memory(&slots_[hash & mask()]); }
 
   // 0 if the key is not there.
   template <typename HasKey>

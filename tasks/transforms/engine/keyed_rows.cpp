@@ -3,6 +3,8 @@
 #include <array>
 #include <limits>
 
+#include "tasks/rows/prefetch.h"
+
 namespace millrace {
 namespace {
 
@@ -69,7 +71,7 @@ void KeyedRows::prefetch(const BatchKeys& keys) const {
     const std::uint32_t number = first_.guess(hash);
     if (number == 0) continue;
     indexes.push_back(number - 1);
-    __builtin_prefetch(&next_[number]);
+    prefetch_memory(&next_[number]);
   }
   for (std::size_t i = 0; i < indexes.size(); ++i) records_.prefetch(std::span(indexes).subspan(i));
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "tasks/rows/prefetch.h"
 #include "tasks/system/error.h"
 #include "tasks/system/limits.h"
 
@@ -17,7 +18,6 @@ struct Sizes {
 
 constexpr std::size_t kBytesBesideRecord = 32;
 constexpr std::size_t kSmallestBlock = 4096;
-constexpr std::size_t kCacheLine = 64;
 
 Sizes sizes_of(const Record& record) {
   const Sizes sizes{static_cast<std::uint32_t>(record.key.size()),
@@ -86,9 +86,9 @@ void RecordBuffer::clear() {
 void RecordBuffer::prefetch(std::span<const std::uint32_t> upcoming) const {
   constexpr std::size_t kAhead = 8;
   if (upcoming.size() <= 2 * kAhead) return;
-  __builtin_prefetch(&starts_[upcoming[2 * kAhead]]);
-  __builtin_prefetch(starts_[upcoming[kAhead]]);
-  __builtin_prefetch(starts_[upcoming[kAhead]] + kCacheLine);
+  prefetch_memory(&starts_[upcoming[2 * kAhead]]);
+  prefetch_memory(starts_[upcoming[kAhead]]);
+  prefetch_memory(starts_[upcoming[kAhead]] + kCacheLineBytes);
 }
 
 }  // namespace millrace
