@@ -166,10 +166,14 @@ Statement& Database::cached(std::string_view sql) {
   return found->second;
 }
 
+// sqlite_schema has no index, so this asks the schema that SQLite holds in memory. Only a statement
+// brings that up to date with the changes of other connections.
 bool Database::has_table(const std::string& name) {
-  return integer("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
-                 name)
-      .has_value();
+  integer("SELECT 1 FROM sqlite_schema LIMIT 1");
+  const int status = sqlite3_table_column_metadata(handle(), "main", name.c_str(), nullptr, nullptr,
+                                                   nullptr, nullptr, nullptr, nullptr);
+  if (status == SQLITE_NOMEM) throw std::bad_alloc();
+  return status == SQLITE_OK;
 }
 
 std::int64_t Database::last_id() const {

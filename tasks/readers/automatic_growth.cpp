@@ -40,7 +40,7 @@ class Fitting {
       }
       if (settings_.file) refuse_unpinned_repeats(*settings_.file, survey.layout);
       add_growth(growth_, grow_layout(survey.layout, entries, settings_.drift, tag(), catalogue_));
-      note_new_roots(survey.layout, known.size());
+      note_new_roots(survey.layout, known.size(), catalogue_);
       return std::move(growth_);
     }
   }
@@ -80,14 +80,6 @@ class Fitting {
     }
   }
 
-  void note_new_roots(const Layout& grown, int known) {
-    for (const int root : grown[kNoNode].children) {
-      const PathEntry& entry = grown[root].entry;
-      if (root >= known && entry.space == kJsonSpace && entry.header_lines.empty())
-        catalogue_.edits().set_note(folding_note(entry), "yes");
-    }
-  }
-
   Content& content_;
   const ParserSettings& parser_;
   const LayoutSettings& settings_;
@@ -101,6 +93,14 @@ class Fitting {
 Growth grow_to_fit(Content& content, const ParserSettings& parser, const LayoutSettings& settings,
                    Catalogue& catalogue) {
   return Fitting(content, parser, settings, catalogue).run();
+}
+
+void note_new_roots(const Layout& grown, int known, Catalogue& catalogue) {
+  for (const int root : grown[kNoNode].children) {
+    const PathEntry& entry = grown[root].entry;
+    if (root >= known && entry.space == kJsonSpace && entry.header_lines.empty())
+      catalogue.edits().set_note(folding_note(entry), "yes");
+  }
 }
 
 }  // namespace millrace

@@ -10,4 +10,7 @@ namespace millrace {
 Growth grow_to_fit(Content& content, const ParserSettings& parser, const LayoutSettings& settings,
                    Catalogue& catalogue);
 
+// Notes that the keys of objects may be folded below the JSON roots that follow the `known` nodes.
+void note_new_roots(const Layout& grown, int known, Catalogue& catalogue);
+
 }  // namespace millrace

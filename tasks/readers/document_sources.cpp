@@ -2,6 +2,7 @@
 
 #include "tasks/readers/automatic_growth.h"
 #include "tasks/readers/layout/layout_shredder.h"
+#include "tasks/readers/layout_extension.h"
 #include "tasks/readers/mapping/mapped_shredder.h"
 #include "tasks/readers/pinned/pinning.h"
 
@@ -68,6 +69,9 @@ class AutomaticSource final : public RowSource {
 
   Growth grow(Content& content, Catalogue& catalogue) const override {
     return grow_to_fit(content, parser_, settings_, catalogue);
+  }
+  std::unique_ptr<LayoutExtension> extend(Catalogue& catalogue) const override {
+    return awaits_pinning_ ? nullptr : make_layout_extension(parser_, settings_, catalogue);
   }
 
  private:

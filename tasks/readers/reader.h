@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,19 @@ class Reader {
   virtual void read(Content& content, RowBuffer& rows) = 0;
 };
 
+// Gathers the growth of one delivery after another, as long as each only adds to the layout. The
+// grown layout then makes the same rows of each of them as the layout of its own turn would.
+class LayoutExtension {
+ public:
+  virtual ~LayoutExtension() = default;
+  // Returns nothing if the delivery fits already. Throws LayoutOutgrown if it needs more than
+  // additions, and otherwise as RowSource::grow() does. The only call left is then save().
+  virtual std::optional<Growth> add(Content& content) = 0;
+  // Changes the catalogue for those that were added. Throws BadData if one of them must not; the
+  // catalogue must then be rolled back.
+  virtual void save() = 0;
+};
+
 // How a step turns deliveries into rows, for one state of the database.
 class RowSource {
  public:
@@ -38,6 +52,10 @@ class RowSource {
   // Changes the catalogue so that the next source fits a delivery that outgrew this one. Throws
   // BadData if it must not.
   virtual Growth grow(Content& /*content*/, Catalogue& /*catalogue*/) const { return {}; }
+  // Null if it can only grow(). The extension borrows this source and the catalogue.
+  virtual std::unique_ptr<LayoutExtension> extend(Catalogue& /*catalogue*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace millrace

@@ -81,6 +81,7 @@ void Driver::transact(Attempt (Driver::*work)()) {
     if (attempt == Attempt::contended) begins_alone_ = true;
     if (attempt == Attempt::refused_unguarded) savepoints_ = Savepoints::for_every_file;
     if (attempt == Attempt::table_emptied) known_deliveries_ = Admission::Known::reloaded;
+    if (attempt == Attempt::grown_in_vain) growth_ahead_.give_up();
   }
 }
 
@@ -116,7 +117,8 @@ void Driver::roll_back() {
     context_.progress.bytes_done -= static_cast<std::int64_t>(outcome.delivery->size());
   });
   uncommitted_ = {};
-  has_loaded_ = has_emptied_ = false;
+  has_loaded_ = has_emptied_ = has_grown_ = false;
+  grown_for_.clear();
   if (is_one_transaction_) state_.variables.clear();
   state_.run_counters.clear();
 }
@@ -170,15 +172,18 @@ Driver::Attempt Driver::load_portion() {
                                               runs_afresh_ ? &reference_rejects_ : nullptr);
     if (written_.job == 0 && written_.delivery == 0) uncommitted_.steps.add(counts);
   }
-  for (; written_.job < portion.jobs.size(); ++written_.job, written_.delivery = 0)
-    load_job(portion.jobs[written_.job]);
+  for (; written_.job < portion.jobs.size(); ++written_.job, written_.delivery = 0) {
+    const Attempt attempt = load_job(portion.jobs[written_.job]);
+    if (attempt != Attempt::finished) return attempt;
+  }
   return is_one_transaction_ ? run_run_phase() : Attempt::finished;
 }
 
-void Driver::load_job(const LoadJob& job) {
+Driver::Attempt Driver::load_job(const LoadJob& job) {
   const bool is_staged = job.origin == LoadJob::Origin::pass;
   std::optional<Outcome> unread;
   if (is_staged) uncommitted_.pass_files.reserve(context_.pass->files.size());
+  const auto may_commit = [this] { return !is_one_transaction_ && grown_for_.empty(); };
   try {
     while (written_.delivery < job.deliveries.size() &&
            !written_.held_readers.contains(job.first_reader()) &&
@@ -195,16 +200,19 @@ void Driver::load_job(const LoadJob& job) {
       if (!is_staged && has_failed && !is_reported && !unread) unread = outcome;
       (is_staged ? uncommitted_.pass_files : uncommitted_.other_files)
           .push_back(std::move(outcome));
-      if (!is_one_transaction_ &&
+      if (grown_for_.contains(job.deliveries[written_.delivery - 1].get())) break;
+      if (may_commit() &&
           (uncommitted_bytes_ >= kBytesPerCommit || open_for_.elapsed() >= kTimePerCommit))
         commit();
     }
   } catch (const Stopped&) {
-    if (!is_one_transaction_) commit();
+    if (may_commit()) commit();
     throw;
   }
-  if (!is_one_transaction_) commit();
+  if (!grown_for_.empty()) return Attempt::grown_in_vain;
+  if (may_commit()) commit();
   if (unread && preview_ == nullptr) require_read(*unread);
+  return Attempt::finished;
 }
 
 Outcome Driver::load_delivery(const LoadJob& job) {
@@ -214,6 +222,9 @@ Outcome Driver::load_delivery(const LoadJob& job) {
   if (pass_through(job, savepoints_, outcome) == ReadEnd::outgrown) grow_and_load(job, outcome);
   if (survey_ && outcome.fate == Fate::loaded)
     outcome.growth = survey_->growth[outcome.delivery.get()];
+  if (outcome.fate == Fate::loaded && !outcome.resumed) {
+    if (auto grown = grown_for_.extract(outcome.delivery.get())) outcome.growth = grown.mapped();
+  }
   if (outcome.fault.ends_early) {
     note_failure(outcome, [&] {
       if (!outcome.delivery->settled()) outcome.fate = Fate::waiting;
@@ -300,7 +311,7 @@ void Driver::grow_and_load(const LoadJob& job, Outcome& outcome) {
   Savepoint before(sink_);
   before.set(Guard::refusals);
   try {
-    grow_for_delivery(job, sources, state_, outcome);
+    if (!grow_ahead(job, sources)) grow_for_delivery(job, sources, state_, outcome);
     if (outcome.fate == Fate::untouched) running(tables_before);
     if (outcome.fate == Fate::untouched &&
         pass_through(job, Savepoints::for_every_file, outcome) == ReadEnd::outgrown) {
@@ -313,10 +324,21 @@ void Driver::grow_and_load(const LoadJob& job, Outcome& outcome) {
     before.roll_back();
     throw;
   }
+  has_grown_ |= went_well(outcome.fate);
   if (went_well(outcome.fate)) return before.release();
   running_.reset();
   before.roll_back();
   outcome.growth = {};
+}
+
+// Most feeds outgrow their layout only with the first file. Once a second one has, more are likely
+// to. Returns true if the layout now fits the delivery in hand.
+bool Driver::grow_ahead(const LoadJob& job, const RowSources& sources) {
+  if (!has_grown_ || preview_ != nullptr) return false;
+  GrowthAhead::Result ahead = growth_ahead_.grow(job, written_.delivery, sources, state_,
+                                                 GrowthAhead::Reach::one_transaction);
+  grown_for_.merge(ahead.growth);
+  return ahead.deliveries > 0;
 }
 
 Driver::Attempt Driver::run_run_phase() {

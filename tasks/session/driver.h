@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "tasks/session/growth_ahead.h"
 #include "tasks/session/layout_growth.h"
 #include "tasks/session/preview.h"
 #include "tasks/session/writing/delivery_writer.h"
@@ -34,6 +35,7 @@ class Driver {
     refused_unguarded,  // Try again, with a savepoint for each file.
     file_blamed,        // Try again, without the file in which the run phase found an error.
     table_emptied,      // Try again, and load the duplicates too.
+    grown_in_vain,      // Try again, and grow the layout for one file at a time.
   };
 
   struct Place {
@@ -77,7 +79,7 @@ class Driver {
   // Loading.
   Attempt load();
   Attempt load_portion();
-  void load_job(const LoadJob& job);
+  Attempt load_job(const LoadJob& job);
   Outcome load_delivery(const LoadJob& job);
   void keep_place(Outcome& outcome);
   void bring_back_overwritten_rows();
@@ -85,6 +87,7 @@ class Driver {
   [[noreturn]] void retry_without(const Delivery* delivery, const Fault& fault);
   ReadEnd pass_through(const LoadJob& job, Savepoints savepoints, Outcome& outcome);
   void grow_and_load(const LoadJob& job, Outcome& outcome);
+  bool grow_ahead(const LoadJob& job, const RowSources& sources);
   Attempt run_run_phase();
   Attempt end_one_transaction();
   void run_sql(std::string_view setting, const std::optional<SqlSetting>& sql);
@@ -118,6 +121,7 @@ class Driver {
   bool begins_alone_ = false;
   Savepoints savepoints_;
   Admission::Known known_deliveries_ = Admission::Known::skipped;
+  GrowthAhead growth_ahead_;
 
   Place written_;
   Place committed_;
@@ -127,6 +131,10 @@ class Driver {
   bool in_transaction_ = false;
   bool has_loaded_ = false;  // since the tables were last noted
   bool has_emptied_ = false;
+  bool has_grown_ = false;  // some delivery has outgrown a layout, and then loaded
+  // The deliveries that the layout has grown for, and that have yet to load. Nothing is committed
+  // while there is one, since a file that does not load must leave no table or column behind.
+  std::map<const Delivery*, Growth> grown_for_;
   ReferenceRejects reference_rejects_;
   std::optional<Running> running_;
 };

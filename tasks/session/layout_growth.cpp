@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tasks/readers/layout/growth.h"
+#include "tasks/session/growth_ahead.h"
 #include "tasks/session/writing/savepoint.h"
 #include "tasks/transforms/engine/stored_values.h"
 
@@ -83,7 +84,9 @@ LayoutSurvey::LayoutSurvey(const Plan& declared, const JobsByReader& jobs, Sessi
     const auto reader = std::ranges::find_if(
         job.readers(), [&](std::size_t each) { return sources.contains(each); });
     if (reader == job.readers().end()) continue;
-    for (const auto& delivery : job.deliveries) {
+    GrowthAhead ahead;
+    for (std::size_t next = 0; next < job.deliveries.size();) {
+      const std::shared_ptr<const Delivery>& delivery = job.deliveries[next++];
       Outcome outcome{.delivery = delivery};
       Savepoint before(sink);
       before.set(Guard::refusals);
@@ -98,6 +101,14 @@ LayoutSurvey::LayoutSurvey(const Plan& declared, const JobsByReader& jobs, Sessi
       if (!outcome.growth.changes.empty()) sink.change_tables(sources[*reader]->tables());
       before.release();
       growth[delivery.get()] = std::move(outcome.growth);
+
+      GrowthAhead::Result more =
+          ahead.grow(job, next, sources, state, GrowthAhead::Reach::whole_job);
+      next += more.deliveries;
+      if (more.growth.empty()) continue;
+      sources = present_sources();
+      sink.change_tables(sources[*reader]->tables());
+      growth.merge(more.growth);
     }
   }
   paths = sink.catalogue().paths();

@@ -24,7 +24,7 @@ struct LayoutSurvey {
 
   RowSources sources_before;
   RowSources sources;
-  std::map<const Delivery*, Growth> growth;  // has every delivery that could be read
+  std::map<const Delivery*, Growth> growth;  // empty only if no delivery could be read
   std::vector<PathEntry> paths;              // the catalogue afterwards
 };
 

@@ -11,6 +11,16 @@ namespace {
 
 // What one survey has seen besides the shape.
 struct Sightings {
+  Survey::Observer observer() {
+    return {.on_value =
+                [this](int node, std::string_view /*text*/) {
+                  const auto index = static_cast<std::size_t>(node);
+                  if (index >= has_text.size()) has_text.resize(index + 1);
+                  has_text[index] = true;
+                },
+            .on_new_key = [this](int object) { with_new_keys.insert(object); }};
+  }
+
   std::set<int> with_new_keys;  // objects
   std::vector<bool> has_text;   // by node
 };
@@ -38,6 +48,11 @@ std::vector<Member> members_of(const Layout& layout, int object, const Sightings
   return members;
 }
 
+std::optional<KeyVerdict> judge_new_keys(const Layout& layout, int node, const Sightings& seen) {
+  if (layout[node].any_key != kNoNode || !seen.with_new_keys.contains(node)) return std::nullopt;
+  return judge_keys(layout[node].entry.name, members_of(layout, node, seen));
+}
+
 KeyedObject keyed_object(const Layout& layout, int object, KeyVerdict verdict) {
   KeyedObject found{.verdict = std::move(verdict)};
   for (int node = object; node != kNoNode; node = layout[node].entry.parent)
@@ -50,11 +65,9 @@ KeyedObject keyed_object(const Layout& layout, int object, KeyVerdict verdict) {
 void find_keyed(const Layout& layout, int node, const Sightings& seen,
                 const std::function<bool(const KeyedObject&)>& may_be_keyed,
                 std::vector<KeyedObject>& found) {
-  if (layout[node].any_key == kNoNode && seen.with_new_keys.contains(node)) {
-    if (auto verdict = judge_keys(layout[node].entry.name, members_of(layout, node, seen))) {
-      KeyedObject object = keyed_object(layout, node, std::move(*verdict));
-      if (may_be_keyed(object)) return found.push_back(std::move(object));
-    }
+  if (auto verdict = judge_new_keys(layout, node, seen)) {
+    KeyedObject object = keyed_object(layout, node, std::move(*verdict));
+    if (may_be_keyed(object)) return found.push_back(std::move(object));
   }
   for (const int child : layout[node].children)
     find_keyed(layout, child, seen, may_be_keyed, found);
@@ -72,13 +85,7 @@ Layout with_keyed_objects(Layout layout, const std::vector<KeyedObject>& objects
 // Returns the fault if the survey ended at the limit of paths. What it saw until then is evidence.
 std::exception_ptr survey_once(const Layout& start, const ParseInto& parse, Layout& layout,
                                Sightings& seen) {
-  Survey survey(layout, {.on_value =
-                             [&](int node, std::string_view /*text*/) {
-                               const auto index = static_cast<std::size_t>(node);
-                               if (index >= seen.has_text.size()) seen.has_text.resize(index + 1);
-                               seen.has_text[index] = true;
-                             },
-                         .on_new_key = [&](int object) { seen.with_new_keys.insert(object); }});
+  Survey survey(layout, seen.observer());
   try {
     parse([&]() -> DocumentEvents& {
       layout = start;
@@ -113,6 +120,31 @@ std::vector<int> data_keys(const Layout& layout, int object, const KeyVerdict& v
       keys.push_back(child);
   }
   return keys;
+}
+
+std::set<int> survey_additions(Layout& layout, const ParseInto& parse) {
+  const int known = layout.size();
+  std::set<int> touched;
+  Sightings seen;
+  Survey::Observer observer = seen.observer();
+  observer.on_node = [&](int node, std::string_view /*uri*/) { touched.insert(node); };
+  observer.on_new_predecessor = [&](int node) { touched.insert(node); };
+  observer.on_reshape = [known](int node) {
+    if (node < known) throw LayoutOutgrown();
+  };
+  Survey survey(layout, std::move(observer));
+  parse([&]() -> DocumentEvents& {
+    // The parser starts again, and there is no copy of the layout to go back to.
+    if (!touched.empty()) throw LayoutOutgrown();
+    seen = {};
+    return survey;
+  });
+  // A schema's nodes are taken away again if they prove too many.
+  touched.erase(touched.lower_bound(layout.size()), touched.end());
+  for (const int object : seen.with_new_keys) {
+    if (judge_new_keys(layout, object, seen)) throw LayoutOutgrown();
+  }
+  return touched;
 }
 
 KeyedSurvey::KeyedSurvey(const Layout& known, const ParseInto& parse,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,11 @@ struct KeyedSurvey {
   // rule the object out, and survey again.
   std::optional<KeyedObject> to_fold;
 };
+
+// Surveys a delivery into `layout` itself, which spares the copies of it, and
+// returns the nodes that are new or have a new predecessor. Throws LayoutOutgrown if a known node
+// changes in any other way, or an object may be keyed. After any exception, `layout` is of no use.
+std::set<int> survey_additions(Layout& layout, const ParseInto& parse);
 
 // The children of `object` that `verdict` makes rows of.
 std::vector<int> data_keys(const Layout& layout, int object, const KeyVerdict& verdict);

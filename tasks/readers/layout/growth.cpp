@@ -30,6 +30,8 @@ void link_to_parent(Layout& layout, int node) {
   entry.links.try_emplace(kParentLink, layout[layout.owner(entry.parent)].entry.rows_table);
 }
 
+}  // namespace
+
 // Hands out names, and places columns in the first table of their owner that has room.
 class Namer {
  public:
@@ -63,6 +65,7 @@ class Namer {
     std::vector<Part>& parts = owners_[owner].parts;
     const auto roomy =
         std::ranges::find_if(parts, [&](const Part& each) { return each.columns < column_limit_; });
+    if (roomy == parts.end()) has_continued_ = true;
     Part& chosen = roomy != parts.end()
                        ? *roomy
                        : part(owner, claim_continuation_name(parts[0].table, taken_));
@@ -75,6 +78,9 @@ class Namer {
   std::string name_link(int child, const std::string& target) {
     return claim_link_name(target, owners_[layout_.row_node(child)].names);
   }
+
+  // True if it has named a continuation.
+  bool has_continued() const { return has_continued_; }
 
   std::vector<std::string> tables_of(int owner) {
     std::vector<std::string> names;
@@ -114,10 +120,13 @@ class Namer {
   TakenNames taken_;
   std::size_t column_limit_;
   std::map<int, Owner> owners_;
+  bool has_continued_ = false;
 };
 
-void name_additions(Layout& layout, Namer& namer, std::vector<LayoutChange>& changes) {
-  for (int node = 0; node < layout.size(); ++node) {
+namespace {
+
+void name_additions(Layout& layout, int first, Namer& namer, std::vector<LayoutChange>& changes) {
+  for (int node = first; node < layout.size(); ++node) {
     const PathEntry& entry = layout[node].entry;
     if (lacks_table(layout[node])) {
       namer.name_table(node);
@@ -131,9 +140,10 @@ void name_additions(Layout& layout, Namer& namer, std::vector<LayoutChange>& cha
   }
 }
 
-void check_allowed(const Layout& layout, int known, Drift drift) {
-  int tables = 0;
-  for (int index = 0; index < layout.size(); ++index) {
+// Checks the nodes from `first` on. Those before it have `tables` tables; returns how many all
+// have.
+int check_allowed(const Layout& layout, int known, Drift drift, int first = 0, int tables = 0) {
+  for (int index = first; index < layout.size(); ++index) {
     const LayoutNode& node = layout[index];
     if (node.repeats && ++tables > kMaxTables) {
       throw OverLimit(
@@ -155,6 +165,7 @@ void check_allowed(const Layout& layout, int known, Drift drift) {
           "If the change is wanted, load this file once with `drift: add` (--drift add).");
     }
   }
+  return tables;
 }
 
 // The rows of `child` lie inside the new table's, and get a further link, which points there.
@@ -239,8 +250,8 @@ void promote(Layout& layout, int node, int known, Namer& namer, Catalogue& catal
 
 }  // namespace
 
-void add_order_nodes(Layout& layout) {
-  for (int child = 0; child < layout.size(); ++child) {
+void add_order_nodes(Layout& layout, int first) {
+  for (int child = first; child < layout.size(); ++child) {
     const int node = layout.row_node(child);
     if (layout[child].entry.attribute || !layout[layout[child].entry.parent].entry.keeps_order ||
         layout[node].order_node != kNoNode)
@@ -267,7 +278,7 @@ Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift d
       if (lacks_table(layout[node])) promote(layout, node, known, namer, catalogue, growth);
     }
     add_order_nodes(layout);
-    name_additions(layout, namer, growth.changes);
+    name_additions(layout, 0, namer, growth.changes);
     return growth.changes.empty() ? std::vector<TableSpec>() : LayoutTables(layout).specs;
   });
 
@@ -282,6 +293,23 @@ Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift d
   return growth;
 }
 
+Additions::Additions(Layout& layout, Drift drift, Catalogue& catalogue)
+    : layout_(layout),
+      drift_(drift),
+      tables_(check_allowed(layout, layout.size(), drift)),
+      namer_(std::make_unique<Namer>(layout, catalogue.taken_names(), catalogue.column_limit())) {}
+
+Additions::~Additions() = default;
+
+Growth Additions::name_from(int known) {
+  tables_ = check_allowed(layout_, known, drift_, known, tables_);
+  add_order_nodes(layout_, known);
+  Growth growth;
+  name_additions(layout_, known, *namer_, growth.changes);
+  if (namer_->has_continued()) throw LayoutOutgrown();
+  return growth;
+}
+
 void add_growth(Growth& growth, const Growth& more) {
   growth.changes.insert(growth.changes.end(), more.changes.begin(), more.changes.end());
   growth.moved_rows.add(more.moved_rows);
@@ -290,7 +318,7 @@ void add_growth(Growth& growth, const Growth& more) {
 void name_layout(Layout& layout) {
   Namer namer(layout, {}, SIZE_MAX);
   std::vector<LayoutChange> changes;
-  name_additions(layout, namer, changes);
+  name_additions(layout, 0, namer, changes);
 }
 
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -21,9 +22,32 @@ inline std::vector<std::string> names_of(Drift /*drift*/) {
 Growth grow_layout(Layout& layout, const std::vector<PathEntry>& before, Drift drift,
                    const std::string& file, Catalogue& catalogue);
 
+class Namer;
+
+// Names what one survey after another adds to a layout, just as grow_layout() would, but looks only
+// at the new nodes. It records nothing.
+class Additions {
+ public:
+  // Borrows `layout`, which must be as grow_layout() has left it.
+  Additions(Layout& layout, Drift drift, Catalogue& catalogue);
+  Additions(const Additions&) = delete;
+  Additions& operator=(const Additions&) = delete;
+  ~Additions();
+
+  // For a survey that has reshaped none of the `known` nodes. Throws BadData as grow_layout() does,
+  // and LayoutOutgrown if a full table needs a continuation, in which earlier files have no rows.
+  Growth name_from(int known);
+
+ private:
+  Layout& layout_;
+  Drift drift_;
+  int tables_;
+  std::unique_ptr<Namer> namer_;
+};
+
 // Where the children of an element keep to no one order, gives each a node for its place. A
-// shredder needs those; grow_layout() adds them itself.
-void add_order_nodes(Layout& layout);
+// shredder needs those; grow_layout() adds them itself. Looks at the nodes from `first` on.
+void add_order_nodes(Layout& layout, int first = 0);
 
 void add_growth(Growth& growth, const Growth& more);
 

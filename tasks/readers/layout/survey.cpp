@@ -28,6 +28,11 @@ std::string_view effective_space(const Layout& layout, int node, std::string_vie
 
 }  // namespace
 
+LayoutNode& Survey::reshape(int node) {
+  if (observer_.on_reshape) observer_.on_reshape(node);
+  return layout_[node];
+}
+
 int Survey::missing_node(const Child& child) {
   const int same_as = child.container && folds_recursion_ ? recurring_ancestor(child) : kNoNode;
   if (const auto* namesakes = layout_[child.parent].children_by_name.find(child.name)) {
@@ -43,7 +48,7 @@ int Survey::missing_node(const Child& child) {
   if (facts().json && child.parent != kNoNode && observer_.on_new_key)
     observer_.on_new_key(child.parent);
   const int node = add(child, same_as);
-  if (child.parent == kNoNode) {
+  if (child.parent == kNoNode && layout_[node].model != nullptr) {
     const Layout bare = layout_;
     int room = kMostPathsLaidOutAhead;
     add_declared(node, namespace_family(child.uri), room);
@@ -55,14 +60,16 @@ int Survey::missing_node(const Child& child) {
 void Survey::missing_order(int earlier, int node, bool comes_again) {
   const std::size_t index = layout_[node].sibling_index;
   if (comes_again || (index < kOrderedSiblings && layout_[earlier].predecessors[index])) {
-    layout_[layout_[node].entry.parent].entry.keeps_order = true;
+    reshape(layout_[node].entry.parent).entry.keeps_order = true;
     return;
   }
   layout_[node].entry.follows.push_back(earlier);
   layout_.add_predecessor(node, earlier);
+  if (observer_.on_new_predecessor) observer_.on_new_predecessor(node);
 }
 
 std::optional<TableNames> Survey::name_table(const TableHead& head) {
+  reshape(kNoNode);
   HeaderMatch match = match_headers(layout_, head);
   match.add_to(layout_, head, [&](int parent, const std::string& name) {
     return add({parent, name, parent == kNoNode ? kJsonSpace : "", "", false, false}, kNoNode);
@@ -105,7 +112,7 @@ int Survey::add(const Child& child, int same_as) {
   if (observer_.on_node) observer_.on_node(node, child.uri);
   const Declaration* declared = layout_.declaration(child.parent, child.name, child.attribute);
   if (same_as != kNoNode) {
-    layout_[same_as].repeats = true;
+    reshape(same_as).repeats = true;
   } else if (declared != nullptr) {
     layout_[node].repeats = declared->repeats;
     layout_[node].entry.type = declared->content->value.value_or(ColumnType());

@@ -16,6 +16,10 @@ class Survey final : public LayoutWalk {
     std::function<void(int node, StartTag::Type type)> on_type;
     std::function<void(int node, std::string_view text)> on_value;
     std::function<void(int object)> on_new_key;  // in JSON
+    // Comes before a node changes in a way that bears on rows. For a CSV file or a sheet, whose
+    // reading depends on all headers, that node is kNoNode.
+    std::function<void(int node)> on_reshape;
+    std::function<void(int node)> on_new_predecessor;
   };
 
   // Without `folds_recursion`, an element inside its namesake gets nodes of its own.
@@ -31,14 +35,15 @@ class Survey final : public LayoutWalk {
 
  private:
   int missing_node(const Child& child) override;
-  void missing_table(int node) override { layout_[node].repeats = true; }
-  void missing_column(int node) override { layout_[node].has_value = true; }
-  void missing_mixed(int node) override { layout_[node].entry.mixed = true; }
+  void missing_table(int node) override { reshape(node).repeats = true; }
+  void missing_column(int node) override { reshape(node).has_value = true; }
+  void missing_mixed(int node) override { reshape(node).entry.mixed = true; }
   void missing_order(int earlier, int node, bool comes_again) override;
   void begin_row(const Row& /*row*/) override {}
   void value(int node, std::optional<std::string_view> text) override;
   bool end_row() override { return true; }
 
+  LayoutNode& reshape(int node);
   int add(const Child& child, int same_as);
   int recurring_ancestor(const Child& child) const;
   void add_declared(int node, std::string_view family, int& room);

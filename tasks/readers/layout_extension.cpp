@@ -1,0 +1,87 @@
+#include "tasks/readers/layout_extension.h"
+
+#include <set>
+
+#include "tasks/readers/automatic_growth.h"
+#include "tasks/readers/keyed/keyed_survey.h"
+#include "tasks/readers/pinned/pinning.h"
+
+namespace millrace {
+namespace {
+
+// A walk chooses among namesakes, and tells a data key from a field, by the children that a node
+// has. So such a new child of a known node could change the way that an earlier delivery takes.
+bool may_divert_others(const Layout& layout, int node, int known) {
+  const PathEntry& entry = layout[node].entry;
+  const LayoutNode& parent = layout[entry.parent];
+  return entry.parent < known && (parent.has_namesake_above || parent.any_key != kNoNode ||
+                                  parent.children_by_name.find(entry.name)->size() > 1);
+}
+
+class AutomaticExtension final : public LayoutExtension {
+ public:
+  AutomaticExtension(const ParserSettings& parser, const LayoutSettings& settings,
+                     Catalogue& catalogue)
+      : schema_(parser.schema.get()),
+        parser_(parser),
+        settings_(settings),
+        catalogue_(catalogue),
+        entries_(catalogue.paths()),
+        stored_(static_cast<int>(entries_.size())),
+        layout_(entries_, schema_),
+        additions_(layout_, settings.drift, catalogue) {}
+
+  std::optional<Growth> add(Content& content) override {
+    const int known = layout_.size();
+    std::set<int> touched = survey_additions(
+        layout_, [&](const auto& restart) { parser_.parse(content, restart, nullptr); });
+    content.verify();
+    if (touched.empty()) return std::nullopt;
+    for (int node = known; node < layout_.size(); ++node) {
+      if (may_divert_others(layout_, node, known)) throw LayoutOutgrown();
+    }
+    if (settings_.file) refuse_unpinned_repeats(*settings_.file, layout_);
+    Growth growth = additions_.name_from(known);
+
+    for (int node = known; node < layout_.size(); ++node) touched.insert(node);
+    entries_.resize(static_cast<std::size_t>(layout_.size()));
+    for (const int node : touched) entries_[static_cast<std::size_t>(node)] = layout_[node].entry;
+    unsaved_.merge(touched);
+    for (const LayoutChange& change : growth.changes)
+      changes_.emplace_back(content.delivery().tag(), change);
+    return growth;
+  }
+
+  void save() override {
+    if (unsaved_.empty()) return;
+    const Layout grown(entries_, schema_);
+    catalogue_.guard_views([&] { return LayoutTables(grown).specs; });
+    for (const int node : unsaved_) catalogue_.store(node, grown[node].entry);
+    for (const auto& [file, change] : changes_)
+      catalogue_.record_change(file, change.path, change.description);
+    note_new_roots(grown, stored_, catalogue_);
+  }
+
+ private:
+  const Schema* schema_;
+  DocumentParser parser_;
+  const LayoutSettings& settings_;
+  Catalogue& catalogue_;
+  // These leave out the marks that a delivery has made in `layout_` before it was turned down.
+  std::vector<PathEntry> entries_;
+  int stored_;  // how many of them the catalogue has
+  Layout layout_;
+  Additions additions_;
+  std::set<int> unsaved_;                                      // nodes
+  std::vector<std::pair<std::string, LayoutChange>> changes_;  // each with its file
+};
+
+}  // namespace
+
+std::unique_ptr<LayoutExtension> make_layout_extension(const ParserSettings& parser,
+                                                       const LayoutSettings& settings,
+                                                       Catalogue& catalogue) {
+  return std::make_unique<AutomaticExtension>(parser, settings, catalogue);
+}
+
+}  // namespace millrace
