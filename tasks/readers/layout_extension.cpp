@@ -1,10 +1,12 @@
 #include "tasks/readers/layout_extension.h"
 
+#include <map>
 #include <set>
 
 #include "tasks/readers/automatic_growth.h"
 #include "tasks/readers/keyed/keyed_survey.h"
 #include "tasks/readers/pinned/pinning.h"
+#include "tasks/targets/table_edits.h"
 
 namespace millrace {
 namespace {
@@ -43,7 +45,10 @@ class AutomaticExtension final : public LayoutExtension {
     if (settings_.file) refuse_unpinned_repeats(*settings_.file, layout_);
     Growth growth = additions_.name_from(known);
 
-    for (int node = known; node < layout_.size(); ++node) touched.insert(node);
+    for (int node = known; node < layout_.size(); ++node) {
+      touched.insert(node);
+      if (layout_[node].is_table()) new_tables_[node] = layout_.size();
+    }
     entries_.resize(static_cast<std::size_t>(layout_.size()));
     for (const int node : touched) entries_[static_cast<std::size_t>(node)] = layout_[node].entry;
     unsaved_.merge(touched);
@@ -55,7 +60,11 @@ class AutomaticExtension final : public LayoutExtension {
   void save() override {
     if (unsaved_.empty()) return;
     const Layout grown(entries_, schema_);
-    catalogue_.guard_views([&] { return LayoutTables(grown).specs; });
+    const LayoutTables tables(grown);
+    catalogue_.guard_views([&] {
+      create_tables_as_first_named(tables);
+      return tables.specs;
+    });
     for (const int node : unsaved_) catalogue_.store(node, grown[node].entry);
     for (const auto& [file, change] : changes_)
       catalogue_.record_change(file, change.path, change.description);
@@ -63,6 +72,21 @@ class AutomaticExtension final : public LayoutExtension {
   }
 
  private:
+  // The columns that a table is created with come before `_file`, and later ones after it. Where no
+  // new table has later ones, the session can create them all as usual.
+  void create_tables_as_first_named(const LayoutTables& tables) {
+    std::vector<TableSpec> specs;
+    bool has_later_columns = false;
+    for (const auto& [owner, end] : new_tables_) {
+      const LayoutTables::Group& group = tables.groups[static_cast<std::size_t>(owner)];
+      TableSpec& spec = specs.emplace_back(tables.specs[group.tables[0]]);
+      for (; !spec.columns.empty() && group.columns[spec.columns.size() - 1] >= end;
+           spec.columns.pop_back())
+        has_later_columns = true;
+    }
+    if (has_later_columns) catalogue_.edits().ensure(specs);
+  }
+
   const Schema* schema_;
   DocumentParser parser_;
   const LayoutSettings& settings_;
@@ -72,6 +96,8 @@ class AutomaticExtension final : public LayoutExtension {
   int stored_;  // how many of them the catalogue has
   Layout layout_;
   Additions additions_;
+  // The node of each, with the size of the layout after the delivery that has brought it.
+  std::map<int, int> new_tables_;
   std::set<int> unsaved_;                                      // nodes
   std::vector<std::pair<std::string, LayoutChange>> changes_;  // each with its file
 };

@@ -1,5 +1,4 @@
 // The driver's planning, and what it does before the first row is written.
-#include <tuple>
 #include <utility>
 
 #include "tasks/session/driver.h"
@@ -8,29 +7,6 @@
 #include "tasks/session/writing/earlier_rows.h"
 
 namespace millrace {
-namespace {
-
-// As far as a layout's growth can change a table.
-bool has_same_shape(const TableSpec& a, const TableSpec& b) {
-  const auto shape_of = [](const ColumnSpec& column) {
-    return std::tie(column.name, column.type, column.read_as);
-  };
-  return a.continues == b.continues &&
-         std::ranges::equal(a.columns, b.columns, {}, shape_of, shape_of);
-}
-
-std::vector<TableSpec> all_but(std::vector<TableSpec> tables,
-                               const std::vector<TableSpec>& others) {
-  std::map<std::string_view, const TableSpec*> by_name;
-  for (const TableSpec& other : others) by_name[other.name] = &other;
-  std::erase_if(tables, [&](const TableSpec& table) {
-    const auto other = by_name.find(table.name);
-    return other != by_name.end() && has_same_shape(table, *other->second);
-  });
-  return tables;
-}
-
-}  // namespace
 
 // `fixed` has the sources that are not to be made anew. Without operators, readers have nothing to
 // do with each other, and only the portion's own are planned.
@@ -70,7 +46,7 @@ Driver::Running& Driver::running(const std::vector<TableSpec>& in_place) {
   if (running_) return *running_;
   Running& started = running_.emplace(plan_for(portions_[written_.portion]), state_, known_);
   sink_.change_tables(started.plan.read_tables);
-  sink_.change_tables(all_but(started.plan.stored_tables(), in_place));
+  sink_.change_tables(changed_tables(started.plan.stored_tables(), in_place));
   if (preview_ == nullptr)
     started.writer.emplace(started.plan, state_, started.pipeline, known_deliveries_,
                            reference_rejects_);

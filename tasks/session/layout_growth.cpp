@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "tasks/readers/layout/growth.h"
 #include "tasks/session/growth_ahead.h"
 #include "tasks/session/writing/savepoint.h"
@@ -47,7 +49,27 @@ std::string lost_meaning(const Field& column, const Stream& grown) {
                      heir->name);
 }
 
+// As far as a layout's growth can change a table.
+bool has_same_shape(const TableSpec& a, const TableSpec& b) {
+  const auto shape_of = [](const ColumnSpec& column) {
+    return std::tie(column.name, column.type, column.read_as);
+  };
+  return a.continues == b.continues &&
+         std::ranges::equal(a.columns, b.columns, {}, shape_of, shape_of);
+}
+
 }  // namespace
+
+std::vector<TableSpec> changed_tables(std::vector<TableSpec> tables,
+                                      const std::vector<TableSpec>& before) {
+  std::map<std::string_view, const TableSpec*> by_name;
+  for (const TableSpec& other : before) by_name[other.name] = &other;
+  std::erase_if(tables, [&](const TableSpec& table) {
+    const auto other = by_name.find(table.name);
+    return other != by_name.end() && has_same_shape(table, *other->second);
+  });
+  return tables;
+}
 
 void grow_for_delivery(const LoadJob& job, const RowSources& sources, SessionState& state,
                        Outcome& outcome) {
@@ -79,6 +101,13 @@ LayoutSurvey::LayoutSurvey(const Plan& declared, const JobsByReader& jobs, Sessi
     }
     return present;
   };
+  // The tables change at once, since the next delivery may move their columns.
+  const auto follow_catalogue = [&](std::size_t reader) {
+    const std::vector<TableSpec> before = sources[reader]->tables();
+    sources = present_sources();
+    const std::vector<TableSpec> tables = sources[reader]->tables();
+    if (!changed_tables(tables, before).empty()) sink.change_tables(tables);
+  };
   sources = sources_before = present_sources();
   for (const auto& [first_reader, job] : jobs) {
     const auto reader = std::ranges::find_if(
@@ -96,18 +125,14 @@ LayoutSurvey::LayoutSurvey(const Plan& declared, const JobsByReader& jobs, Sessi
         known.failures[delivery.get()] = {outcome.fate, outcome.fault};
         continue;
       }
-      sources = present_sources();
-      // The next delivery may move these columns.
-      if (!outcome.growth.changes.empty()) sink.change_tables(sources[*reader]->tables());
+      follow_catalogue(*reader);
       before.release();
       growth[delivery.get()] = std::move(outcome.growth);
 
       GrowthAhead::Result more =
           ahead.grow(job, next, sources, state, GrowthAhead::Reach::whole_job);
       next += more.deliveries;
-      if (more.growth.empty()) continue;
-      sources = present_sources();
-      sink.change_tables(sources[*reader]->tables());
+      if (!more.growth.empty()) follow_catalogue(*reader);
       growth.merge(more.growth);
     }
   }

@@ -9,6 +9,10 @@
 
 namespace millrace {
 
+// Those of `tables` that are new since `before`, or that a layout's growth has changed.
+std::vector<TableSpec> changed_tables(std::vector<TableSpec> tables,
+                                      const std::vector<TableSpec>& before);
+
 // Changes the catalogue so that the next source fits the delivery of `outcome`, and says there what
 // has changed. If it cannot, `outcome` gets the reason, and the catalogue must be rolled back.
 // `sources` has those of the job's readers that are to grow it.
