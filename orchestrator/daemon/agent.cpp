@@ -19,6 +19,11 @@ constexpr Duration kLongestNap = 30s;
 // A feed that never pauses must still give up its place, and pick up edits to its workflow.
 constexpr Duration kTimeSlice = 1min;
 
+// No event tells that a file has settled, so the folder is looked at this often while one waits.
+Duration look_interval(const StagingSettings& staging) {
+  return std::min<Duration>(staging.rescan, 500ms);
+}
+
 }  // namespace
 
 Agent::Agent(const AgentHost& host, Assignment assignment, bool paused,
@@ -94,7 +99,8 @@ void Agent::take_news() {
   const std::lock_guard lock(mutex_);
   if (current_ == newest_ && was_paused_ == paused_) return;
   const bool afresh = !current_ || current_->edition != newest_->edition || was_paused_ != paused_;
-  const auto leftovers = poll_ && !afresh ? poll_->leftovers() : std::map<std::string, Leftover>();
+  const auto leftovers =
+      poll_ && !afresh ? poll_->leftovers().all() : std::map<std::string, Leftover>();
   poll_.reset();
   next_alert_.reset();
   current_ = newest_;
@@ -104,8 +110,12 @@ void Agent::take_news() {
     not_before_ = {};
     complaint_ = {};
   }
-  if (current_->checked->staging)
-    poll_.emplace(*current_->checked, host_.environment.home).remember(leftovers);
+  const Workflow& workflow = *current_->checked;
+  if (!workflow.staging) return;
+  const Duration trust = current_->watches ? look_interval(*workflow.staging) : Duration();
+  poll_.emplace(workflow, host_.environment.home,
+                Leftovers(trust, [this] { return host_.events.take_touched(bell_); }));
+  poll_->remember(leftovers);
 }
 
 // Returns how long it is until the feed could next be late.
@@ -178,7 +188,7 @@ Duration Agent::watch(std::optional<Trigger>& trigger) {
     return 0s;
   // However busy the folder is with files that are not ours, looking takes at most half the time.
   not_before_ = steady_clock::now() + looking.elapsed();
-  return poll_->has_waiting_file() ? std::min<Duration>(staging.rescan, 500ms) : staging.rescan;
+  return poll_->has_waiting_file() ? look_interval(staging) : staging.rescan;
 }
 
 // A folder that cannot be listed is only logged, unless a failed run would tell someone.

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "orchestrator/runner/summary.h"
+#include "orchestrator/runner/leftovers.h"
 #include "orchestrator/staging/staging.h"
 #include "orchestrator/state/home.h"
 #include "orchestrator/workflow/workflow.h"
@@ -16,14 +16,14 @@ namespace millrace {
 class StagingPoll {
  public:
   // Borrows `workflow`.
-  StagingPoll(const Workflow& workflow, const Home& home);
+  StagingPoll(const Workflow& workflow, const Home& home, Leftovers leftovers);
 
   // True if at least `least` files are there and one is ready. Throws Error if the folder cannot
   // be listed.
   bool has_work(std::int64_t least, const StopFlag& stop);
   // Files that a run has left do not count as work until they change or settle.
   void remember(const std::map<std::string, Leftover>& leftovers);
-  const std::map<std::string, Leftover>& leftovers() const { return leftovers_; }
+  Leftovers& leftovers() { return leftovers_; }
 
   // As of the last poll:
   const std::vector<std::string>& folders() const { return folders_; }
@@ -35,7 +35,7 @@ class StagingPoll {
 
   const StagingSettings& settings_;
   std::unique_ptr<Staging> staging_;
-  std::map<std::string, Leftover> leftovers_;
+  Leftovers leftovers_;
   std::vector<std::string> folders_;
   bool has_waiting_file_ = false;
 };

@@ -13,6 +13,8 @@
 
 namespace millrace {
 
+class Leftovers;
+
 class DryDatabases;
 
 // What all runs of one process have in common.
@@ -49,7 +51,7 @@ struct RunOptions {
   std::optional<RunStart> outermost;   // the run of the first of those
   std::optional<FileChoice> files;     // for a command on past deliveries, in place of the loop
   // What earlier runs have left in staging. Files that still wait as they did are not read again.
-  const std::map<std::string, Leftover>* leftovers = nullptr;
+  Leftovers* leftovers = nullptr;
   std::string lateness;            // with Trigger::deadline: the run only reports this
   StartCountdown start_countdown;  // empty if nobody is watching, and then no file is waited for
 };

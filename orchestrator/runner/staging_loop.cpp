@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "orchestrator/runner/arrival.h"
+#include "orchestrator/runner/leftovers.h"
 #include "orchestrator/runner/pass_lines.h"
 #include "orchestrator/runner/prune.h"
 #include "orchestrator/runner/spared_names.h"
@@ -128,6 +129,7 @@ void StagingLoop::check_min_files(std::int64_t files) const {
 
 std::vector<std::string> StagingLoop::ready_names() {
   Listing listing = assigner_.list();
+  if (context_.options.leftovers != nullptr) context_.options.leftovers->heed_events();
   spare_names(context_.log, listing);
   RunSummary& summary = context_.summary;
   summary.ignored.clear();
@@ -168,14 +170,9 @@ std::vector<std::string> StagingLoop::ready_names() {
 // With `strict`, such a file must be in the pass to hold the later ones back, and ends it anyway.
 bool StagingLoop::waits_as_before(const std::string& name) {
   if (context_.options.leftovers == nullptr || settings_.strict) return false;
-  for (const auto* leftovers :
-       {&std::as_const(context_.summary.leftovers), context_.options.leftovers}) {
-    const auto known = leftovers->find(name);
-    if (known == leftovers->end()) continue;
-    const auto delivery = known->second.until_settled ? staging_.peek(name) : nullptr;
-    return delivery && known->second.still_waits(*delivery);
-  }
-  return false;
+  const auto own = context_.summary.leftovers.find(name);
+  if (own != context_.summary.leftovers.end()) return own->second.still_waits(name, staging_);
+  return context_.options.leftovers->still_waits(name, staging_);
 }
 
 // They are in no pass, so no task runs for them. For an archive, only the sessions can tell.

@@ -5,6 +5,8 @@
 #include "tasks/databases/database_setting.h"
 #include "tasks/readers/input/file_kinds.h"
 
+#include "orchestrator/staging/staging.h"
+
 namespace millrace {
 
 RowCounts rows_of(const TaskReport& report) {
@@ -27,12 +29,13 @@ FileTally tally_of(const TaskReport& report) {
   return tally;
 }
 
-bool Leftover::still_waits(const Delivery& delivery) const {
-  if (!until_settled || stamp != delivery.stamp()) return false;
+bool Leftover::still_waits(const std::string& name, Staging& staging) const {
+  const auto delivery = until_settled ? staging.peek(name) : nullptr;
+  if (!delivery || stamp != delivery->stamp()) return false;
   // Whatever else is wrong with the file is for a pass to find out.
   bool waits = false;
   Outcome failure;
-  note_failure(failure, [&] { waits = !delivery.settled(); });
+  note_failure(failure, [&] { waits = !delivery->settled(); });
   return waits;
 }
 

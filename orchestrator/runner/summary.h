@@ -14,6 +14,8 @@
 
 namespace millrace {
 
+class Staging;
+
 struct FileRemark {
   std::string name;
   std::string reason;
@@ -31,8 +33,8 @@ struct DatabaseSummary {
 
 // A version of a file that a run has looked at and left in staging.
 struct Leftover {
-  // True if it is this version, which was left until it has settled, and has not yet.
-  bool still_waits(const Delivery& delivery) const;
+  // True if `name` is still this version, which was left until it has settled, and has not yet.
+  bool still_waits(const std::string& name, Staging& staging) const;
 
   std::string stamp;
   bool until_settled = false;

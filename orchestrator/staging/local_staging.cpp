@@ -1,19 +1,15 @@
 #include "orchestrator/staging/local_staging.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
+#include "orchestrator/staging/file_clock.h"
 #include "orchestrator/staging/folder_staging.h"
 #include "orchestrator/staging/mover.h"
 #include "tasks/interface/local_delivery.h"
 
 namespace millrace {
 namespace {
-
-// File times come from a clock that ticks this slowly at worst. A file that was written within the
-// last tick could be written again and look unchanged.
-constexpr Duration kFileClockTick = std::chrono::milliseconds(10);
 
 class LocalStaging final : public FolderStaging {
  public:
@@ -48,7 +44,7 @@ class LocalStaging final : public FolderStaging {
       if (delivery) newest = std::max(newest, delivery->version().changed);
       deliveries.push_back(std::move(delivery));
     }
-    std::this_thread::sleep_for(std::min(newest + kFileClockTick - now(), kFileClockTick));
+    await_file_clock(folder(), newest);
     return deliveries;
   }
 
