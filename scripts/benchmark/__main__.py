@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from . import (chart, commands, daemon, encrypted, excel, limits, mend, monitor, odbc, parquet,
-               peers, scale, servers, soak, throughput, transforms, web)
+from . import (chart, commands, daemon, encrypted, excel, interfaces, limits, mend, monitor, odbc,
+               parquet, peers, scale, servers, soak, throughput, transforms, web)
 from .harness import BenchmarkError, Options, hardware, markdown_table
 
 
@@ -25,7 +25,7 @@ class Suite(Protocol):
 
 
 SUITES: list[Suite] = [throughput, peers, mend, scale, limits, transforms, excel, parquet, web,
-                       commands, daemon, soak, monitor, encrypted, odbc, servers]
+                       commands, interfaces, daemon, soak, monitor, encrypted, odbc, servers]
 
 
 def main() -> None:

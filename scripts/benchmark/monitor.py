@@ -7,8 +7,8 @@ import subprocess
 import threading
 import time
 import urllib.request
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -35,6 +35,22 @@ VIEWS = {
     "search, with an accent": ["files?search=m%C3%BCller"],
     "tables": ["workflows/wf_orders/tables"],
 }
+
+
+@contextmanager
+def listening(site: Path, options: Options) -> Iterator[Callable[[str, bytes | None], bytes]]:
+    """Serves the site, and gives a function that asks its API for a path: with a body, by POST."""
+    command = [options.binary, "daemon", "-q", ".", "--home=home", "--listen=127.0.0.1:0"]
+    with subprocess.Popen(command, cwd=site, stdout=subprocess.PIPE, text=True) as daemon:
+        try:
+            assert daemon.stdout
+            url = daemon.stdout.readline().split()[1].split("/#token=")[0]
+            token = (site / "home/token").read_text().strip()
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            opener.addheaders = [("Authorization", f"Bearer {token}")]
+            yield lambda path, body: opener.open(f"{url}/api/{path}", body).read()
+        finally:
+            daemon.terminate()
 
 
 def fill_history(state: Path, files: int) -> None:
@@ -94,29 +110,19 @@ def measure(name: str, options: Options) -> list[str]:
         shutil.copy(HERE / "orders.yaml", site)
         timed([options.binary, "run", "orders.yaml"], site)
         fill_history(site / "home/state.db", options.scaled(1_000_000))
-        command = [options.binary, "daemon", "-q", ".", "--home=home", "--listen=127.0.0.1:0"]
-        with subprocess.Popen(command, cwd=site, stdout=subprocess.PIPE, text=True) as daemon:
-            assert daemon.stdout
-            url = daemon.stdout.readline().split()[1].split("/#token=")[0]
-            token = (site / "home/token").read_text().strip()
-            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            opener.addheaders = [("Authorization", f"Bearer {token}")]
-
+        with listening(site, options) as ask:
             def milliseconds(view: str) -> float:
                 start = time.monotonic()
                 for path in VIEWS[view]:
-                    opener.open(f"{url}/api/{path}").read()
+                    ask(path, None)
                 return (time.monotonic() - start) * 1000
 
             def overview() -> None:
                 milliseconds("overview")
 
-            try:
-                rows = [(view, median(milliseconds(view) for _ in range(5))) for view in VIEWS]
-                pairs = [[drain_seconds(site, files, page) for page in (overview, lambda: None)]
-                         for _ in range(options.pairs)]
-            finally:
-                daemon.terminate()
+            rows = [(view, median(milliseconds(view) for _ in range(5))) for view in VIEWS]
+            pairs = [[drain_seconds(site, files, page) for page in (overview, lambda: None)]
+                     for _ in range(options.pairs)]
     watched, alone = (median(times) * 1000 for times in zip(*pairs))
     rows += [("`small` feed, overview open", watched), ("`small` feed, no page", alone)]
     return [name, "<br>".join(view for view, _ in rows), "<br>".join(f"{ms:.0f}" for _, ms in rows)]
