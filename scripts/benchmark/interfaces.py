@@ -26,7 +26,8 @@ def api_start(folder: Path, files: int, options: Options) -> float:
         time.sleep(0.05)
         start = time.monotonic()
         run = json.loads(ask("workflows/wf_orders/start", b""))["run"]["run"]
-        wait_until("the run's end", lambda: json.loads(ask(f"runs/{run}", None))["ended_at"], 0.002)
+        wait_until("the run's end", lambda: bool(json.loads(ask(f"runs/{run}", None))["ended_at"]),
+                   0.002)
         seconds = time.monotonic() - start
     check_load(folder, totals)
     return seconds

@@ -48,7 +48,7 @@ def listening(site: Path, options: Options) -> Iterator[Callable[[str, bytes | N
             token = (site / "home/token").read_text().strip()
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             opener.addheaders = [("Authorization", f"Bearer {token}")]
-            yield lambda path, body: opener.open(f"{url}/api/{path}", body).read()
+            yield lambda path, body: bytes(opener.open(f"{url}/api/{path}", body).read())
         finally:
             daemon.terminate()
 

@@ -107,6 +107,10 @@ void Driver::commit() {
   report_.steps.add(std::exchange(uncommitted_.steps, {}));
 }
 
+void Driver::commit_if_allowed() {
+  if (!is_one_transaction_ && grown_for_.empty()) commit();
+}
+
 void Driver::roll_back() {
   running_.reset();
   sink_.rollback();
@@ -183,7 +187,6 @@ Driver::Attempt Driver::load_job(const LoadJob& job) {
   const bool is_staged = job.origin == LoadJob::Origin::pass;
   std::optional<Outcome> unread;
   if (is_staged) uncommitted_.pass_files.reserve(context_.pass->files.size());
-  const auto may_commit = [this] { return !is_one_transaction_ && grown_for_.empty(); };
   try {
     while (written_.delivery < job.deliveries.size() &&
            !written_.held_readers.contains(job.first_reader()) &&
@@ -201,16 +204,15 @@ Driver::Attempt Driver::load_job(const LoadJob& job) {
       (is_staged ? uncommitted_.pass_files : uncommitted_.other_files)
           .push_back(std::move(outcome));
       if (grown_for_.contains(job.deliveries[written_.delivery - 1].get())) break;
-      if (may_commit() &&
-          (uncommitted_bytes_ >= kBytesPerCommit || open_for_.elapsed() >= kTimePerCommit))
-        commit();
+      if (uncommitted_bytes_ >= kBytesPerCommit || open_for_.elapsed() >= kTimePerCommit)
+        commit_if_allowed();
     }
   } catch (const Stopped&) {
-    if (may_commit()) commit();
+    commit_if_allowed();
     throw;
   }
   if (!grown_for_.empty()) return Attempt::grown_in_vain;
-  if (may_commit()) commit();
+  commit_if_allowed();
   if (unread && preview_ == nullptr) require_read(*unread);
   return Attempt::finished;
 }

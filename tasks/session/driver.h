@@ -96,6 +96,7 @@ class Driver {
   void transact(Attempt (Driver::*work)());
   void begin();
   void commit();
+  void commit_if_allowed();
   void roll_back();
   void note_tables();
 
