@@ -9,6 +9,10 @@
 
 namespace millrace {
 
+// Those of `tables` that are new since `before`, or that a layout's growth has changed.
+std::vector<TableSpec> changed_tables(std::vector<TableSpec> tables,
+                                      const std::vector<TableSpec>& before);
+
 // Changes the catalogue so that the next source fits the delivery of `outcome`, and says there what
 // has changed. If it cannot, `outcome` gets the reason, and the catalogue must be rolled back.
 // `sources` has those of the job's readers that are to grow it.
@@ -24,7 +28,7 @@ struct LayoutSurvey {
 
   RowSources sources_before;
   RowSources sources;
-  std::map<const Delivery*, Growth> growth;  // has every delivery that could be read
+  std::map<const Delivery*, Growth> growth;  // empty only if no delivery could be read
   std::vector<PathEntry> paths;              // the catalogue afterwards
 };
 
