@@ -200,10 +200,14 @@ void History::forget_before(Time cutoff) {
   }
 
   std::set<std::string> forgotten;
-  for (const std::string& id :
-       state_->texts("SELECT id FROM runs WHERE coalesce(ended_at, started_at) < ? AND id NOT IN "
-                     "(SELECT max(id) FROM runs GROUP BY folder, workflow)",
-                     time)) {
+  const std::string old_runs = fmt::format(
+      "SELECT id FROM runs WHERE coalesce(ended_at, started_at) < ? "
+      "AND id NOT IN (SELECT max(id) FROM runs GROUP BY folder, workflow) "
+      "AND (status <> 'succeeded' OR EXISTS (SELECT 1 FROM runs later "
+      "WHERE later.workflow = runs.workflow AND later.folder = runs.folder "
+      "AND later.status = 'succeeded' AND later.id > runs.id AND {}))",
+      kIsWork);
+  for (const std::string& id : state_->texts(old_runs, time)) {
     const std::vector<RunRecord> run = runs({.run = std::stoll(id)});
     if (run.empty() || run[0].status == Status::running) continue;
     sqlite::Transaction transaction(*state_);

@@ -97,7 +97,10 @@ class History {
   void set_unscheduled(const std::string& folder, const std::string& workflow, bool unscheduled);
 
   // Removes the runs that ended before `cutoff`, with their files' records and their logs. Each
-  // workflow's latest run stays, since pmcmd reports on it and may recover it.
+  // workflow's latest run stays, since pmcmd reports on it and may recover it. So does a run that
+  // succeeded, until the workflow's own work has succeeded again:
+  // RunRecorder::since_success_token() names it, and with another token a run would repeat what a
+  // failed one has done already.
   void forget_before(Time cutoff);
 
  private:
