@@ -10,7 +10,7 @@ StartValues start_values(const RunArguments& arguments) {
   for (const std::string& parameter : arguments.parameters) {
     const std::size_t equals = parameter.find('=');
     if (equals == std::string::npos) throw UsageError("error: -p takes NAME=VALUE");
-    values.overrides[parameter.substr(0, equals)] = parameter.substr(equals + 1);
+    values.set_override(parameter.substr(0, equals), parameter.substr(equals + 1));
   }
   if (!arguments.parameter_file.empty()) {
     values.parameter_path = real_path(arguments.parameter_file);

@@ -52,7 +52,7 @@ class TestRun {
   StartValues start_values() {
     StartValues values = options_.values;
     for (const Named<std::string>& parameter : test_.parameters)
-      values.overrides[parameter.name] = parameter.value;
+      values.set_override(parameter.name, parameter.value);
     values.relocation = &site_;
     return values;
   }

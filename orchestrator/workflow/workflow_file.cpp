@@ -333,6 +333,12 @@ class WorkflowFile::Reading {
   std::set<std::string> missing_;
 };
 
+void StartValues::set_override(const std::string& name, std::string value) {
+  std::erase_if(overrides,
+                [&](const auto& given) { return plain_name(given.first) == plain_name(name); });
+  overrides[name] = std::move(value);
+}
+
 WorkflowFile::WorkflowFile(std::string file) : shown_(std::move(file)), path_(real_path(shown_)) {
   try {
     const auto info = system_disk().stat(path_);

@@ -17,6 +17,9 @@ class ParameterMissing : public UsageError {
 
 // What whoever starts a run adds to its workflow file.
 struct StartValues {
+  // Takes the place of an earlier value for that name, however that was spelled.
+  void set_override(const std::string& name, std::string value);
+
   std::map<std::string, std::string> overrides;
 
   // In place of the workflow's `parameter_file`. The path is substituted like a setting, and is
