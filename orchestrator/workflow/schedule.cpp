@@ -33,6 +33,7 @@ void Schedule::declare(Settings& settings) {
     const auto time = parse_iso_time("2000-01-01 " + std::string(at.size() == 4 ? "0" : "") + at);
     if (!time)
       throw Error(fmt::format("expected a time of day such as 06:30, not {}", in_quotes(at)));
+    if (time->offset) throw Error("write the time of day without an offset, and give a `zone`");
     at_ = std::chrono::hours(time->hour) + std::chrono::minutes(time->minute);
   });
   if (cron) settings.attempt("cron", [&] { cron_ = Cron::parse(*cron); });

@@ -110,6 +110,7 @@ TEST(Schedule, NamesWhatIsWrong) {
   EXPECT_THAT(error("{cron: 0 0 * *}"), HasSubstr("not five fields"));
   EXPECT_THAT(error("{cron: 0 0 30 2 *, zone: UTC}"), HasSubstr("no date matches"));
   EXPECT_THAT(error("{every: 1h, zone: Paris}"), HasSubstr("'Paris' is not known"));
+  EXPECT_THAT(error("{every: 1d, at: '06:30:00+02:00'}"), HasSubstr("give a `zone`"));
 }
 
 }  // namespace
