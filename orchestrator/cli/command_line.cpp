@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "orchestrator/cli/commands.h"
+#include "orchestrator/cli/file_output.h"
 #include "orchestrator/cli/read_arguments.h"
 #include "orchestrator/cli/self_description.h"
 #include "orchestrator/pmcmd/pmcmd.h"
@@ -62,7 +63,7 @@ class CommandLine {
 
  private:
   int print(const std::string& text) const {
-    invocation_.out << text;
+    print_file(text, invocation_.out);
     return 0;
   }
 
@@ -183,13 +184,7 @@ class CommandLine {
     CLI::App& probe =
         add("probe", "Test, in scratch tables, whether a database can be loaded safely",
             [this] { return probe_command(run_, invocation_); });
-    probe.add_option("DB", run_.files, "The database, or a workflow that loads into it")
-        ->required()
-        ->expected(1)
-        ->type_name("")
-        ->allow_extra_args(false);
-    add_list(probe, "-p,--param", run_.parameters, "NAME=VALUE",
-             "Set a parameter of that workflow");
+    add_database(probe);
   }
 
   // For a command that takes a workflow, or the folder and the options of a `millrace load`.
@@ -202,7 +197,14 @@ class CommandLine {
     add_list(command, "-p,--param", run_.parameters, "NAME=VALUE", "Set a parameter");
     command.add_option("--param-file", run_.parameter_file, "A PowerCenter parameter file")
         ->type_name("FILE");
-    add_load_options(*command.add_option_group("As for `millrace load`"));
+    CLI::App& group = *command.add_option_group("As for `millrace load`");
+    add_load_options(group);
+    // The --pgp options overrule a workflow's settings. The others would have no effect on it.
+    for (CLI::Option* option : group.get_options()) {
+      const std::string name = option->get_name();
+      if (name.starts_with("--pgp-")) continue;
+      option->each([this, name](const std::string& /*value*/) { load_.given_option = name; });
+    }
   }
 
   CLI::App& add_mend(const std::string& name, FileChoice::Action action, const std::string& help) {

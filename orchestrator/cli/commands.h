@@ -123,6 +123,8 @@ struct LoadArguments {
   bool keep = false;
   bool dry_run = false;
   bool watch = false;
+  // For the commands that may get a workflow instead: an option that only a staging folder takes.
+  std::string given_option;
 };
 int load_command(const LoadArguments& arguments, const Invocation& invocation);
 

@@ -60,10 +60,8 @@ std::string export_text(const ExportResult& result, const std::string& to) {
 
 int export_command(const RunArguments& source, const ExportArguments& arguments,
                    const Invocation& invocation) {
-  const std::vector<DatabaseSetting> databases = databases_of(source, invocation.disk);
-  if (databases.size() > 1)
-    throw UsageError("error: the workflow loads into several databases; name one in its place");
-  const ExportRequest request = export_request(databases[0], arguments);
+  const DatabaseSetting database = only_database_of(source, invocation.disk);
+  const ExportRequest request = export_request(database, arguments);
   const ExportResult result = export_tables(request, invocation.disk, invocation.stop);
   for (const std::string& warning : result.warnings)
     invocation.err << "warning: " << printable(warning) << '\n';

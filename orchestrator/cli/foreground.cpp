@@ -6,7 +6,7 @@
 #include <ostream>
 
 #include "orchestrator/cli/progress_line.h"
-#include "orchestrator/cli/summary_output.h"
+#include "orchestrator/cli/summary_text.h"
 #include "orchestrator/cli/terminal_countdown.h"
 #include "orchestrator/daemon/daemon.h"
 #include "orchestrator/runner/dry_run.h"

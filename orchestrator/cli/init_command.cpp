@@ -4,6 +4,7 @@
 #include <array>
 #include <ostream>
 
+#include "orchestrator/cli/file_output.h"
 #include "orchestrator/cli/pgp_arguments.h"
 #include "orchestrator/cli/read_arguments.h"
 #include "orchestrator/cli/sample_files.h"
@@ -179,15 +180,15 @@ int init_command(const InitArguments& arguments, const Invocation& invocation) {
     sessions += session_yaml(arguments.read, reader, database_for(draft, invocation.disk));
   const bool keeps_match = !arguments.match.empty() && draft.others.empty();
   const std::string remarks = remarks_on_other_samples(draft);
-  invocation.out << fmt::format(
-      kWorkflow, fmt::arg("count", counted(std::ssize(draft.samples), "sample")),
-      fmt::arg("archive_remark", has_archived_samples(draft) ? kArchiveRemark : ""),
-      fmt::arg("remarks", remarks), fmt::arg("name", draft.readers[0].name),
-      fmt::arg("staging", yaml_text(files.staging)),
-      fmt::arg("staging_options", staging_options(files) + pgp_yaml(arguments.pgp)),
-      fmt::arg("match", yaml_texts(keeps_match ? arguments.match : draft.match)),
-      fmt::arg("sessions", sessions));
-  invocation.out.flush();
+  const std::string workflow =
+      fmt::format(kWorkflow, fmt::arg("count", counted(std::ssize(draft.samples), "sample")),
+                  fmt::arg("archive_remark", has_archived_samples(draft) ? kArchiveRemark : ""),
+                  fmt::arg("remarks", remarks), fmt::arg("name", draft.readers[0].name),
+                  fmt::arg("staging", yaml_text(files.staging)),
+                  fmt::arg("staging_options", staging_options(files) + pgp_yaml(arguments.pgp)),
+                  fmt::arg("match", yaml_texts(keeps_match ? arguments.match : draft.match)),
+                  fmt::arg("sessions", sessions));
+  print_file(workflow, invocation.out);
   invocation.err << remarks;
   return 0;
 }

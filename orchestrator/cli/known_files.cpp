@@ -118,12 +118,10 @@ std::vector<RowLineage> sources_of_rows(std::int64_t file_id, const RunArguments
     if (!load) return;
     const History::Filter filter{.name = load->name, .limit = 1'000'000};
     std::vector<FileRecord> records = History(home).files(filter);
-    if (database.is_postgres())
-      records = [&] {
-        std::vector<FileRecord> all = shared_files(database, filter);
-        all.insert(all.end(), records.begin(), records.end());
-        return all;
-      }();
+    if (database.is_postgres()) {
+      const std::vector<FileRecord> shared = shared_files(database, filter);
+      records.insert(records.begin(), shared.begin(), shared.end());
+    }
     std::erase_if(records, [&](const FileRecord& file) {
       return file.name != load->name || file.hash != load->hash || file.location.empty() ||
              file.fate == "waiting";

@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "orchestrator/cli/file_output.h"
 #include "orchestrator/cli/named_databases.h"
 #include "orchestrator/state/record_json.h"
 #include "tasks/readers/pinned/pinning.h"
@@ -23,7 +24,8 @@ int print_layout(const DatabaseSetting& database, const Invocation& invocation) 
                             shown_path(database.name)));
   }
   const std::string text = layout_file_text(entries);
-  invocation.out << (invocation.json ? json_line(boost::json::object{{"layout", text}}) : text);
+  print_file(invocation.json ? json_line(boost::json::object{{"layout", text}}) : text,
+             invocation.out);
   return 0;
 }
 
@@ -39,10 +41,8 @@ Growth apply_layout(const LayoutFile& file, const DatabaseSetting& database, con
 
 int layout_command(const RunArguments& arguments, const std::string& file_to_apply,
                    const Invocation& invocation) {
-  const std::vector<DatabaseSetting> databases = databases_of(arguments, invocation.disk);
-  if (databases.size() > 1)
-    throw UsageError("error: the workflow loads into several databases; name one in its place");
-  if (file_to_apply.empty()) return print_layout(databases[0], invocation);
+  const DatabaseSetting database = only_database_of(arguments, invocation.disk);
+  if (file_to_apply.empty()) return print_layout(database, invocation);
 
   LayoutFile file;
   try {
@@ -53,7 +53,7 @@ int layout_command(const RunArguments& arguments, const std::string& file_to_app
   file.may_pass_names_on = true;
   boost::json::array list;
   std::string text;
-  for (const LayoutChange& change : apply_layout(file, databases[0], invocation.stop).changes) {
+  for (const LayoutChange& change : apply_layout(file, database, invocation.stop).changes) {
     list.push_back({{"path", json_text(change.path)}, {"change", json_text(change.description)}});
     text += printable(fmt::format("{}: {}", change.path, change.description)) + "\n";
   }

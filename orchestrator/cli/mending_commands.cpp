@@ -19,6 +19,11 @@ Workflow workflow_of_feed(RunArguments arguments, LoadArguments load, Disk& disk
   if (disk.stat(load.staging).value_or(FileInfo()).type == FileType::folder)
     throw UsageError(
         "error: with a staging folder, give --into and the other options of its `millrace load`");
+  if (!load.given_option.empty()) {
+    throw UsageError(fmt::format(
+        "error: {} is for a staging folder with --into; a workflow has its settings in its file",
+        load.given_option));
+  }
   arguments.pgp = load.pgp;
   return WorkflowFile(load.staging).read_for_past_deliveries(start_values(arguments));
 }

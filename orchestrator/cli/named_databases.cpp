@@ -37,4 +37,11 @@ std::vector<DatabaseSetting> databases_of(const RunArguments& arguments, Disk& d
   return databases;
 }
 
+DatabaseSetting only_database_of(const RunArguments& arguments, Disk& disk) {
+  const std::vector<DatabaseSetting> databases = databases_of(arguments, disk);
+  if (databases.size() > 1)
+    throw UsageError("error: the workflow loads into several databases; name one in its place");
+  return databases[0];
+}
+
 }  // namespace millrace

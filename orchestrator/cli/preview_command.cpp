@@ -61,7 +61,7 @@ boost::json::array preview_json(const Preview::Table& table) {
     boost::json::object& object = rows.emplace_back(boost::json::object()).as_object();
     for (std::size_t column = 0; column < table.fields.size(); ++column) {
       const Cell cell = table.rows.cell(row, column);
-      const std::string& field = table.fields[object.size()];
+      const std::string& field = table.fields[column];
       object[field] = cell.is_null() ? boost::json::value() : boost::json::value(cell_text(cell));
     }
     object["_file"] = table.files[row];

@@ -1,10 +1,10 @@
+#include "orchestrator/cli/summary_text.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <utility>
 
-#include "orchestrator/cli/summary_output.h"
 #include "orchestrator/cli/text_table.h"
 #include "tasks/system/paths.h"
 

@@ -13,9 +13,7 @@ std::string text_table(const std::vector<std::vector<std::string>>& rows,
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = printable(row[i]);
-      widths[i] = std::max<std::size_t>(
-          widths[i], cell.size() - std::ranges::count_if(cell, is_continuation_byte));
+      widths[i] = std::max<std::size_t>(widths[i], count_characters(printable(row[i])));
     }
   }
   std::string text;

@@ -6,6 +6,7 @@
 #include "orchestrator/workflow/reference.h"
 #include "orchestrator/workflow/workflow_file.h"
 
+#include "orchestrator/cli/file_output.h"
 #include "orchestrator/cli/start_values.h"
 
 namespace millrace {
@@ -56,7 +57,7 @@ int validate_command(const RunArguments& arguments, const Invocation& invocation
 }
 
 int schema_command(bool markdown, const Invocation& invocation) {
-  invocation.out << (markdown ? workflow_reference_page() : workflow_json_schema());
+  print_file(markdown ? workflow_reference_page() : workflow_json_schema(), invocation.out);
   return 0;
 }
 
