@@ -131,8 +131,7 @@ void check_whole(const Command& command) {
     refuse(spec, "give -paramfile or -lpf, not both");
   for (const std::string_view flag : {"timeout", "wfrunid"}) {
     const std::string value = command.value(flag);
-    if (command.has(flag) &&
-        (value.empty() || value.size() > 9 || !std::ranges::all_of(value, is_digit))) {
+    if (command.has(flag) && (!is_whole_number(value) || value.size() > 9)) {
       refuse(spec, fmt::format("-{} takes a whole number", flag));
     }
   }

@@ -32,7 +32,7 @@ void attempt(RunRecord& run, Log& log, const Action& action) {
     if (run.status != Status::failed) run.status = Status::stopped;
     return;
   } catch (const std::bad_alloc&) {
-    error = "out of memory; allow the process more, or lower `threads`";
+    error = kOutOfMemory;
   } catch (const std::exception& failure) {
     error = failure.what();
   }

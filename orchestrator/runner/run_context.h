@@ -47,4 +47,8 @@ struct RunContext {
 // Unique among all runs and passes, on any machine.
 std::string new_token();
 
+// The error of a task or a run that has met std::bad_alloc.
+inline constexpr const char* kOutOfMemory =
+    "out of memory; allow the process more, or lower `threads`";
+
 }  // namespace millrace

@@ -51,7 +51,7 @@ std::optional<std::string> run_once(RunContext& context, const TaskEntry& entry,
     if (stop.asked() || !timeout) throw;
     return fmt::format("it took longer than its timeout of {}", format_duration(*timeout));
   } catch (const std::bad_alloc&) {
-    return "out of memory; allow the process more, or lower `threads`";
+    return kOutOfMemory;
   } catch (const std::exception& error) {
     return error.what();
   }

@@ -66,18 +66,14 @@ std::vector<OpenPass> RunRecorder::open_passes() {
 // A replay or a pruning that succeeds does not finish what a failed run before it has begun. Else
 // the next run would empty a table with `mode: replace` again, and lose the archived files' rows.
 std::int64_t RunRecorder::last_success(std::string_view place_column, const std::string& place) {
-  return state_
-      ->integer(
-          fmt::format(
-              "SELECT id FROM runs r WHERE workflow = ?1 AND {0} = ?2 AND status = 'succeeded' AND "
-              "({1} "
-              "OR 'succeeded' = coalesce((SELECT status FROM runs w WHERE workflow = ?1 AND {0} = "
-              "?2 AND "
-              "w.id < r.id AND {1} AND (status = 'succeeded' OR EXISTS (SELECT 1 FROM passes WHERE "
-              "run_id = w.id)) ORDER BY id DESC LIMIT 1), 'succeeded')) ORDER BY id DESC LIMIT 1",
-              place_column, kIsWork),
-          workflow_, place)
-      .value_or(0);
+  const std::string sql = fmt::format(
+      "SELECT id FROM runs r WHERE workflow = ?1 AND {0} = ?2 AND status = 'succeeded' "
+      "AND ({1} OR 'succeeded' = coalesce("
+      "(SELECT status FROM runs w WHERE workflow = ?1 AND {0} = ?2 AND w.id < r.id AND {1} "
+      "AND (status = 'succeeded' OR EXISTS (SELECT 1 FROM passes WHERE run_id = w.id)) "
+      "ORDER BY id DESC LIMIT 1), 'succeeded')) ORDER BY id DESC LIMIT 1",
+      place_column, kIsWork);
+  return state_->integer(sql, workflow_, place).value_or(0);
 }
 
 std::int64_t RunRecorder::files_since_success() {

@@ -44,7 +44,7 @@ std::string Lifeline::is_gone_sql(std::string_view number) {
 bool Lifeline::is_gone(const std::string& worker) {
   if (!worker.starts_with(prefix_)) return false;
   const std::string number = worker.substr(prefix_.size());
-  return !number.empty() && number.size() <= 10 && std::ranges::all_of(number, is_digit) &&
+  return is_whole_number(number) && number.size() <= 10 &&
          query("SELECT " + is_gone_sql("$1::bigint"), {number}).truth();
 }
 

@@ -73,8 +73,8 @@ void read_shared_file(const std::string& path, Definitions& definitions) {
                           render_diagnostics(shown_path(path), text, context.diagnostics)));
 }
 
-// Without `connections`, a word is the name of a file, as it has always been. But one that a
-// $DBConnection parameter gives is far more likely to be that of a connection.
+// Without `connections`, a word is the name of a file. But one that a $DBConnection parameter gives
+// is far more likely to be that of a connection.
 void refuse_unknown_name(const Definitions& definitions, const SettingNode& node,
                          const std::string& name, bool has_kind) {
   if (!has_kind && (name.empty() || is_plainly_a_place(name))) return;

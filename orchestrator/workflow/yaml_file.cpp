@@ -111,7 +111,7 @@ std::string render_diagnostics(const std::string& file, std::string_view text,
       std::string_view line = masked;
       if (line.ends_with('\r')) line.remove_suffix(1);
       const std::string before = printable(line.substr(0, static_cast<std::size_t>(at.column - 1)));
-      const auto width = std::ssize(before) - std::ranges::count_if(before, is_continuation_byte);
+      const std::int64_t width = count_characters(before);
       entry += fmt::format("\n{:5} | {}\n      | {:{}}^", at.line, printable(line), "", width);
     }
     if (rendered.empty() || rendered.back() != entry) rendered.push_back(std::move(entry));
