@@ -4,6 +4,8 @@
 #include <boost/container_hash/hash.hpp>
 #include <charconv>
 
+#include "tasks/system/text.h"
+
 namespace millrace {
 
 const Element* Element::child(std::string_view child_name) const {
@@ -23,6 +25,13 @@ std::optional<std::int64_t> whole_number(std::string_view text) {
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<bool> truth_of(std::string_view text) {
+  const std::string word = lower(text);
+  if (word == "true" || word == "yes" || word == "y" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "n" || word == "0") return false;
+  return std::nullopt;
 }
 
 }  // namespace millrace

@@ -114,13 +114,6 @@ FoundList find_list(const ReplyTree& tree, const std::optional<ReplyPath>& recor
   return list;
 }
 
-std::optional<bool> truth_of(std::string_view text) {
-  const std::string word = lower(text);
-  if (word == "true" || word == "yes" || word == "y" || word == "1") return true;
-  if (word == "false" || word == "no" || word == "n" || word == "0") return false;
-  return std::nullopt;
-}
-
 // A link is a text, or an object that has it as a member.
 const Element& target_of(const Element& link) {
   for (const std::string_view name : {"href", "@href", "url", "uri"}) {

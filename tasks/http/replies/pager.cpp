@@ -89,9 +89,14 @@ void Pager::read_counts(Page& page) const {
   page.total = whole_number(stated(settings_ != nullptr ? settings_->total : none,
                                    {"total_count", "totalCount", "@total_count"})
                                 .value_or(""));
-  if (const auto more =
-          stated(settings_ != nullptr ? settings_->more : none, {"has_more", "hasMore"}))
-    page.more = *more == "true" || *more == "1";
+  const std::optional<ReplyPath>& more_path = settings_ != nullptr ? settings_->more : none;
+  const std::optional<std::string> more = stated(more_path, {"has_more", "hasMore"});
+  if (!more) return;
+  page.more = is_blank(*more) ? std::optional(false) : truth_of(trim(*more));
+  if (page.more.has_value() || !more_path) return;
+  throw Error(fmt::format(
+      "the reply has {} at {}, which is neither true nor false; correct `more` under `paging`",
+      in_quotes(*more), in_quotes(more_path->text)));
 }
 
 void Pager::take(const HttpReply& reply, const ReplyTree& tree, Elements& records) {
