@@ -147,13 +147,13 @@ HttpRequest RequestMaker::make(const Arguments& arguments, std::span<const std::
     }
     const std::string value = arguments[i].value_or("null");
     const Kind kind =
-        fields_[i] ? input_.fields[*fields_[i]].type.kind : parameter.value.value->kind;
+        fields_[i] ? input_.fields[*fields_[i]].read_type().kind : parameter.value.value->kind;
     add(draft, parameter.name, place, std::span(&value, 1), arguments[i] ? kind : Kind::integer,
         false);  // null, like a number, has no quotes
   }
   if (settings_.batch)
     add(draft, settings_.batch->parameter, *settings_.batch->place, ids,
-        input_.fields[id_field_].type.kind, true);
+        input_.fields[id_field_].read_type().kind, true);
   return request_from(draft);
 }
 
