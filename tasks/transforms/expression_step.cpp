@@ -47,6 +47,7 @@ class Computing final : public Operator {
       parts_.erase(parts_.begin() + place);
     }
     if (!settings.keep.empty()) keep_only(settings.keep);
+    for (const Named<FieldSettings>& field : settings.fields) require_passed_on(field);
     for (const Part& part : parts_) {
       if (part.is_computed) wanted_.push_back(part.index);
     }
@@ -102,6 +103,15 @@ class Computing final : public Operator {
     }
   }
 
+  // Only the output's fields are evaluated, so a SETVARIABLE in any other would be lost.
+  void require_passed_on(const Named<FieldSettings>& field) const {
+    if (outputs[0].find(field.name)) return;
+    throw SettingError(field.at,
+                       fmt::format("`keep` or `drop` leaves {} out, so it would never be computed; "
+                                   "pass it on, or move it to `variables`",
+                                   in_quotes(field.name)));
+  }
+
   void describe_state() {
     windows_.settle();
     has_windows_ = !windows_.first_name().empty();
@@ -121,7 +131,11 @@ class Computing final : public Operator {
     for (std::size_t row = 0; row < count; ++row) {
       results_.start_row({});
       const bool done = attempt_row(site_, stream, rows, row, [&] { compute(rows, row); });
-      done ? kept_.push_back(row) : results_.drop_row();
+      if (done) {
+        kept_.push_back(row);
+      } else {
+        results_.drop_row();
+      }
       // Computed text may be far longer than what it is made of.
       if (results_.bytes() >= 3 * rows.bytes() + (1U << 20U)) pass_on(rows);
     }
@@ -142,8 +156,11 @@ class Computing final : public Operator {
     out_.start_columns(rows, kept_);
     std::size_t result = 0;
     for (const Part& part : parts_) {
-      part.is_computed ? out_.add_column(results_.column(result++))
-                       : out_.add_column(rows.column(part.index), kept_);
+      if (part.is_computed) {
+        out_.add_column(results_.column(result++));
+      } else {
+        out_.add_column(rows.column(part.index), kept_);
+      }
     }
     results_.clear();
     kept_.clear();
