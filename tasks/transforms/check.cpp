@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tasks/system/disk.h"
 #include "tasks/transforms/engine/formulas.h"
 #include "tasks/transforms/engine/step.h"
 
@@ -41,6 +42,8 @@ class Checking final : public Operator {
       formulas_.load(rows, row);
       if (formulas_.evaluate(condition_).is_true()) return;
     } catch (const expression::AbortCalled&) {
+      throw;
+    } catch (const DiskError&) {
       throw;
     } catch (const Error&) {
       if (!traits.only_warns) throw;
