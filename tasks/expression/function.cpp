@@ -26,9 +26,7 @@ constexpr auto kRefusals =
                             {"SETMINVARIABLE", kAssign},
                             {"SETCOUNTVARIABLE", kAssign},
                             {"NVL", kIfNull},
-                            {"COALESCE", kIfNull},
                             {"IFNULL", kIfNull},
-                            {"TRIM", "write LTRIM(RTRIM(text))"},
                             {"SYSDATE", "write SYSDATE without brackets"},
                             {"SESSSTARTTIME", "write SESSSTARTTIME without brackets"}});
 

@@ -125,13 +125,7 @@ class Publisher {
   }
 
   void append_content(const std::string& path, File& to) {
-    const std::unique_ptr<File> from = disk_.open(path, Open::read);
-    std::vector<char> block(std::size_t{256} * 1024);
-    std::uint64_t offset = 0;
-    while (const std::size_t size = from->read_at(offset, block)) {
-      to.append({block.data(), size});
-      offset += size;
-    }
+    read_blocks(*disk_.open(path, Open::read), [&](std::string_view bytes) { to.append(bytes); });
   }
 
   // The lock on the kept file keeps other runs away.

@@ -113,7 +113,11 @@ void FileWriting::write_gathered() {
     context.stand_ins->skip_output(output_.place_for(site_.file_of(site_.new_links())));
   } else if (is_wanted) {
     if (!file_) open();
-    encrypting_ ? encrypting_->append(gathered_) : file_->append(gathered_);
+    if (encrypting_) {
+      encrypting_->append(gathered_);
+    } else {
+      file_->append(gathered_);
+    }
   }
   gathered_.clear();
 }

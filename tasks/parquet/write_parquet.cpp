@@ -9,10 +9,10 @@
 namespace millrace {
 namespace {
 
-// The rows wait in a temporary file until all are there, and have shown which types they need.
 // A query over several files may round all to the first one's decimals, so each gets plenty.
 constexpr std::size_t kUsualDecimals = 18;
 
+// The rows wait in a temporary file until all are there, and have shown which types they need.
 class ParquetWriting final : public FileWriting {
  public:
   ParquetWriting(StepSite& site, const WriteFile& step, const DuckDb& duckdb)
@@ -22,10 +22,6 @@ class ParquetWriting final : public FileWriting {
       const Field& field = site.input(0).fields[index];
       columns_.push_back(
           {.name = field.name, .type = field.read_type(), .least_decimals = kUsualDecimals});
-    }
-    for (std::size_t i = 0; i < step.fields().size(); ++i) {
-      if (std::ranges::count(fields_, fields_[i]) > 1)
-        throw SettingError(step.fields()[i].at, "this field is named twice; remove one");
     }
   }
 

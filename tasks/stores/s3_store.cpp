@@ -96,8 +96,7 @@ class S3Store final : public RemoteStore {
     if (keeps && spares) return {};
     throw Error(
         fmt::format("the store of {} ignores {}, so moving files there could destroy a delivery; "
-                    "upgrade it, or "
-                    "use `millrace load --keep`",
+                    "upgrade it, or use `millrace load --keep`",
                     server_, keeps ? "If-Match on DELETE" : "If-None-Match on PUT"));
   }
 

@@ -24,8 +24,7 @@ PlaceSetting SettingType<PlaceSetting>::parse(const std::string& text,
       !(name.find('@') < name.find(':') && name.find('@') != std::string::npos)) {
     throw Error(
         "a password in the URL would be stored with the files' history; give it as `password` "
-        "under "
-        "`sftp`, or in MILLRACE_SFTP_PASSWORD");
+        "under `sftp`, or in MILLRACE_SFTP_PASSWORD");
   }
   const std::string_view allowed = text.starts_with("s3") ? "-._<>" : "-._<>@:[]%+\\";
   if (name.empty() || name.ends_with('@') || !std::ranges::all_of(name, [&](char c) {

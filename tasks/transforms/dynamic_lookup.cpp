@@ -5,7 +5,7 @@
 #include "tasks/transforms/engine/formulas.h"
 #include "tasks/transforms/engine/matching.h"
 #include "tasks/transforms/engine/record_map.h"
-#include "tasks/transforms/update_strategy.h"
+#include "tasks/transforms/row_actions.h"
 
 namespace millrace {
 namespace {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tasks/settings/at_setting.h"
 #include "tasks/transforms/engine/formulas.h"
 #include "tasks/transforms/engine/lookup_call.h"
 #include "tasks/transforms/engine/match_finder.h"
@@ -68,8 +69,13 @@ class LookingUp final : public MatchingOperator {
     out.add_row(rows, row);
     const bool done = attempt_row(site_, site_.input(0), rows, row, [&] {
       if (!settings_.defaults.empty()) formulas_.load(rows, row);
-      for (std::optional<ComputedField>& field : defaults_)
-        field ? field->add_to(out, formulas_) : out.add_null();
+      for (std::optional<ComputedField>& field : defaults_) {
+        if (field) {
+          field->add_to(out, formulas_);
+        } else {
+          out.add_null();
+        }
+      }
     });
     if (!done) out.drop_row();
     flush_if_full(0, out);
@@ -146,11 +152,9 @@ class KeepingForCalls final : public Operator {
           settings.arguments.empty() ? callable.key.size() : argument_of(pair, callable.arguments);
       callable.key.push_back({argument, type});
     }
-    if (settings.where) callable.where = settings.where->text;
-    try {
-      if (settings.where) check_where(callable, site.session().dialect);
-    } catch (const Error& error) {
-      throw SettingError(settings.where->at, error.what());
+    if (settings.where) {
+      callable.where = settings.where->text;
+      at_setting(settings.where->at, [&] { check_where(callable, site.session().dialect); });
     }
     site.session().callables.emplace(lower(site.step().name), std::move(callable));
   }

@@ -96,8 +96,13 @@ class Normalizing final : public Operator {
     for (std::size_t occurrence = 0; occurrence < occurrences_; ++occurrence) {
       out_.start_row(rows.links(row));
       for (const std::size_t field : kept_) out_.add(rows.cell(row, field));
-      for (std::vector<ComputedField>& values : fields_)
-        occurrence < values.size() ? values[occurrence].add_to(out_, formulas_) : out_.add_null();
+      for (std::vector<ComputedField>& values : fields_) {
+        if (occurrence < values.size()) {
+          values[occurrence].add_to(out_, formulas_);
+        } else {
+          out_.add_null();
+        }
+      }
       if (has_index_) out_.add_integer(static_cast<std::int64_t>(occurrence) + 1);
     }
   }

@@ -27,8 +27,11 @@ class Routing final : public Operator {
     for (std::vector<std::size_t>& group : routed_) group.clear();
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (!attempt_row(site_, stream, rows, row, [&] { choose_groups(rows, row); })) continue;
-      (chosen_.empty() ? site_.count.filtered : site_.count.added) +=
-          std::abs(std::ssize(chosen_) - 1);
+      if (chosen_.empty()) {
+        ++site_.count.filtered;
+      } else {
+        site_.count.added += std::ssize(chosen_) - 1;
+      }
       for (const std::size_t group : chosen_) routed_[group].push_back(row);
     }
     for (std::size_t group = 0; group < routed_.size(); ++group) {

@@ -1,6 +1,33 @@
 #include "tasks/transforms/row_actions.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
 namespace millrace {
+namespace {
+
+// By their codes.
+constexpr std::array kMarks{RowAction::insert, RowAction::update, RowAction::remove,
+                            RowAction::reject};
+
+}  // namespace
+
+std::int64_t code_of(RowAction mark) {
+  return mark == RowAction::write ? 0 : std::ranges::find(kMarks, mark) - kMarks.begin();
+}
+
+RowAction mark_for(const expression::Value& code, Dialect dialect) {
+  for (const RowAction mark : kMarks) {
+    if (!code.is_null() && compare(code, expression::Value::integer(code_of(mark))) == 0)
+      return mark;
+  }
+  if (dialect == Dialect::powercenter) return RowAction::insert;
+  throw Error(
+      fmt::format("its action is {}; give it one of DD_INSERT, DD_UPDATE, DD_DELETE and DD_REJECT",
+                  code.is_null() ? "NULL" : code.to_string()));
+}
 
 void RowActionSettings::declare(Settings& settings) {
   settings.optional("treat_rows_as", treat_rows_as,

@@ -1,10 +1,12 @@
 // What a table does with each row: PowerCenter's `Treat source rows as`, and its target's switches.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "tasks/expression/value.h"
 #include "tasks/rows/row_batch.h"
 #include "tasks/settings/setting_types.h"
 
@@ -12,6 +14,12 @@ namespace millrace {
 
 // The reason that a row has among the rejects if it was sent there on purpose.
 inline constexpr std::string_view kMarkedForRejection = "its action is DD_REJECT";
+
+// DD_INSERT to DD_REJECT. A row that has no mark counts as one to insert.
+std::int64_t code_of(RowAction mark);
+// The mark that has this code. Any other value inserts in PowerCenter's dialect, and otherwise
+// throws Error.
+RowAction mark_for(const expression::Value& code, Dialect dialect);
 
 enum class TreatRowsAs { insert, update, remove, data_driven };
 inline std::vector<std::string> names_of(TreatRowsAs /*tag*/) {

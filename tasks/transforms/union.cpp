@@ -33,7 +33,11 @@ class Uniting final : public Operator {
   }
 
   void push(std::size_t input, const RowBatch& rows) override {
-    input == 0 ? pass_on(input, rows) : held_[input - 1].hold(input, rows);
+    if (input == 0) {
+      pass_on(input, rows);
+    } else {
+      held_[input - 1].hold(input, rows);
+    }
   }
 
   void finish() override {

@@ -1,17 +1,8 @@
-#include "tasks/transforms/update_strategy.h"
-
-#include <fmt/core.h>
-
-#include <array>
-
 #include "tasks/transforms/engine/formulas.h"
+#include "tasks/transforms/row_actions.h"
 
 namespace millrace {
 namespace {
-
-// By their codes.
-constexpr std::array kMarks{RowAction::insert, RowAction::update, RowAction::remove,
-                            RowAction::reject};
 
 enum class OnRejectMark { keep, drop };
 std::vector<std::string> names_of(OnRejectMark /*tag*/) {
@@ -36,7 +27,7 @@ class Marking final : public Operator {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       attempt_row(site_, site_.input(0), rows, row, [&] {
         formulas_.load(rows, row);
-        const RowAction mark = mark_for(formulas_.evaluate(action_));
+        const RowAction mark = mark_for(formulas_.evaluate(action_), site_.session().dialect);
         if (mark == RowAction::reject && traits.drops_rows) {
           ++site_.count.filtered;
           return;
@@ -51,17 +42,6 @@ class Marking final : public Operator {
   }
 
  private:
-  RowAction mark_for(const expression::Value& action) const {
-    for (const RowAction mark : kMarks) {
-      if (!action.is_null() && compare(action, expression::Value::integer(code_of(mark))) == 0)
-        return mark;
-    }
-    if (site_.session().dialect == Dialect::powercenter) return RowAction::insert;
-    throw Error(fmt::format(
-        "its action is {}; give it one of DD_INSERT, DD_UPDATE, DD_DELETE and DD_REJECT",
-        action.is_null() ? "NULL" : action.to_string()));
-  }
-
   Formulas formulas_;
   expression::Expression action_;
   std::vector<std::size_t> kept_;
@@ -92,10 +72,6 @@ class UpdateStrategy final : public Transform {
 };
 
 }  // namespace
-
-std::int64_t code_of(RowAction mark) {
-  return mark == RowAction::write ? 0 : std::ranges::find(kMarks, mark) - kMarks.begin();
-}
 
 std::unique_ptr<Step> make_update_strategy_step() {
   return std::make_unique<UpdateStrategy>();

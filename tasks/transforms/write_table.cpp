@@ -146,19 +146,8 @@ class TableWriting final : public Operator {
   RowAction computed_action(const RowBatch& rows, std::size_t row) {
     formulas_.load(rows, row);
     const expression::Value action = formulas_.evaluate(*action_);
-    const auto is = [&](std::int64_t code) {
-      return compare(action, expression::Value::integer(code)) == 0;
-    };
-    if (action.is_null())
-      throw Error(
-          "its action is NULL; give it one of DD_INSERT, DD_UPDATE, DD_DELETE and DD_REJECT");
-    if (is(3)) return RowAction::reject;
-    if (is(2)) return RowAction::remove;
-    if (is(1)) return RowAction::update;
-    if (is(0) || site_.session().dialect == Dialect::powercenter) return RowAction::insert;
-    throw Error(fmt::format(
-        "its action is {}; give it one of DD_INSERT, DD_UPDATE, DD_DELETE and DD_REJECT",
-        action.to_string()));
+    // Unlike update_strategy, this step refuses NULL in PowerCenter's dialect too.
+    return mark_for(action, action.is_null() ? Dialect::millrace : site_.session().dialect);
   }
 
   const WriteTableSettings& settings_;

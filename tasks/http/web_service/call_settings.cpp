@@ -124,8 +124,8 @@ void CallSettings::complete(const std::optional<ApiOperation>& described, Settin
     choose(method, methods);
   });
   settings.attempt("base_url", [&] {
-    service.base_url.empty() ? throw Error("web_service needs the setting 'base_url'")
-                             : check_http_url(service.base_url);
+    if (service.base_url.empty()) throw Error("web_service needs the setting 'base_url'");
+    check_http_url(service.base_url);
   });
   repeatable |= method != "POST" && method != "PATCH";
   if (!body_format)

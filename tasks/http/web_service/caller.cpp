@@ -83,8 +83,11 @@ std::string Caller::ask(const RowBatch& rows, std::size_t row) {
   if (!settings_.batch && settings_.method != "GET") question += fmt::format(" {}", rows_);
   if (!answers.ask(question)) return question;
   call.questions.push_back(question);
-  settings_.batch && !maker_.must_go_alone(call.ids[0]) ? add_to_batch(group, std::move(call))
-                                                        : send(std::move(call));
+  if (settings_.batch && !maker_.must_go_alone(call.ids[0])) {
+    add_to_batch(group, std::move(call));
+  } else {
+    send(std::move(call));
+  }
   client_.make_room();
   return question;
 }
@@ -144,7 +147,11 @@ void Caller::send(Call call) {
 
 void Caller::send_page(const std::shared_ptr<Walk>& walk) {
   client_.send(*walk->pager.request(), [this, walk](const HttpReply& reply) {
-    reply.succeeded() ? take_page(walk, reply) : take_refusal(*walk, reply);
+    if (reply.succeeded()) {
+      take_page(walk, reply);
+    } else {
+      take_refusal(*walk, reply);
+    }
   });
 }
 
@@ -165,7 +172,11 @@ void Caller::take_page(const std::shared_ptr<Walk>& walk, const HttpReply& reply
     throw Error(fmt::format("{}. {}", client_.hide(error.what()),
                             client_.describe(settings_.method, reply)));
   }
-  walk->pager.request() ? send_page(walk) : file_answers(*walk, reply);
+  if (walk->pager.request()) {
+    send_page(walk);
+  } else {
+    file_answers(*walk, reply);
+  }
 }
 
 void Caller::take_records(Walk& walk, const HttpReply& reply) {

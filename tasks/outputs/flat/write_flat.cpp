@@ -94,7 +94,11 @@ class FlatWriting final : public FileWriting {
         const Value given =
             field.source ? values_.value_in(rows.cell(row, *field.source), field.kind) : Value();
         const Value value = values_.at_target(given, field.type);
-        format_.is_fixed ? add_fixed(value, field) : add_delimited(value, field);
+        if (format_.is_fixed) {
+          add_fixed(value, field);
+        } else {
+          add_delimited(value, field);
+        }
       } catch (const Error& error) {
         throw Error(fmt::format("column {}: {}", field.name, error.what()));
       }

@@ -56,7 +56,11 @@ void NestedRows::add(const NestedRow& row) {
     KeyFields& fields = tables_[child].of_parent;
     const std::string& key = fields.of(*row.rows, row.index);
     // NULL is equal to nothing.
-    fields.had_null() ? room_.add_null() : room_.add_text(key);
+    if (fields.had_null()) {
+      room_.add_null();
+    } else {
+      room_.add_text(key);
+    }
   }
   Table& table = tables_[row.table];
   table.held->add(table.to_parent.of(*row.rows, row.index), room_, 0);
@@ -88,8 +92,7 @@ void NestedRows::note_children(const NestedRow& row) {
       if (has_parent) {
         throw UnfitRows(fmt::format(
             "a row of {} belongs to several rows of {}, and would be written twice; `match` them "
-            "by "
-            "fields that tell those apart",
+            "by fields that tell those apart",
             layout_.tables()[table].declared->name, layout_.tables()[row.table].declared->name));
       }
       has_parent = true;

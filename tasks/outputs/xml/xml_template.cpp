@@ -5,21 +5,10 @@
 #include <span>
 
 #include "tasks/outputs/xml/xml_checks.h"
+#include "tasks/settings/at_setting.h"
 
 namespace millrace {
 namespace {
-
-// Gives an Error the place of the setting that it is about.
-template <typename Action>
-void at_setting(Position at, const Action& action) {
-  try {
-    action();
-  } catch (const SettingError&) {
-    throw;
-  } catch (const Error& error) {
-    throw SettingError(at, error.what());
-  }
-}
 
 bool starts_with_steps(const std::vector<PathStep>& path, const std::vector<PathStep>& start) {
   return start.size() <= path.size() && std::equal(start.begin(), start.end(), path.begin());
@@ -156,9 +145,7 @@ XmlTemplate::Target XmlTemplate::target_of(const Column& column) const {
 std::size_t XmlTemplate::table_named(const PlacedText& name) const {
   std::vector<std::string> names;
   for (const Named<XmlOutputTable>& table : settings_.tables) names.push_back(table.name);
-  std::size_t table = 0;
-  at_setting(name.at, [&] { table = choose(name.text, names) + 1; });
-  return table;
+  return at_setting(name.at, [&] { return choose(name.text, names) + 1; });
 }
 
 void XmlTemplate::find_total(Column& column) const {

@@ -6,6 +6,7 @@
 
 #include "tasks/expression/decimal.h"
 #include "tasks/outputs/xml/xml_checks.h"
+#include "tasks/settings/at_setting.h"
 
 namespace millrace {
 
@@ -16,12 +17,8 @@ XmlValues::XmlValues(StepSite& site, const XmlTemplate& layout, NestedRows& rows
     columns_.push_back(bind(column));
     if (column.is_field())
       traits.written.merge(site.input(column.table - 1).origins_of({columns_.back().field}));
-    if (!column.settings().value) continue;
-    try {
-      own_value(columns_.size() - 1, {});
-    } catch (const Error& error) {
-      throw SettingError(column.declared->at, error.what());
-    }
+    if (column.settings().value)
+      at_setting(column.declared->at, [&] { own_value(columns_.size() - 1, {}); });
   }
 }
 
@@ -64,7 +61,10 @@ std::optional<std::string> XmlValues::value(const XmlTemplate::Sources& sources,
     const XmlTemplate::Column& column = layout_.columns()[index];
     const auto take = [&](const NestedRow& from) {
       std::optional<std::string> given = own_value(index, from);
-      if (std::exchange(is_first, false)) return void(agreed = std::move(given));
+      if (std::exchange(is_first, false)) {
+        agreed = std::move(given);
+        return;
+      }
       if (given == agreed) return;
       throw UnfitRows(fmt::format(
           "{} is written once, but the rows give both {} and {} for it; give each row its own, or "
@@ -105,7 +105,10 @@ std::optional<std::string> XmlValues::own_value(std::size_t column, const Nested
 Cell XmlValues::total(const XmlTemplate::Column& column, const NestedRow& row) {
   expression::Decimal total;
   rows_.each_below(row, column.totalled_table, [&](const NestedRow& each) {
-    if (column.settings().count) return void(total = total + expression::Decimal(1));
+    if (column.settings().count) {
+      total = total + expression::Decimal(1);
+      return;
+    }
     Column& summed = columns_[column.summed_column];
     const Cell cell = summed.format.converted(each.rows->cell(each.index, summed.field));
     if (!cell.is_null()) total = total + expression::Decimal::parse(cell_text(cell));
