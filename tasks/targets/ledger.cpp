@@ -77,6 +77,12 @@ std::optional<Load> latest_load(SqlDialect& dialect, std::string_view condition,
 
 }  // namespace
 
+Error newer_ledger(const std::string& database, std::int64_t format, std::int64_t known) {
+  return Error(fmt::format(
+      "database {} has ledger format {}, and this Millrace knows up to {}; upgrade Millrace",
+      database, format, known));
+}
+
 std::string_view word_for(Load::Status status) {
   return kStatusWords.at(static_cast<std::size_t>(status));
 }
@@ -308,6 +314,10 @@ std::optional<std::pair<std::int64_t, std::string>> Ledger::kept_place(std::int6
 
 std::optional<std::string> Ledger::stored_value(std::string_view kind, const std::string& name) {
   dialect_.be_alone();
+  return peek_value(kind, name);
+}
+
+std::optional<std::string> Ledger::peek_value(std::string_view kind, const std::string& name) {
   std::vector<std::string> values = dialect_.texts(
       "SELECT value FROM _millrace_marks WHERE kind = $1 AND name = $2", {kind, name});
   if (values.empty()) return std::nullopt;

@@ -13,6 +13,7 @@
 #include "tasks/interface/delivery.h"
 #include "tasks/rows/row_counts.h"
 #include "tasks/rows/step_counts.h"
+#include "tasks/system/error.h"
 #include "tasks/targets/lineage_log.h"
 #include "tasks/targets/overwrite_log.h"
 
@@ -52,6 +53,9 @@ struct LedgerHeader {
   bool is_format_1 = false;           // only where the transaction just reads
   std::int64_t last_format_1_id = 0;  // the last load from before it was migrated
 };
+
+// For a ledger whose format is newer than `known`.
+Error newer_ledger(const std::string& database, std::int64_t format, std::int64_t known);
 
 std::string_view word_for(Load::Status status);
 Load::Status load_status_from(std::string_view word);
@@ -129,6 +133,8 @@ class Ledger {
 
   // Named values that commit with the rows, such as a sequence's last number.
   std::optional<std::string> stored_value(std::string_view kind, const std::string& name);
+  // The same without the lock, which would keep workers from appending side by side.
+  std::optional<std::string> peek_value(std::string_view kind, const std::string& name);
   std::map<std::string, std::string> stored_values(std::string_view kind);
   // Without a value, the name is removed.
   void store_value(std::string_view kind, const std::string& name,

@@ -29,10 +29,7 @@ std::string key_table_name(const std::string& table) {
 }  // namespace
 
 std::string LineageLog::mark(std::string_view kind, const std::string& table) {
-  // Not Ledger::stored_value(), whose lock would keep workers from appending side by side.
-  return join(dialect_.texts("SELECT value FROM _millrace_marks WHERE kind = $1 AND name = $2",
-                             {kind, lower(table)}),
-              "");
+  return Ledger(dialect_).peek_value(kind, lower(table)).value_or("");
 }
 
 std::int64_t LineageLog::last_load() {

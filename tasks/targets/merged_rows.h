@@ -46,8 +46,9 @@ class RowMerging {
 // Throws Refused if the load may have values in a row of this table together with another load.
 void require_own_rows(Ledger& ledger, const Load& load, const std::string& table);
 
-// Call it when the table has been emptied.
+// Call it when a table has been renamed.
 void rename_merged_rows(Ledger& ledger, const std::string& from, const std::string& to);
+// Call it when the table has been emptied.
 void forget_merged_rows(Ledger& ledger, const std::string& table);
 
 }  // namespace millrace

@@ -188,8 +188,12 @@ void TableEdits::merge_tables(const std::vector<TableMerge>& merges) {
     const std::string sql = fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}",
                                         required_table(dialect_, merge.to).sql_name, targets,
                                         sources, required_table(dialect_, merge.from).sql_name);
-    merge.key_column.empty() ? dialect_.run(sql, {}) : dialect_.run(sql, {merge.key});
-    if (!merge.key_column.empty()) keyed.insert(merge.to);
+    if (merge.key_column.empty()) {
+      dialect_.run(sql, {});
+    } else {
+      dialect_.run(sql, {merge.key});
+      keyed.insert(merge.to);
+    }
     names[merge.from] = merge.to;
   }
   // Each key was the first row of a table of its own.
@@ -225,9 +229,7 @@ void TableEdits::clear_paths() {
 }
 
 std::string TableEdits::note(const std::string& name) {
-  return join(dialect_.texts("SELECT value FROM _millrace_marks WHERE kind = $1 AND name = $2",
-                             {kLayoutMark, name}),
-              "");
+  return Ledger(dialect_).peek_value(kLayoutMark, name).value_or("");
 }
 
 void TableEdits::set_note(const std::string& name, const std::string& text) {

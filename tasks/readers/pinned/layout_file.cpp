@@ -148,8 +148,12 @@ class PathTree {
     if (line.in && !line.column) throw Error("`in` places a column; add `column: NAME`");
     check_layout_type(line);
     for (const auto* name : {&line.table, &line.column, &line.in}) {
-      const bool is_ours = name == &line.column && entry.space == kOrderSpace;
-      if (*name) is_ours ? check_our_name(**name) : check_plain_name(**name);
+      if (!*name) continue;
+      if (name == &line.column && entry.space == kOrderSpace) {
+        check_our_name(**name);
+      } else {
+        check_plain_name(**name);
+      }
     }
     entry.rows_table = line.table.value_or("");
     entry.column = line.column.value_or("");

@@ -60,7 +60,11 @@ std::vector<TableSpec> Plan::stored_tables() const {
   for (const PlannedTable& table : tables) {
     const auto known =
         table.is_shared ? std::ranges::find(specs, table.spec.name, &TableSpec::name) : specs.end();
-    known == specs.end() ? specs.push_back(table.spec) : known->merge(table.spec, type_for_both);
+    if (known == specs.end()) {
+      specs.push_back(table.spec);
+    } else {
+      known->merge(table.spec, type_for_both);
+    }
   }
   return specs;
 }

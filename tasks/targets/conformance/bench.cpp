@@ -1,5 +1,7 @@
 #include "tasks/targets/conformance/bench.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "tasks/rows/value_parser.h"
@@ -110,6 +112,7 @@ std::string Bench::columns_of(const TableSpec& table) {
   UserSql& database = sink_->sql();
   database.query("SELECT * FROM " + database.spell_table(table.name), stop_,
                  {note, [](const RowBatch& /*rows*/) {}});
+  std::ranges::sort(found);
   return join(found, " ");
 }
 

@@ -54,7 +54,8 @@ class Bench {
   std::string ask(const TableSpec& table, std::string_view sql);
   // The same for `SELECT columns` in the order of `_id`.
   std::string select(const TableSpec& table, std::string_view columns);
-  // Those of its columns that are not ours, with blanks between them.
+  // Those of its columns that are not ours, with blanks between them. They are sorted, since some
+  // databases convert a column in its place, and others add a new one at the end.
   std::string columns_of(const TableSpec& table);
 
   // What the database refuses in order to keep the promise in hand.

@@ -180,11 +180,13 @@ void renames_and_converts(Bench& bench) {
     edits.rename_columns(table.name, {{"b", "c"}});
     expect("a conversion",
            edits.convert_column(table.name, {"a", {Kind::integer}}, StopFlag()).value_or(""), "");
-    is_kept ? bench.sink().commit() : bench.cut_off();
+    if (is_kept) {
+      bench.sink().commit();
+    } else {
+      bench.cut_off();
+    }
     bench.begin();
-    // Some databases convert a column in its place, and others add a new one at the end.
-    const std::string columns = bench.columns_of(table);
-    expect("the table", (columns == "c a" ? "a c" : columns) + ": " + bench.select(table, "a"),
+    expect("the table", bench.columns_of(table) + ": " + bench.select(table, "a"),
            is_kept ? "a c: 7" : "a b: 007");
     bench.sink().rollback();
   }

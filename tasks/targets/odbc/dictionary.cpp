@@ -4,13 +4,15 @@
 #include <limits>
 
 #include "tasks/system/text.h"
+#include "tasks/targets/sql/server_tables.h"
+#include "tasks/targets/sql/word_list.h"
 
 namespace millrace::odbc {
 namespace {
 
 Family family_of(std::string_view type, const Product& product) {
   for (const auto& [family, types] : product.families) {
-    if (std::ranges::count(split(types, ' '), type) > 0) return family;
+    if (is_one_of(type, types)) return family;
   }
   return Family::other;
 }

@@ -10,9 +10,6 @@
 
 namespace millrace::odbc {
 
-// The comment of a column that we have made for values of any kind.
-inline constexpr std::string_view kFollowsValues = "Millrace widens this type to fit new values.";
-
 struct Column : StoredColumn {
   static constexpr int kNoBound = -1;
 

@@ -134,8 +134,11 @@ Request Link::translate(std::string_view sql, SqlValues values) const {
                    spelled.substr(kDelete.size(), where + 1 - kDelete.size()));
   Parameters parameters(markers.size());
   for (const SqlValue* each : markers) {
-    const bool is_null = std::holds_alternative<std::nullptr_t>(each->value);
-    is_null ? parameters.add(std::nullopt) : parameters.add(as_parameter(*each));
+    if (std::holds_alternative<std::nullptr_t>(each->value)) {
+      parameters.add(std::nullopt);
+    } else {
+      parameters.add(as_parameter(*each));
+    }
   }
   return {std::move(spelled), std::move(parameters)};
 }

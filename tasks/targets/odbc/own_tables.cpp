@@ -124,12 +124,8 @@ std::optional<Meta> read_meta(Link& link) {
   link.read(link.translate(
                 "SELECT format, ledger_id, turn, last_file_id, last_row_id FROM _millrace_meta"),
             [&](const SqlRow& row) {
-              if (row.integer(0) > kLedgerFormat) {
-                throw Error(
-                    fmt::format("database {} has ledger format {}, and this Millrace knows up to "
-                                "{}; upgrade Millrace",
-                                link.database(), row.integer(0), kLedgerFormat));
-              }
+              if (row.integer(0) > kLedgerFormat)
+                throw newer_ledger(link.database(), row.integer(0), kLedgerFormat);
               meta.header.id = row.text(1);
               meta.turn = row.integer(2);
               meta.last_file_id = row.integer(3);

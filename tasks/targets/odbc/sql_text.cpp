@@ -4,6 +4,7 @@
 #include <span>
 
 #include "tasks/system/text.h"
+#include "tasks/targets/sql/word_list.h"
 
 namespace millrace::odbc {
 namespace {
@@ -75,10 +76,6 @@ Token next_token(std::string_view sql, const std::string& word_before, const Syn
   return word.empty() ? Token{Form::other, sql.substr(0, 1)} : Token{Form::word, word};
 }
 
-bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, ' '), word) > 0;
-}
-
 // Tells at which semicolons a script can be cut.
 class StatementEnds {
  public:
@@ -88,15 +85,16 @@ class StatementEnds {
   bool is_end(const std::string& token, const std::string& next) {
     const std::string before = std::exchange(previous_, token);
     if (first_.empty()) first_ = token;
-    const bool starts_transaction = next.empty() || is_among(next, "; work transaction isolation");
+    const bool starts_transaction = next.empty() || is_one_of(next, "; work transaction isolation");
     const bool is_routine =
-        first_ == "create" && is_among(token, "procedure function trigger package event");
+        first_ == "create" && is_one_of(token, "procedure function trigger package event");
     is_code_ |= is_routine || (token == first_ && token == "begin" && !starts_transaction);
     if (syntax_.scripts == Syntax::Scripts::split_until_block)
       takes_rest_ |= is_code_ || first_ == "declare";
     if (token == "(" || (is_code_ && (token == "begin" || (token == "case" && before != "end"))))
       ++depth_;
-    if (token == ")" || (is_code_ && token == "end" && !is_among(next, "if loop while repeat for")))
+    if (token == ")" ||
+        (is_code_ && token == "end" && !is_one_of(next, "if loop while repeat for")))
       --depth_;
     if (token != ";" || depth_ > 0 || takes_rest_ || syntax_.scripts == Syntax::Scripts::whole)
       return false;

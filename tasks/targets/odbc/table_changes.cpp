@@ -8,6 +8,7 @@
 #include "tasks/system/text.h"
 #include "tasks/targets/odbc/sql_text.h"
 #include "tasks/targets/odbc/tables.h"
+#include "tasks/targets/sql/server_tables.h"
 #include "tasks/targets/sql/unique_word.h"
 
 namespace millrace::odbc {

@@ -176,7 +176,11 @@ std::optional<std::string> TableWriter::key_of(const RowBatch& rows, std::size_t
     const Text text = spellers_[column].spell(rows, row, column);
     if (!text) return std::nullopt;
     const auto time = columns_[column]->is_time() ? parse_iso_time(*text) : std::nullopt;
-    time ? time->in_utc().append_timestamp(key) : void(key += *text);
+    if (time) {
+      time->in_utc().append_timestamp(key);
+    } else {
+      key += *text;
+    }
     pack(key, key.size());
   }
   return key;
@@ -290,10 +294,15 @@ void TableWriter::add_row(const RowBatch& rows, std::size_t row, const StoredRow
     }
   }
   if (!spec_.has_lineage) return;
-  for (const std::int64_t link : {stored.parent_id, stored.position}) {
-    if (spec_.parents.empty()) break;
-    stored.parent_id != 0 ? add_number(link, marker, parameters) : parameters.add(std::nullopt);
-    ++marker;
+  if (!spec_.parents.empty()) {
+    if (stored.parent_id != 0) {
+      add_number(stored.parent_id, marker, parameters);
+      add_number(stored.position, marker + 1, parameters);
+    } else {
+      parameters.add(std::nullopt);
+      parameters.add(std::nullopt);
+    }
+    marker += 2;
   }
   parameters.add(file.name);
   add_number(file.file_id, marker + 1, parameters);

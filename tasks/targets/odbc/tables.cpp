@@ -4,23 +4,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "tasks/system/text.h"
+#include "tasks/targets/sql/server_tables.h"
 #include "tasks/targets/sql/table_changes.h"
 
 namespace millrace::odbc {
-namespace {
-
-// The ledger's schema may have other people's tables too, which must not stand in for a user's.
-bool belongs_with_ledger(const Table& table) {
-  const auto has = [&](const char* column) { return table.columns.contains(column); };
-  return lower(table.stored_name).starts_with("_millrace_") ||
-         std::ranges::all_of(std::array{"step", "line", "reason", "data", "_file_id"}, has);
-}
-
-}  // namespace
 
 void Tables::forget_if_outdated() {
   if (std::exchange(known_at_, transaction_.tables_version()) == known_at_) return;

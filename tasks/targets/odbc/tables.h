@@ -47,7 +47,7 @@ class Tables final : public TableDialect {
                      const std::string& to) override;
   void ensure_index(const StoredTable& table, std::string_view column) override;
   void drop_moved_columns(const Promotion& promotion) override;
-  // Gives a column that follows its values another kind. `key_texts` is as for definition().
+  // Gives a column that follows its values another kind. `key_texts` is as for full_type().
   void retype(const Table& table, const Column& column, Kind kind, std::size_t key_texts);
 
  private:

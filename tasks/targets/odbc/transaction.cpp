@@ -385,7 +385,11 @@ void Transaction::try_out(const std::function<void()>& action) {
   state_.has_shown_writes |= is_inside && state_.has_written;
   if (is_inside) send_marker(link_.product().sessions.savepoint, "trial");
   const auto take_back = [&] {
-    is_inside ? void(return_to("trial")) : link_.connection().rollback();
+    if (is_inside) {
+      return_to("trial");
+    } else {
+      link_.connection().rollback();
+    }
   };
   try {
     action();

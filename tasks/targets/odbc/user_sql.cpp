@@ -9,13 +9,10 @@
 #include "tasks/system/text.h"
 #include "tasks/targets/odbc/odbc_dialect.h"
 #include "tasks/targets/odbc/sql_text.h"
+#include "tasks/targets/sql/word_list.h"
 
 namespace millrace::odbc {
 namespace {
-
-bool is_one_of(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, ' '), word) > 0;
-}
 
 // Empty if the statement may run in our transaction.
 std::string objection_to(const std::string& statement, const Link& link, bool is_with_rows) {

@@ -94,9 +94,7 @@ std::optional<OwnTables> read_own_tables(Connection& connection, const std::stri
   if (meta.integer() <= kFormat)
     return OwnTables{meta.integer(0, 1),
                      {meta.text(0, 2), meta.integer() == 1, meta.integer(0, 3)}};
-  throw Error(fmt::format(
-      "database {} has ledger format {}, and this Millrace knows up to {}; upgrade Millrace",
-      connection.database().name, meta.integer(), kFormat));
+  throw newer_ledger(connection.database().name, meta.integer(), kFormat);
 }
 
 void create_own_tables(Connection& connection) {

@@ -3,22 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <utility>
 
 #include "tasks/system/hash.h"
 #include "tasks/system/text.h"
+#include "tasks/targets/sql/server_tables.h"
 #include "tasks/targets/sql/table_changes.h"
+#include "tasks/targets/sql/word_list.h"
 
 namespace millrace::postgres {
 namespace {
-
-constexpr std::string_view kFollowsValues = "Millrace widens this type to fit new values.";
-
-bool is_one_of(std::string_view name, std::string_view names) {
-  return std::ranges::count(split(names, ' '), name) > 0;
-}
 
 // False if the column could change values without a word, as any type that is not named here may.
 // What it refuses, or what depends on the single value, shows when that is written.
@@ -64,8 +59,7 @@ void note_open_types(Transaction& transaction, const std::string& table,
 void inspect_parts(Transaction& transaction, Table& table) {
   const Result parts = transaction.query(
       "WITH RECURSIVE part (id) AS (SELECT $1::oid UNION SELECT inhrelid FROM pg_inherits JOIN "
-      "part "
-      "ON inhparent = id) "
+      "part ON inhparent = id) "
       "SELECT min(c.oid::regclass::text) FILTER (WHERE relpersistence = 'u'), "
       "min(c.oid::regclass::text) FILTER (WHERE relkind = 'f'), "
       "bool_or(EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)) "
@@ -124,17 +118,10 @@ std::optional<Table> find_table(Transaction& transaction, const std::string& sch
   return table;
 }
 
-// The ledger's schema may have other people's tables too, which must not stand in for a user's.
-bool is_ours(const Table& table) {
-  const auto has = [&](const char* column) { return table.columns.contains(column); };
-  return table.stored_name.starts_with("_millrace_") ||
-         std::ranges::all_of(std::array{"step", "line", "reason", "data", "_file_id"}, has);
-}
-
 std::optional<Table> find_in_either_schema(Transaction& transaction, const std::string& name) {
   if (transaction.ledger_schema() != transaction.schema()) {
     std::optional<Table> own = find_table(transaction, transaction.ledger_schema(), name);
-    if (own && is_ours(*own)) return own;
+    if (own && belongs_with_ledger(*own)) return own;
   }
   return find_table(transaction, transaction.schema(), name);
 }

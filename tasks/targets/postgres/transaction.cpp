@@ -96,8 +96,11 @@ void Transaction::create_what_is_missing(Access access) {
                             connection_.database().name));
   }
   ensure_schema(ledger_schema_);
-  ledger_schema_ == schema_ ? create_own_tables(connection_)
-                            : create_own_tables_apart(connection_, ledger_schema_, schema_);
+  if (ledger_schema_ == schema_) {
+    create_own_tables(connection_);
+  } else {
+    create_own_tables_apart(connection_, ledger_schema_, schema_);
+  }
 }
 
 void Transaction::lock(bool alone) {

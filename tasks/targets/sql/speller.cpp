@@ -112,7 +112,11 @@ std::string_view Speller::spell_time(const Cell& cell, std::string_view text, st
     stored.offset.reset();
   }
   room_.clear();
-  form_.care == Care::date ? stored.append_date(room_) : stored.append_timestamp(room_);
+  if (form_.care == Care::date) {
+    stored.append_date(room_);
+  } else {
+    stored.append_timestamp(room_);
+  }
   return room_;
 }
 

@@ -1,7 +1,5 @@
 #include "tasks/targets/sqlite/own_tables.h"
 
-#include <fmt/core.h>
-
 #include "tasks/system/hash.h"
 
 namespace millrace::sqlite {
@@ -70,11 +68,7 @@ std::string identity_of_format_1(Database& database) {
 LedgerHeader read_header(Database& database) {
   if (!database.has_table("_millrace_meta")) return {};
   const std::int64_t format = database.integer("SELECT format FROM _millrace_meta").value_or(0);
-  if (format > kFormat) {
-    throw Error(fmt::format(
-        "database {} has ledger format {}, and this Millrace knows up to {}; upgrade Millrace",
-        database.path(), format, kFormat));
-  }
+  if (format > kFormat) throw newer_ledger(database.path(), format, kFormat);
   if (format < kFormat) return {.id = identity_of_format_1(database), .is_format_1 = true};
   return {.id = database.texts("SELECT ledger_id FROM _millrace_meta").at(0),
           .last_format_1_id = *database.integer("SELECT last_format_1_id FROM _millrace_meta")};

@@ -158,7 +158,11 @@ void TableWriter::run_insert(BatchRows& source, const FileTag& file) {
   if (!insert_) insert_.emplace(database_, insert_into_ + select_batch_rows(database_, table_));
   bind_batch_rows(*insert_, source);
   if (table_.has_lineage) bind_file(*insert_, 2, file);
-  has_triggers_ ? run_under_triggers(*insert_, source.batch, source.first) : insert_->run();
+  if (has_triggers_) {
+    run_under_triggers(*insert_, source.batch, source.first);
+  } else {
+    insert_->run();
+  }
 }
 
 void TableWriter::insert(const RowBatch& rows, std::size_t first, std::size_t count,
