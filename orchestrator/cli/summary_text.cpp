@@ -114,6 +114,8 @@ std::string headline(const RunSummary& summary) {
           grouped(std::ssize(summary.untaken)) + " that no step takes");
   mention(summary.held,
           fmt::format("{} held behind {}", grouped(summary.held), summary.held_behind));
+  mention(summary.held_in_children, fmt::format("{} held behind a child workflow's quarantine",
+                                                grouped(summary.held_in_children)));
 
   const std::string title = summary.dry_run
                                 ? "Dry run, nothing was changed"

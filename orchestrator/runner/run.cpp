@@ -182,7 +182,7 @@ void conclude(const Workflow& workflow, const RunOptions& options, const StopFla
     run.status = Status::interrupted;
   }
   run.past_tolerance = run.files.quarantined > workflow.tolerate.quarantined.value ||
-                       (summary.held > 0 && summary.held_by_quarantine);
+                       summary.has_files_behind_quarantine();
   run.ended_at = utc_timestamp(now());
 }
 

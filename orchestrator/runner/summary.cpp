@@ -53,6 +53,7 @@ void RunSummary::add(const RunSummary& child) {
   run.rejected += child.run.rejected;
   read_in_place.insert(read_in_place.end(), child.read_in_place.begin(), child.read_in_place.end());
   processed += child.processed;
+  held_in_children += child.held_in_children + (child.held_by_quarantine ? child.held : 0);
   rejected += child.rejected;
   tolerated += child.tolerated;
   rejects_tables.insert(child.rejects_tables.begin(), child.rejects_tables.end());
@@ -180,8 +181,7 @@ void RunSummary::count(const Outcome& outcome, const std::string& location) {
 
 int RunSummary::exit_code() const {
   if (run.status != Status::succeeded) return 1;
-  return run.files.quarantined > 0 || rejected > tolerated || (held > 0 && held_by_quarantine) ? 3
-                                                                                               : 0;
+  return run.files.quarantined > 0 || rejected > tolerated || has_files_behind_quarantine() ? 3 : 0;
 }
 
 FileRecord file_record(const Outcome& outcome, const std::string& location, bool moved) {

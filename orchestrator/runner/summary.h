@@ -66,6 +66,7 @@ struct RunSummary {
   std::int64_t held = 0;  // by `strict`
   std::string held_behind;
   bool held_by_quarantine = false;
+  std::int64_t held_in_children = 0;  // behind a file in a child workflow's quarantine
 
   std::vector<FileRemark> quarantined;
   // The paths of the files that were loaded, or found to be duplicates, where they lie.
@@ -105,6 +106,10 @@ struct RunSummary {
   // Takes the rows that the task only found in the ledger out of the run's totals again, as far as
   // an earlier run's record of it has counted them.
   void leave_out_counted(const TaskReport& report, const TaskRecord& earlier);
+  // Whether files wait that only mending a quarantined one will release.
+  bool has_files_behind_quarantine() const {
+    return (held > 0 && held_by_quarantine) || held_in_children > 0;
+  }
   void add_left_out(const Outcome& outcome);
   // The mapped columns that no row had a value for, each with its path, and with the nearest one
   // that the files have and the mapping leaves out.

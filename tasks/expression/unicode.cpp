@@ -93,6 +93,12 @@ std::size_t match_prefix(std::string_view text, std::string_view prefix, bool ma
   return text.size() - rest.size();
 }
 
+std::string fold_case(std::string_view text) {
+  std::string folded;
+  while (!text.empty()) folded += encode(static_cast<char32_t>(take_folded(text)));
+  return folded;
+}
+
 int compare_ignoring_case(std::string_view a, std::string_view b) {
   while (!a.empty() && !b.empty()) {
     if (const int difference = take_folded(a) - take_folded(b)) return difference;

@@ -25,6 +25,8 @@ std::string encode(char32_t code);
 // One character for one, the same in every language.
 char32_t to_upper(char32_t code);
 char32_t to_lower(char32_t code);
+// Texts that differ only in their letter case give the same result.
+std::string fold_case(std::string_view text);
 bool is_part_of_word(char32_t code);
 
 // How many bytes at the start of `text` match `prefix`. 0 if they do not, or `prefix` is empty.

@@ -141,10 +141,7 @@ void DocumentParser::parse_json(const Document& document, DocumentEvents& events
   const Delivery* unsealed = document.unsealed;
   const JsonOptions options{
       .root = settings_.record_name,
-      .on_lines =
-          [&] {
-            if (unsealed != nullptr && !unsealed->settled()) throw StillArriving();
-          },
+      .on_lines = [&] { document.require_settled(); },
       .on_one_line =
           [&](bool has_line_end) {
             if (unsealed != nullptr && may_get_more_lines(*unsealed, has_line_end))

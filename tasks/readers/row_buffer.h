@@ -55,8 +55,11 @@ class RowBuffer {
       RowBatch& batch = batches_[table];
       RowBatch& rows = by_table[table];
       bytes_ += rows.bytes();
-      batch.size() == 0 && rows.bytes() >= flush_bytes_ ? std::swap(batch, rows)
-                                                        : batch.append(rows);
+      if (batch.size() == 0 && rows.bytes() >= flush_bytes_) {
+        std::swap(batch, rows);
+      } else {
+        batch.append(rows);
+      }
     }
     if (bytes_ >= flush_bytes_) flush();
   }

@@ -57,6 +57,8 @@ class Aggregating final : public Operator {
       result.origins.merge(input_.origins_of(formulas_.used_fields()));
       const std::size_t place = output.put(std::move(result), field.at);
       parts_.resize(output.fields.size());
+      if (parts_[place].computed)
+        throw SettingError(field.at, "names ignore case, so this field is given twice");
       parts_[place].computed = std::move(computed);
     }
     const bool must_be_sorted = consecutive_ && site.session().powercenter != nullptr;
@@ -315,8 +317,13 @@ class Aggregating final : public Operator {
                 ? percentiles_->result(series_of(key, i))
                 : accumulators[i].result(calls_[i].function, calls_[i].result.type);
       }
-      for (Part& part : parts_)
-        part.computed ? part.computed->add_to(out_, formulas_) : out_.add(one_.cell(0, part.field));
+      for (Part& part : parts_) {
+        if (part.computed) {
+          part.computed->add_to(out_, formulas_);
+        } else {
+          out_.add(one_.cell(0, part.field));
+        }
+      }
     });
     if (!done) out_.drop_row();
     flush_if_full(0, out_);

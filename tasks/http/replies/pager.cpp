@@ -86,9 +86,15 @@ void Pager::read_counts(Page& page) const {
     return found != nullptr ? std::optional(found->text) : std::nullopt;
   };
   const std::optional<ReplyPath> none;
-  page.total = whole_number(stated(settings_ != nullptr ? settings_->total : none,
-                                   {"total_count", "totalCount", "@total_count"})
-                                .value_or(""));
+  const std::optional<ReplyPath>& total_path = settings_ != nullptr ? settings_->total : none;
+  const std::string total =
+      stated(total_path, {"total_count", "totalCount", "@total_count"}).value_or("");
+  page.total = whole_number(trim(total));
+  if (!page.total && total_path && !is_blank(total)) {
+    throw Error(fmt::format(
+        "the reply has {} at {}, which is no whole number; correct `total` under `paging`",
+        in_quotes(total), in_quotes(total_path->text)));
+  }
   const std::optional<ReplyPath>& more_path = settings_ != nullptr ? settings_->more : none;
   const std::optional<std::string> more = stated(more_path, {"has_more", "hasMore"});
   if (!more) return;

@@ -54,12 +54,7 @@ Caller::Caller(const CallSettings& settings, const RequestMaker& maker, const Ta
       field_was_found_(settings.fields.size()) {}
 
 std::string Caller::folded(std::string_view id) const {
-  if (!settings_.batch->ignores_case) return std::string(id);
-  std::string result;
-  while (!id.empty())
-    result +=
-        expression::encode(expression::to_lower(expression::decode(expression::take_first(id))));
-  return result;
+  return settings_.batch->ignores_case ? expression::fold_case(id) : std::string(id);
 }
 
 std::string Caller::ask(const RowBatch& rows, std::size_t row) {

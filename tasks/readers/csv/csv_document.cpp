@@ -14,7 +14,7 @@ constexpr std::size_t kFirstSampleBytes = 4096;
 constexpr std::size_t kSampleBytes = std::size_t{256} * 1024;
 
 MemoryStream once_settled(const Document& document) {
-  if (document.unsealed != nullptr && !document.unsealed->settled()) throw StillArriving();
+  document.require_settled();
   return document.stream();
 }
 

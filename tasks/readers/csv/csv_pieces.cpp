@@ -13,13 +13,20 @@ struct CsvHandOver {
   TableBody learnt;  // a copy for the other threads, since the body's sums go on changing
 };
 
-// A piece that was cut inside a quoted value has a quote that is never closed. It goes back to the
-// parser, and so the one after it, which starts inside that value, is never used.
+bool ends_with_escaped_line_end(std::string_view piece, char escape) {
+  piece.remove_suffix(piece.ends_with("\r\n") ? 2 : 1);
+  return piece.ends_with(escape);
+}
+
+// A piece that was cut inside a value has a quote that is never closed, or ends with an escaped
+// line end. It goes back to the parser, and so the one after it, which starts inside that value, is
+// never used.
 class CsvPieceReader final : public PieceReader {
  public:
   explicit CsvPieceReader(const CsvHandOver& table) : table_(table) {}
 
   std::optional<std::int64_t> read(std::string_view piece, RowBuffer& rows) override {
+    if (ends_with_escaped_line_end(piece, table_.text.syntax().escape)) return std::nullopt;
     MemoryStream bytes(piece);
     CsvRows text(bytes, table_.text);
     numbers_.clear();

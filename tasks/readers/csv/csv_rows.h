@@ -15,6 +15,7 @@ class CsvRows final : public CellRows {
   // Reads the header, and notes whether it has a space after each delimiter.
   void pass_header();
   bool next(CellRow& row) override;
+  const CsvSyntax& syntax() const { return syntax_; }
   CsvRecords& records() { return records_; }
 
  private:

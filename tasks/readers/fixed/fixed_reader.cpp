@@ -21,7 +21,7 @@ class FixedReader final : public Reader {
   // Where positions are bytes, records are cut first, and then each field is decoded. Characters of
   // several bytes can only be counted once the whole text is decoded.
   void read_document(const Document& document, RowBuffer& rows) {
-    if (document.unsealed != nullptr && !document.unsealed->settled()) throw StillArriving();
+    document.require_settled();
     MemoryStream whole = document.stream();
     std::array<char, 3> room{};
     const std::string_view opening(room.data(), whole.fill(room));

@@ -66,7 +66,7 @@ class FlatReader final : public Reader {
     values_.emplace(*format_.rules, rows.adjustments);
     path_ = as_utf8(content.delivery().path());
     parser_.visit(content, &rows, [&](const Document& document) {
-      if (document.unsealed != nullptr && !document.unsealed->settled()) throw StillArriving();
+      document.require_settled();
       MemoryStream bytes = document.stream();
       if (!decodes_first_) return read_rows(bytes, rows);
       DecodingStream text(bytes, page_.name());

@@ -85,6 +85,10 @@ struct Document {
   // Set for a plain file, whose end can be looked at before `rest` has reached it.
   Content* content = nullptr;
 
+  // For a format without an end mark. Throws StillArriving.
+  void require_settled() const {
+    if (unsealed != nullptr && !unsealed->settled()) throw StillArriving();
+  }
   MemoryStream stream() const { return MemoryStream(head, rest); }
 };
 

@@ -2,6 +2,7 @@
 
 #include <boost/json/basic_parser_impl.hpp>
 #include <deque>
+#include <optional>
 #include <utility>
 
 #include "tasks/readers/held_back_fault.h"
@@ -29,13 +30,21 @@ class Cursor final : public Locator {
   // Must come before the block is overwritten.
   void finish_block() const { catch_up(); }
   void reach(const char* place) {
-    if (std::less<>()(reached_, place) && std::less_equal<>()(place, end_)) reached_ = place;
+    if (lies_ahead(place)) reached_ = place;
+  }
+  // Goes to the last opening brace before `place`, unless it has come further already.
+  void reach_brace_before(const char* place) {
+    if (!lies_ahead(place)) return;
+    const std::string_view between(reached_, place);
+    if (const std::size_t brace = between.rfind('{'); brace != std::string_view::npos)
+      reached_ += brace;
   }
   // For text that is passed over, and ends with a line.
   void skip_to(std::int64_t line) {
     if (line != position().line) at_ = {line, 1};
   }
   Position position() const override {
+    if (pinned) return *pinned;
     catch_up();
     return at_;
   }
@@ -44,7 +53,12 @@ class Cursor final : public Locator {
     return !line_has_text_;
   }
 
+  std::optional<Position> pinned;  // stands in for the place that has been reached
+
  private:
+  bool lies_ahead(const char* place) const {
+    return std::less<>()(reached_, place) && std::less_equal<>()(place, end_);
+  }
   void catch_up() const {
     std::string_view text(std::exchange(counted_, reached_), reached_);
     // Only the last line needs a look at each byte.
@@ -84,6 +98,12 @@ class Translator {
   const HeldBackFault& held_back() const { return held_back_; }
   // Whether the parser has stopped after a part of a key or value.
   bool is_inside_token() const { return in_key_ || in_value_; }
+  // The parser has stopped at `place`. An object that has no key yet starts with the last brace.
+  void note_open_brace(const char* place) {
+    if (depth_ == 0 || top().is_list || top().started || top().brace) return;
+    cursor_.reach_brace_before(place);
+    top().brace = cursor_.position();
+  }
   // The next null stands for this text.
   void replace_null(std::string_view text) { in_place_of_null_ = text; }
 
@@ -126,9 +146,12 @@ class Translator {
     Level& object = top();
     if (!object.started) {
       // Only now is it known that the object is not empty.
+      if (!object.brace) cursor_.reach_brace_before(text.data());
+      cursor_.pinned = object.brace;
       --depth_;
       start(Type::object);
       ++depth_;
+      cursor_.pinned.reset();
       object.started = true;
     }
     if (size == text.size()) object.name.clear();
@@ -174,8 +197,9 @@ class Translator {
  private:
   struct Level {
     bool is_list = false;
-    bool started = false;  // an object's own start tag has been sent
-    std::string name;      // what the next value here is called
+    bool started = false;           // an object's own start tag has been sent
+    std::string name;               // what the next value here is called
+    std::optional<Position> brace;  // only if the object's first key is in a later stretch
   };
 
   Level& top() { return levels_[depth_ - 1]; }
@@ -183,6 +207,7 @@ class Translator {
     if (depth_++ == levels_.size()) levels_.emplace_back();
     top().is_list = is_list;
     top().started = false;
+    top().brace.reset();
     return top();
   }
 
@@ -242,6 +267,7 @@ bool parse_stretch(json::basic_parser<Translator>& parser, JsonWindow& window, C
   const std::size_t taken = parser.write_some(true, stretch.data(), stretch.size(), error);
   const bool took_all = taken == stretch.size();
   window.advance(took_all && !word.empty() ? word.size() : taken);
+  parser.handler().note_open_brace(window.ahead().data());
   cursor.reach(window.ahead().data());
   if (error) refuse_json(error, window.behind(), window.ahead(), cursor.position());
   return took_all;

@@ -47,6 +47,11 @@ void PlannedSite::reject(const Stream& stream, const RowBatch& rows, std::size_t
     if (reach == StateScope::run) throw Error(cause + ". Nothing of this run is loaded");
     throw RowFault({cause, "Have the file corrected, or change the check.", {links.line}}, links);
   }
+  // Rows that are read beforehand have no stage, and the step cannot do without any of them.
+  if (stage_ == nullptr) {
+    throw BadData(fmt::format("step {}: {}", step().name, reason), "Correct the value.",
+                  {links.line});
+  }
   const Fault failure{
       fmt::format("step {}: {}", step().name, reason),
       "Correct the value or the step. With `on_error: reject`, the session would set "

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 #include <span>
 
 #include "tasks/expression/cells.h"
@@ -79,15 +80,9 @@ char* write_any_number(char* to, const Value& number) {
 }
 
 // Ends in a byte lower than any in it, so that a shorter text comes first.
-char* write_text(char* to, std::string_view text, bool ignores_case) {
-  const auto write = [&](std::string_view bytes) {
-    for (const char byte : bytes) *to++ = static_cast<char>(byte + 1);  // UTF-8 has no 0xFF
-  };
+char* write_text(char* to, std::string_view text) {
   *to++ = kNoNumber;
-  if (!ignores_case) write(text);
-  while (ignores_case && !text.empty())
-    write(
-        expression::encode(expression::to_lower(expression::decode(expression::take_first(text)))));
+  for (const char byte : text) *to++ = static_cast<char>(byte + 1);  // UTF-8 has no 0xFF
   *to++ = '\0';
   return to;
 }
@@ -97,7 +92,8 @@ char* write_ascending(char* to, const Value& value, const KeyOrder& order) {
     case Type::null:
       return write_big_endian(to, order.nulls_low ? kLowNull : kHighNull, 1);
     case Type::text:
-      return write_text(to, value.as_text(), order.ignores_case);
+      return order.ignores_case ? write_text(to, expression::fold_case(value.as_text()))
+                                : write_text(to, value.as_text());
     case Type::date: {
       const expression::Date instant = value.as_date().in_utc();
       *to++ = kNoNumber;
@@ -127,11 +123,21 @@ char* place_in(std::string& room, std::size_t at, std::size_t bytes) {
 // Writes over `room` from `at` on, and returns where the part ends.
 std::size_t write_part(std::string& room, std::size_t at, const Value& value,
                        const KeyOrder& order) {
-  // In lower case, a character may take more bytes. A byte that is no character may take four.
+  // Folded, a character may take more bytes. A byte that is no character may take four.
   const std::size_t text_bytes = value.type() == Type::text ? value.as_text().size() : 0;
   char* const start =
       place_in(room, at, kMostPartBytes + text_bytes * (order.ignores_case ? 4 : 1));
   char* const end = write_ascending(start, value, order);
+  if (order.descending) invert(start, end);
+  return at + static_cast<std::size_t>(end - start);
+}
+
+// No expression can hold such a number, but a column can. Its key is that of one beyond all others.
+std::size_t write_infinity(std::string& room, std::size_t at, double infinity,
+                           const KeyOrder& order) {
+  constexpr int kBeyondExponents = 9999;
+  char* const start = place_in(room, at, kMostPartBytes);
+  char* const end = write_digits(start, infinity < 0, kBeyondExponents, "1");
   if (order.descending) invert(start, end);
   return at + static_cast<std::size_t>(end - start);
 }
@@ -165,6 +171,13 @@ const std::string& KeyFields::of(const RowBatch& rows, std::size_t row) {
     at += kOriginBytes + sizeof id;
   }
   for (const Part& part : parts_) {
+    if (part.type == Type::real) {
+      const Cell cell = rows.cell(row, part.field);
+      if (cell.holds == Holds::real && std::isinf(cell.real)) {
+        at = write_infinity(room, at, cell.real, part.order);
+        continue;
+      }
+    }
     const Value value = expression::value_in(rows.column(part.field), row, part.type, room_);
     had_null_ |= value.is_null();
     at = write_part(room, at, value, part.order);

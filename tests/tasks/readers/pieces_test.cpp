@@ -115,6 +115,18 @@ TEST(Pieces, OfCsvAreNotFooledByACutInsideQuotes) {
   EXPECT_EQ(expect_same_by_line_end(typed_payments(), lines).size(), kPieceTestRows + 1);
 }
 
+TEST(Pieces, OfCsvAreNotFooledByACutAfterAnEscapedLineEnd) {
+  const PieceFeed feed{
+      "a.csv", R"({name: t, type: read_csv, escape: '\', short_rows: pad})", {"SELECT * FROM t"}};
+  for (const std::string line_end : {"\n", "\r\n"}) {
+    FileLines lines{"id,note"};
+    for (std::size_t row = 1; row <= kPieceTestRows; ++row)
+      lines.push_back(fmt::format("{},Call\\{}12 Main Street\\, second floor", row, line_end));
+    EXPECT_EQ(expect_same_by_line_end(feed, lines).size(), kPieceTestRows + 1);
+    EXPECT_EQ(load_with(feed, join(lines, line_end), 2).size(), kPieceTestRows + 1);
+  }
+}
+
 TEST(Pieces, OfCsvKeepTheSumsThatShowATotal) {
   const PieceFeed automatic{"a.csv", "{name: t, type: read_csv}", {"SELECT * FROM t"}};
   for (const std::size_t place : {kPieceTestRows / 2, kPieceTestRows}) {
