@@ -1,10 +1,14 @@
 #include "orchestrator/monitor/file_reports.h"
 
+#include <fmt/core.h>
+
 #include <boost/json/value.hpp>
 
 #include "orchestrator/deliveries/ledger_files.h"
+#include "orchestrator/monitor/web_message.h"
 #include "orchestrator/state/record_json.h"
 #include "tasks/system/paths.h"
+#include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
@@ -39,9 +43,20 @@ std::string reason_to_wait(const WorkflowState& state, const Listing::Entry& fil
   return state.setbacks.failed ? "the workflow is failing" : "";
 }
 
+// An empty list for any other word would look like an all-clear.
+void require_recorded_status(const std::string& status) {
+  const std::vector<std::string> known{"loaded",  "processed", "duplicate",  "quarantined",
+                                       "refused", "waiting",   "unfinished", "unloaded"};
+  if (std::ranges::count(known, status) > 0) return;
+  throw WebError(400, fmt::format("`status` chooses by what a run has recorded: {}. To find lost "
+                                  "files, verify the workflow",
+                                  join(known, ", ")));
+}
+
 }  // namespace
 
 json::array files_report(History::Filter filter, History& history, const DaemonParts& daemon) {
+  if (filter.fate) require_recorded_status(*filter.fate);
   if (filter.search) filter.search = delivered_name(*filter.search);
   const StopFlag patience(&daemon.host.stop, kLedgerPatience);
   LedgerAccess access{daemon.host.environment.home, patience};

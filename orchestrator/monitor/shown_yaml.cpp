@@ -60,9 +60,9 @@ class SecretValues {
   }
 
  private:
-  bool holds_secret(const SettingNode& map, const std::string& key) const {
+  bool holds_secret(const SettingNode& map, const std::string& key, bool is_profile) const {
     static const RE2 kSecretName(R"re((?i)secret|passphrase|credential|(?:^|[-_])key$)re");
-    const bool has_values = map.key == "parameters" || map.key == "variables";
+    const bool has_values = is_profile || map.key == "parameters" || map.key == "variables";
     if (has_written_secret(key + ": x")) return true;
     if (map.key == "auth") return key != "type";
     if (map.key == "headers") return lower(key) != "accept" && lower(key) != "content-type";
@@ -71,13 +71,15 @@ class SecretValues {
   }
 
   // An alias has the position of its anchor, so a secret is hidden where it is really written.
-  void visit(const SettingNode& node, bool is_secret) {
+  void visit(const SettingNode& node, bool is_secret, bool is_profile = false) {
     starts_.insert({offset_of(node.at), offset_of(node.key_at)});
     if (is_secret && !node.text.empty() && !is_reference(node.text, definitions_))
       secrets_[offset_of(node.at)] = node.text;
     for (const SettingNode& child : node.children) {
       // A column may be called "token", and its path and type are no secret.
-      visit(child, is_secret || (node.key != "columns" && holds_secret(node, child.key)));
+      visit(child,
+            is_secret || (node.key != "columns" && holds_secret(node, child.key, is_profile)),
+            node.key == "profiles");
     }
   }
 
@@ -106,14 +108,16 @@ class SecretValues {
   std::map<std::size_t, std::string> secrets_;  // by where they start
 };
 
+}  // namespace
+
 // In each pattern, what follows the group is the secret.
 std::string without_inline_secrets(std::string text) {
   static const RE2 kInUrl(R"re((//[^/:@\s]*:)(?:[^$\s]|\$[^${\s])\S*@)re", RE2::Latin1);
   static const RE2 kAssigned(
       R"re((?i)((?:pas+w\w*|pwd|secret\w*|token|[?&][\w-]*(?:key|sig|signature|credential))=)[^$\s&;"'{*][^\s&;"']*)re",
       RE2::Latin1);
-  static const RE2 kCurlUser(R"re(((?:\s-u|--user)[ =]+["']?[^\s:]+:)[^$\s"'][^\s"']*)re",
-                             RE2::Latin1);
+  static const RE2 kCurlUser(
+      R"re(((?:[\s"'\[]-u|--user)["']?[ =,]+["']?[^\s:]+:)[^$\s"'][^\s"']*)re", RE2::Latin1);
   static const RE2 kOption(
       R"re((?i)(--[\w-]*(?:pas+w\w*|passphrase|secret|token|api-?key)["']?[ ,]+)(?:"[^$"][^"]*"|'[^$'][^']*'|[^$\s"'][^\s,\]]*))re",
       RE2::Latin1);
@@ -126,8 +130,6 @@ std::string without_inline_secrets(std::string text) {
     RE2::GlobalReplace(&text, *pattern, rewrite);
   return text;
 }
-
-}  // namespace
 
 std::string shown_yaml(const std::string& text, const SettingNode& root, const Workflow& workflow) {
   // The parser does not count this mark as a column.

@@ -49,12 +49,20 @@ std::string with_usual_date(std::string text) {
   return text;
 }
 
-// A command may print a value that names a database together with its password.
+// A command may print a parameter that is a password, and a database's error may quote it.
+void hide_if_named_secret(const std::string& name, const std::string& value, Secrets& secrets) {
+  constexpr std::size_t kShortestPassword = 4;
+  if (value.size() >= kShortestPassword && has_written_secret(plain_name(name) + ": x"))
+    secrets.add(value, "(" + plain_name(name) + ")");
+}
+
+// Likewise for a value that names a database together with its password.
 void hide_passwords(const std::map<std::string, std::string>& values, Secrets& secrets) {
   for (const auto& [name, value] : values) {
     const bool is_database =
         lower(value).starts_with("odbc:") || value.find("://") != std::string::npos;
     if (is_database && has_written_secret(value)) secrets.add(value, "${" + plain_name(name) + "}");
+    hide_if_named_secret(name, value, secrets);
   }
 }
 
@@ -75,6 +83,10 @@ Scope::Scope(const Definitions& definitions)
     workflow_values_ = definitions.file->values(definitions.headings.of_workflow());
   hide_passwords(definitions.overrides, secrets);
   hide_passwords(workflow_values_, secrets);
+  for (const Parameter& parameter : definitions.parameters) {
+    if (parameter.fallback && !parameter.fallback->starts_with("${"))
+      hide_if_named_secret(parameter.name, *parameter.fallback, secrets);
+  }
 }
 
 Scope::Scope(const Definitions& definitions, const TaskEntry& task, const RunFacts* facts,

@@ -153,10 +153,13 @@ std::string Secrets::reveal(std::string_view text) const {
 std::string Secrets::swap(std::string_view text, std::string Entry::*from, std::string Entry::*to,
                           const SparedNames* spared) const {
   if (entries_.empty()) return std::string(text);
+  // What is stored must be revealed again, and only a ${...} says where its value can be had then.
+  const bool is_for_storing = spared == nullptr && from == &Entry::value;
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
     std::size_t length = 0;
     const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
+      if (is_for_storing && !entry.placeholder.starts_with("${")) return false;
       length = matched_length(text.substr(at), entry.*from);
       return length > 0 && (!is_short(entry.*from) || stands_alone(text, at, length)) &&
              (spared == nullptr || !spared->cover(text, at, length));
