@@ -124,7 +124,9 @@ void DocumentParser::unpack(Content& content, RowBuffer* rows,
 void DocumentParser::parse_xml(const Document& document, DocumentEvents& events,
                                const RowBuffer* rows, bool carefully) const {
   const bool may_hurry = !carefully && !settings_.encoding && !settings_.schema;
-  const QuickXmlOptions quick{settings_.dtd.get(), rows != nullptr ? rows->threads : 1};
+  // Only a third of the work on XML can be shared out. On two cores, that costs more than it saves.
+  const std::size_t threads = rows != nullptr && rows->threads > 2 ? rows->threads : 1;
+  const QuickXmlOptions quick{settings_.dtd.get(), threads};
   if (may_hurry && parse_xml_quickly(document.head, document.rest, events, quick)) return;
 
   MemoryStream bytes = document.stream();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace millrace {
 namespace {
@@ -42,6 +43,7 @@ RangeIndex::RangeIndex(const KeyedRows& rows, std::span<const expression::Bound>
     std::sort(entries_.begin() + begin, entries_.end(), [&](const Entry& a, const Entry& b) {
       return width_ > 0 && compare(value(a.row, 0), value(b.row, 0)) < 0;
     });
+    put_values_in_order(begin);
     likeliest_.resize(values_.size());
     summarise(begin, end, bounds);
     trees_[first] = {begin, end};
@@ -64,6 +66,23 @@ void RangeIndex::add_entry(std::size_t number, std::span<const expression::Value
       each = expression::Value::text(texts_[texts_.size() - 1].key);
     }
     values_.push_back(each);
+  }
+}
+
+// A search ends among neighbouring entries, whose values the processor then fetches together.
+void RangeIndex::put_values_in_order(std::uint32_t begin) {
+  const auto values_of = [&](std::uint32_t row) {
+    return std::span(values_).subspan(row * width_, width_);
+  };
+  for (std::uint32_t start = begin; start < entries_.size(); ++start) {
+    // Each cycle of the order is followed once, so no second copy of the values is needed.
+    std::uint32_t place = start;
+    while (entries_[place].row != start) {
+      const std::uint32_t from = std::exchange(entries_[place].row, place);
+      std::ranges::swap_ranges(values_of(place), values_of(from));
+      place = from;
+    }
+    entries_[place].row = place;
   }
 }
 

@@ -1,6 +1,8 @@
 #include "tasks/transforms/engine/record_sorter.h"
 
 #include <algorithm>
+#include <array>
+#include <boost/endian/conversion.hpp>
 #include <limits>
 #include <utility>
 
@@ -10,8 +12,8 @@ namespace millrace {
 namespace {
 
 // Each run holds a file and a block of memory, so this many of one size are merged at once.
-constexpr std::size_t kMostRuns = 16;
-constexpr std::size_t kRunBlockBytes = kMiB / 16;
+constexpr std::size_t kMostRuns = 32;
+constexpr std::size_t kRunBlockBytes = kMiB / 32;
 
 // Gives records in the order of their keys. Each is valid until the next call.
 using SortedRecords = std::function<std::optional<Record>()>;
@@ -38,16 +40,26 @@ SortedRecords sorted_records(const RecordBuffer& records) {
 void merge_sources(std::vector<SortedRecords>& sources, const StopFlag& stop,
                    const RecordSorter::Take& take) {
   struct Head {
-    Record record;
+    void set(const Record& next) {
+      record = next;
+      std::array<unsigned char, sizeof start> bytes{};
+      std::ranges::copy(next.key.substr(0, bytes.size()), bytes.begin());
+      start = boost::endian::load_big_u64(bytes.data());
+    }
+
     std::size_t source;
+    Record record;
+    std::uint64_t start;  // the key's first bytes, which settle most comparisons
   };
   const auto comes_later = [](const Head& a, const Head& b) {
+    if (a.start != b.start) return a.start > b.start;
     const int by_key = a.record.key.compare(b.record.key);
     return by_key != 0 ? by_key > 0 : a.source > b.source;
   };
   std::vector<Head> heads;
   for (std::size_t source = 0; source < sources.size(); ++source) {
-    if (const std::optional<Record> record = sources[source]()) heads.push_back({*record, source});
+    if (const std::optional<Record> record = sources[source]())
+      heads.emplace_back(Head{source}).set(*record);
   }
   std::ranges::make_heap(heads, comes_later);
   while (!heads.empty()) {
@@ -59,7 +71,7 @@ void merge_sources(std::vector<SortedRecords>& sources, const StopFlag& stop,
       stop.check();
       take(first.record);
       record = sources[first.source]();
-      if (record) first.record = *record;
+      if (record) first.set(*record);
     } while (record && (heads.size() == 1 || !comes_later(first, heads.front())));
     if (record) {
       std::ranges::push_heap(heads, comes_later);
