@@ -26,7 +26,7 @@ dpkg --install "$scratch"/source/build/millrace_*.deb
   ../build/millrace run wf.yaml --home home
   [ "$(sql 'SELECT group_concat(v) FROM sample')" = 1,2,1,2 ]
 )
-mkdir -p "$scratch/manual/tests" && cp -r "$scratch/source/tests/scenarios" "$scratch/manual/tests"
+mkdir "$scratch/manual" && cp -r "$scratch/source/tests" "$scratch/manual"
 cp "$scratch/source/tests/package/tutorial.sh" "$scratch/manual"
 ln -s /usr/share/doc/millrace/docs "$scratch/manual/docs"
 rm -rf "$scratch/source"

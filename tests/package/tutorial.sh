@@ -1,6 +1,6 @@
 #!/bin/bash
 # Does the tutorial with the installed program, examples and manual, in one shell as a reader would.
-# The steps are those of its scenario. Beside this file lie `docs` and `tests/scenarios`.
+# The steps are those of its scenario. Beside this file lie `docs` and `tests`.
 set -euo pipefail
 
 PROJECT=$(dirname "$0") SITE=$PWD
