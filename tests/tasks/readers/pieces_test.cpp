@@ -78,9 +78,8 @@ FileLines payment_lines(
     }
     const std::size_t cents = 1 + dice.below(90'000);
     sum += cents;
-    lines.push_back(
-        fmt::format("R{},{},{}", row, as_amount(cents),
-                    dice.pick({"rent for the hall", "\"a, \"\"b\"\"\"", "Käse", " x "})));
+    lines.push_back(fmt::format("R{},{},{}", row, as_amount(cents),
+                                dice.pick({"rent for the hall", R"("a, ""b""")", "Käse", " x "})));
   }
   return lines;
 }

@@ -308,8 +308,9 @@ TEST(QuickXml, LetsLibxmlTakeOverAtALateOddity) {
        {std::string("<?é x?>"), std::string("a&#00000000065;"), "<z" + many_attributes + "/>",
         "<z xmlns:xml='" + std::string(kXmlNamespace) + "'>1</z>",
         "<z>" + std::string(9 * kMiB, 'x') + "</z>"}) {
-    const std::string text = "<r xmlns='urn:d'><g xmlns:m='urn:&amp;\"'>" + orders +
-                             "<o><p>1</p>u" + oddity + "<m:v>2</m:v></o>" + orders + "</g></r>\n";
+    const std::string text = fmt::format(
+        "<r xmlns='urn:d'><g xmlns:m='urn:&amp;\"'>{0}<o><p>1</p>u{1}<m:v>2</m:v></o>{0}</g></r>\n",
+        orders, oddity);
     for (const std::size_t piece : {1U, 50U, 1000U})
       EXPECT_TRUE(compare_parsers(text, {piece, 0})) << oddity.substr(0, 20) << " " << piece;
   }
