@@ -203,8 +203,9 @@ def survey_fifty(operator):
     operator.chooses("Overview")
     operator.sees("45 scheduled", "1 killed", "draft.yaml is not in use")
     operator.looks("fifty")
-    assert operator.browser.execute_script(
-        "return document.querySelector('ul.tiles').offsetHeight") < 600
+    # The window has just had a phone's width, and the page may not have followed it back yet.
+    operator.waits_until(lambda: operator.browser.execute_script(
+        "return document.querySelector('ul.tiles').offsetHeight") < 600, "tiles that fit a screen")
     operator.browser.find_element("css selector", "input.filter").send_keys("killed")
     operator.sees_no("wf_00")
     assert row_of(operator, "nightly")
