@@ -207,6 +207,9 @@ class SftpStore final : public RemoteStore {
 
   SftpStatus download(const std::string& place, std::uint64_t size, const Sink& sink,
                       const StopFlag& stop) {
+    const auto unreadable = [&](const ConnectionFailed& failure) {
+      return Error(fmt::format("cannot read {}: {}", place, failure.what()));
+    };
     bool has_delivered = false;
     const Request request = [&](SftpConnection& sftp) {
       try {
@@ -217,11 +220,15 @@ class SftpStore final : public RemoteStore {
         });
       } catch (const ConnectionFailed& failure) {
         // Another attempt would give the sink the same bytes again.
-        if (has_delivered) throw Error(fmt::format("cannot read {}: {}", place, failure.what()));
+        if (has_delivered) throw unreadable(failure);
         throw;
       }
     };
-    return send(request, &stop);
+    try {
+      return send(request, &stop);
+    } catch (const ConnectionFailed& failure) {
+      throw unreadable(failure);
+    }
   }
 
   void upload(const std::string& place, mode_t mode, const SftpConnection::Content& content) {
