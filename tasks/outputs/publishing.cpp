@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "tasks/outputs/appending.h"
 #include "tasks/outputs/sending.h"
 #include "tasks/stores/stores.h"
 #include "tasks/system/paths.h"
@@ -77,7 +78,7 @@ class Publisher {
                                      ? outbox_prefix(database_, sink_.ledger())
                                      : hidden_prefix(database_);
       for (const std::string& name : names_starting(disk_, folder, prefix)) {
-        if (!marked.contains(name)) disk_.remove(fmt::format("{}/{}", folder, name));
+        if (!marked.contains(new_rows_name(name))) disk_.remove(fmt::format("{}/{}", folder, name));
       }
     }
   }
@@ -86,19 +87,9 @@ class Publisher {
   void publish_here(const PendingMark& mark) {
     const std::optional<std::string> place = mark.real_place(context_.log.secrets());
     if (!place) return warn_of(mark, "the environment has other values than when it was written");
-    std::string hidden = mark.kept_path(*place);
-    // Sessions of other databases may append to the same file, and the write lock is not theirs.
-    std::unique_ptr<File> folder_lock;
-    if (mark.if_exists == IfExists::append) {
-      folder_lock = open_locked(parent_of(*place));
-      hidden = join_to_old_file(*place, hidden);
-    }
-    // If it is gone, it was renamed, and its reader may have taken it away since.
-    if (disk_.stat(hidden)) {
-      if (mark.if_exists != IfExists::number) disk_.remove(*place);
-      int number = 1;
-      while (disk_.rename(hidden, numbered_output(*place, number)) == Renamed::name_taken) ++number;
-      published_.push_back(numbered_output(*place, number));
+    const std::string hidden = mark.kept_path(*place);
+    if (const std::optional<std::string> name = give_name(hidden, *place, mark.if_exists)) {
+      published_.push_back(*name);
     } else if (is_elsewhere(mark)) {
       return warn_of_other_host(mark);
     }
@@ -106,26 +97,23 @@ class Publisher {
     mark.remove(sink_.ledger());
   }
 
-  // Returns the hidden file that is to replace the old one. The new rows go only once that has them
-  // all, so a kill at any point neither loses nor doubles them.
-  std::string join_to_old_file(const std::string& place, const std::string& new_rows) {
-    std::string joined = new_rows + ".joined";
-    if (!disk_.stat(new_rows)) return joined;
-    const std::unique_ptr<File> file = disk_.open(joined, Open::replace);
-    if (disk_.stat(place)) {
-      file->copy_access(place);
-      append_content(place, *file);
+  // Returns nothing if the hidden file is gone. It was renamed then, and its reader may have taken
+  // it away since.
+  std::optional<std::string> give_name(const std::string& hidden, const std::string& place,
+                                       IfExists if_exists) {
+    if (if_exists == IfExists::append) {
+      // Sessions of other databases may append to the same file, and the write lock is not theirs.
+      const std::unique_ptr<File> folder_lock = open_locked(parent_of(place));
+      return append_once(disk_, hidden, place) ? std::optional(place) : std::nullopt;
     }
-    append_content(new_rows, *file);
-    file->sync();
-    disk_.sync_folder(parent_of(place));
-    disk_.remove(new_rows);
-    disk_.sync_folder(parent_of(place));
-    return joined;
-  }
-
-  void append_content(const std::string& path, File& to) {
-    read_blocks(*disk_.open(path, Open::read), [&](std::string_view bytes) { to.append(bytes); });
+    if (!disk_.stat(hidden)) return std::nullopt;
+    if (if_exists == IfExists::replace) {
+      disk_.replace(hidden, place);
+      return place;
+    }
+    int number = 1;
+    while (disk_.rename(hidden, numbered_output(place, number)) == Renamed::name_taken) ++number;
+    return numbered_output(place, number);
   }
 
   // The lock on the kept file keeps other runs away.

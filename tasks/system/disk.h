@@ -99,6 +99,8 @@ class Disk {
   virtual void make_folder(const std::string& path) = 0;
   // Never replaces `to`.
   virtual Renamed rename(const std::string& from, const std::string& to) = 0;
+  // Renames over `to`, in one step: there is no moment at which that name is missing.
+  virtual void replace(const std::string& from, const std::string& to) = 0;
   // Does nothing if the file is absent.
   virtual void remove(const std::string& path) = 0;
   // Makes the creations, renames and removals in a folder durable.

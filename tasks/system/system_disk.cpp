@@ -239,6 +239,12 @@ class SystemDisk final : public Disk {
     throw DiskError("move", from + " to " + to, code);
   }
 
+  void replace(const std::string& from, const std::string& to) override {
+    boost::system::error_code error;
+    fs::rename(from, to, error);
+    if (error) throw DiskError("move", from + " to " + to, error.value());
+  }
+
   void remove(const std::string& path) override {
     boost::system::error_code error;
     fs::remove(path, error);

@@ -122,6 +122,12 @@ class FaultyDisk final : public Disk {
     return result;
   }
 
+  void replace(const std::string& from, const std::string& to) override {
+    const auto lock = enter(hardware_, "rename", from + " to " + to);
+    system_disk().replace(from, to);
+    hardware_.durability.renamed(from, to);
+  }
+
   void remove(const std::string& path) override {
     const auto lock = enter(hardware_, "remove", path);
     system_disk().remove(path);

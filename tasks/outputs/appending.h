@@ -1,0 +1,19 @@
+// Adds rows to the end of a local file, which its readers see either with all of them or with none.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "tasks/system/disk.h"
+
+namespace millrace {
+
+// Moves the content of the file `new_rows` to the end of the file at `place`, in the same folder.
+// After a kill at any point, another call adds the rows unless they have been added, whatever has
+// become of `place` meanwhile. Returns false if they had. Nobody else may append during a call.
+bool append_once(Disk& disk, const std::string& new_rows, const std::string& place);
+
+// For a file that a call has left unfinished, the name of its `new_rows`. Any other stays as it is.
+std::string_view new_rows_name(std::string_view name);
+
+}  // namespace millrace
