@@ -39,7 +39,7 @@ def large_file(site: Path, size: int, options: Options) -> Usage:
 def load_copies(site: Path, record: str, options: Options) -> Usage:
     (site / "staging").mkdir()
     for number in range(20):
-        (site / f"staging/{number}.xml").write_text(f"<feed>{record * 100}</feed>")
+        (site / f"staging/{number}.xml").write_text(f"<records>{record * 100}</records>")
     usage = timed([options.binary, *AUTOMATIC], site)
     expect("records", count(site, "SELECT count(*) FROM feed_record"), 2000)
     return usage
@@ -55,14 +55,14 @@ def many_tables(site: Path, size: int, options: Options) -> Usage:
     return load_copies(site, f"<record>{lists}</record>", options)
 
 
-def growing_layout(news: str) -> Callable[[Path, int, Options], Usage]:
-    """`news` is what each file has that none had before, with {n} for its number."""
+def growing_layout(text: str, suffix: str = "xml") -> Callable[[Path, int, Options], Usage]:
+    """Each file has `text`, and one record. {n} is its number, which brings something new."""
     def load(site: Path, size: int, options: Options) -> Usage:
         (site / "staging").mkdir()
         for n in range(size):
-            (site / f"staging/{n}.xml").write_text(f"<r><id>{n}</id>{news.format(n=n)}</r>")
-        usage = timed([options.binary, *AUTOMATIC], site)
-        expect("records", count(site, "SELECT count(*) FROM r"), size)
+            (site / f"staging/feed_{n}.{suffix}").write_text(text.format(n=n))
+        usage = timed([options.binary, *AUTOMATIC, "--settle", "0s"], site)
+        expect("records", count(site, "SELECT count(*) FROM records"), size)
         return usage
     return load
 
@@ -116,8 +116,12 @@ DIRECTIONS: dict[str, tuple[Callable[[Path, int, Options], Usage], int, str]] = 
     "size": (large_file, 1000, "MB in one file"),
     "columns": (many_columns, 500, "columns"),
     "tables": (many_tables, 90, "tables"),
-    "new-columns": (growing_layout("<c{n}>v</c{n}>"), 90, "files that each add a column"),
-    "new-tables": (growing_layout('<t{n} a="1"/>' * 2), 90, "files that each add a table"),
+    "new-columns": (growing_layout("<records><id>{n}</id><c{n}>v</c{n}></records>"), 90,
+                    "files that each add a column"),
+    "new-headers": (growing_layout("id,name,day,c{n}\n{n},Ada,2026-01-02,v\n", "csv"), 90,
+                    "CSV files that each add a column"),
+    "new-tables": (growing_layout('<records><id>{n}</id><t{n} a="1"/><t{n} a="2"/></records>'),
+                   90, "files that each add a table"),
     "ranges": (lookup_by_range, 50_000, "rows looked up in as many ranges"),
     "past-memory": (past_memory, 300_000, "rows joined and grouped in 32 MiB"),
     "ledger": (long_ledger, 1_000_000, "ledger rows"),

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "tasks/readers/automatic_growth.h"
 #include "tasks/readers/keyed/keyed_survey.h"
@@ -35,9 +36,9 @@ class AutomaticExtension final : public LayoutExtension {
 
   std::optional<Growth> add(Content& content) override {
     const int known = layout_.size();
-    std::set<int> touched = survey_additions(
-        layout_, [&](const auto& restart) { parser_.parse(content, restart, nullptr); });
-    content.verify();
+    auto [touched, reading] = survey(content);
+    if (reading)
+      readings_[&content.delivery()] = {*reading, additions_made_ + (touched.empty() ? 0 : 1)};
     if (touched.empty()) return std::nullopt;
     for (int node = known; node < layout_.size(); ++node) {
       if (may_divert_others(layout_, node, known)) throw LayoutOutgrown();
@@ -54,7 +55,19 @@ class AutomaticExtension final : public LayoutExtension {
     unsaved_.merge(touched);
     for (const LayoutChange& change : growth.changes)
       changes_.emplace_back(content.delivery().tag(), change);
+    ++additions_made_;
     return growth;
+  }
+
+  bool may_be_read_otherwise(const Delivery& delivery) const override {
+    const auto found = readings_.find(&delivery);
+    return found != readings_.end() && found->second.additions < additions_made_;
+  }
+
+  bool is_read_as_before(Content& content) override {
+    if (!std::exchange(is_rechecking_, true)) layout_ = Layout(entries_, schema_);
+    const SurveyedAdditions again = survey(content);
+    return again.nodes.empty() && again.reading == readings_.at(&content.delivery()).hash;
   }
 
   void save() override {
@@ -72,6 +85,18 @@ class AutomaticExtension final : public LayoutExtension {
   }
 
  private:
+  struct Reading {
+    std::size_t hash = 0;
+    int additions = 0;  // that the layout of the delivery's own turn has
+  };
+
+  SurveyedAdditions survey(Content& content) {
+    SurveyedAdditions found = survey_additions(
+        layout_, [&](const auto& restart) { parser_.parse(content, restart, nullptr); });
+    content.verify();
+    return found;
+  }
+
   // The columns that a table is created with come before `_file`, and later ones after it. Where no
   // new table has later ones, the session can create them all as usual.
   void create_tables_as_first_named(const LayoutTables& tables) {
@@ -100,6 +125,9 @@ class AutomaticExtension final : public LayoutExtension {
   std::map<int, int> new_tables_;
   std::set<int> unsaved_;                                      // nodes
   std::vector<std::pair<std::string, LayoutChange>> changes_;  // each with its file
+  int additions_made_ = 0;                                     // counted by deliveries
+  std::map<const Delivery*, Reading> readings_;
+  bool is_rechecking_ = false;
 };
 
 }  // namespace

@@ -28,13 +28,19 @@ class Reader {
 };
 
 // Gathers the growth of one delivery after another, as long as each only adds to the layout. The
-// grown layout then makes the same rows of each of them as the layout of its own turn would.
+// grown layout must make the same rows of each of them as the layout of its own turn would.
 class LayoutExtension {
  public:
   virtual ~LayoutExtension() = default;
   // Returns nothing if the delivery fits already. Throws LayoutOutgrown if it needs more than
-  // additions, and otherwise as RowSource::grow() does. The only call left is then save().
+  // additions, and otherwise as RowSource::grow() does. Nothing more can be added then.
   virtual std::optional<Growth> add(Content& content) = 0;
+  // True for a delivery that what was added after it may divert. A CSV file is one, since the
+  // headers of all files help to find its table.
+  virtual bool may_be_read_otherwise(const Delivery& delivery) const = 0;
+  // Reads such a delivery again, once all have been added. If this returns false, or throws as
+  // add() does, the extension must be dropped.
+  virtual bool is_read_as_before(Content& content) = 0;
   // Changes the catalogue for those that were added. Throws BadData if one of them must not; the
   // catalogue must then be rolled back.
   virtual void save() = 0;

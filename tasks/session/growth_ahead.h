@@ -33,7 +33,7 @@ class GrowthAhead {
   void give_up() { tries_left_ = 0; }
 
  private:
-  // Some feeds never gain from it, such as those of CSV files, and must not keep paying for it.
+  // A feed whose files keep reshaping the layout never gains, and must not keep paying for it.
   static constexpr int kFruitlessTries = 8;
 
   int tries_left_ = kFruitlessTries;

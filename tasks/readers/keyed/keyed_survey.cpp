@@ -1,6 +1,7 @@
 #include "tasks/readers/keyed/keyed_survey.h"
 
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
 #include <exception>
 
 #include "tasks/readers/keyed/key_folding.h"
@@ -122,13 +123,19 @@ std::vector<int> data_keys(const Layout& layout, int object, const KeyVerdict& v
   return keys;
 }
 
-std::set<int> survey_additions(Layout& layout, const ParseInto& parse) {
+SurveyedAdditions survey_additions(Layout& layout, const ParseInto& parse) {
   const int known = layout.size();
   std::set<int> touched;
+  std::optional<std::size_t> reading;
   Sightings seen;
   Survey::Observer observer = seen.observer();
   observer.on_node = [&](int node, std::string_view /*uri*/) { touched.insert(node); };
-  observer.on_new_predecessor = [&](int node) { touched.insert(node); };
+  observer.on_new_order = [&](int node) { touched.insert(node); };
+  observer.on_headers_consulted = [&] { reading = reading.value_or(0); };
+  observer.on_value = [&, note_text = observer.on_value](int node, std::string_view text) {
+    note_text(node, text);
+    if (reading) boost::hash_combine(*reading, std::pair(node, text));
+  };
   observer.on_reshape = [known](int node) {
     if (node < known) throw LayoutOutgrown();
   };
@@ -137,6 +144,7 @@ std::set<int> survey_additions(Layout& layout, const ParseInto& parse) {
     // The parser starts again, and there is no copy of the layout to go back to.
     if (!touched.empty()) throw LayoutOutgrown();
     seen = {};
+    reading.reset();
     return survey;
   });
   // A schema's nodes are taken away again if they prove too many.
@@ -144,7 +152,7 @@ std::set<int> survey_additions(Layout& layout, const ParseInto& parse) {
   for (const int object : seen.with_new_keys) {
     if (judge_new_keys(layout, object, seen)) throw LayoutOutgrown();
   }
-  return touched;
+  return {std::move(touched), reading};
 }
 
 KeyedSurvey::KeyedSurvey(const Layout& known, const ParseInto& parse,

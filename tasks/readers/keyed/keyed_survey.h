@@ -39,10 +39,17 @@ struct KeyedSurvey {
   std::optional<KeyedObject> to_fold;
 };
 
-// Surveys a delivery into `layout` itself, which spares the copies of it, and
-// returns the nodes that are new or have a new predecessor. Throws LayoutOutgrown if a known node
-// changes in any other way, or an object may be keyed. After any exception, `layout` is of no use.
-std::set<int> survey_additions(Layout& layout, const ParseInto& parse);
+struct SurveyedAdditions {
+  std::set<int> nodes;  // those that are new, or have a new predecessor or header line
+  // Set if the layout's headers have had a say in how the delivery was read. It is a hash of the
+  // values that were then met, and of their nodes.
+  std::optional<std::size_t> reading;
+};
+
+// Surveys a delivery into `layout` itself, which spares the copies of it. Throws LayoutOutgrown if
+// a known node changes in any other way, or an object may be keyed. After any exception, `layout`
+// is of no use.
+SurveyedAdditions survey_additions(Layout& layout, const ParseInto& parse);
 
 // The children of `object` that `verdict` makes rows of.
 std::vector<int> data_keys(const Layout& layout, int object, const KeyVerdict& verdict);

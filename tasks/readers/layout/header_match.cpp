@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/layout/namespaces.h"
@@ -15,6 +16,7 @@ namespace millrace {
 namespace {
 
 using Line = std::vector<int>;  // the column of each header, in the file's order
+using LineView = std::span<const int>;
 
 std::string positional_header(std::size_t index) {
   return fmt::format("column_{}", index + 1);
@@ -32,9 +34,31 @@ std::vector<std::string> tidy_headers(const TableHead& head) {
   return headers;
 }
 
+// A file's header line, with what each comparison needs to know of it.
+struct FileHeaders {
+  explicit FileHeaders(const TableHead& head)
+      : texts(tidy_headers(head)), old_names(format_1_names(texts)) {
+    for (const std::string& text : texts) {
+      is_positional &= text == positional_header(keys.size());
+      ++key_counts[keys.emplace_back(header_key(text))];
+      names.push_back(column_name(text));
+    }
+  }
+
+  // These four are by place.
+  std::vector<std::string> texts;
+  std::vector<Format1Name> old_names;
+  std::vector<std::string> keys;
+  std::vector<std::string> names;
+  std::map<std::string, std::size_t> key_counts;
+  bool is_positional = true;  // the file has no header
+};
+
 int root_named(const Layout& layout, std::string_view name) {
-  for (const int root : layout[kNoNode].children) {
-    if (layout[root].entry.name == name && layout[root].entry.space == kJsonSpace) return root;
+  if (const auto* namesakes = layout[kNoNode].children_by_name.find(name)) {
+    for (const int root : *namesakes) {
+      if (layout[root].entry.space == kJsonSpace) return root;
+    }
   }
   return kNoNode;
 }
@@ -74,19 +98,22 @@ std::string new_root_name(const Layout& layout, const TableHead& head) {
 // A file's headers, held against one table.
 class Comparison {
  public:
-  Comparison(const Layout& layout, int root, const std::vector<std::string>& headers)
+  Comparison(const Layout& layout, int root, const FileHeaders& file)
       : layout_(layout),
         root_(root),
-        headers_(headers),
-        lines_(layout[root].entry.header_lines),
-        columns_(headers.size(), kNoNode) {
+        file_(file),
+        headers_(file.texts),
+        columns_(headers_.size(), kNoNode) {
+    const std::vector<Line>& stored = layout[root].entry.header_lines;
+    lines_.assign(stored.begin(), stored.end());
     // JSON and format 1 have left columns without lines.
-    if (is_unnamed()) lines_.push_back(layout[root].children);
+    if (is_unnamed()) lines_.emplace_back(layout[root].children);
     find_candidates();
   }
 
   // 0 if the file is unlike the table, and more the more columns it shares with one of its lines.
   double likeness(const std::string& stem) const {
+    if (std::ranges::any_of(lines_, [&](LineView line) { return fits(line); })) return 2;
     std::set<int> wanted;
     for (const Line& nodes : candidates_) wanted.insert(nodes.begin(), nodes.end());
     const bool is_namesake = layout_[root_].entry.header == stem;
@@ -94,8 +121,7 @@ class Comparison {
     // A header that could be either of two twins is still only one shared column.
     const auto unknown = is_namesake ? 0 : std::ranges::count_if(candidates_, &Line::empty);
     double best = 0;
-    for (const Line& line : lines_) {
-      if (fits(line)) return 2;
+    for (const LineView line : lines_) {
       const std::size_t own = headers_.size();
       const auto found =
           std::ranges::count_if(line, [&](int node) { return wanted.contains(node); });
@@ -111,8 +137,8 @@ class Comparison {
 
   Line columns(Position at) {
     assign_by_spelling();
-    for (const Line& line : lines_) {
-      if (fits(line)) return line;
+    for (const LineView line : lines_) {
+      if (fits(line)) return {line.begin(), line.end()};
     }
     // Those that are in no doubt come first, since they are the evidence for the others.
     const std::vector<Rivals> all = find_rivals();
@@ -138,11 +164,9 @@ class Comparison {
 
   // "Amount (-)" is not the column of "Amount", but shows that a namesake is the same feed.
   void add_columns_of_same_words(std::set<int>& columns) const {
-    std::set<std::string> words;
-    for (const Format1Name& name : format_1_names(headers_)) words.insert(name.words);
-    for (const int node : layout_[root_].children) {
-      const std::string own = format_1_names({&layout_[node].entry.header, 1})[0].words;
-      if (!own.empty() && words.contains(own)) columns.insert(node);
+    for (const Format1Name& name : file_.old_names) {
+      const Line& nodes = layout_.headers().with_words(root_, name.words);
+      columns.insert(nodes.begin(), nodes.end());
     }
   }
 
@@ -157,39 +181,34 @@ class Comparison {
     // A table of format 1 may hold the columns of many feeds.
     if (is_unnamed() && 4 * shared >= 3 * own) return true;
     // Without a header, only the file's name can say that another width is the same feed.
-    if (is_positional()) return false;
+    if (file_.is_positional) return false;
     return 2 * shared > own + theirs - shared || (shared == fewer && 2 * shared == more);
   }
 
-  bool is_positional() const {
-    for (std::size_t place = 0; place < headers_.size(); ++place) {
-      if (headers_[place] != positional_header(place)) return false;
+  // A column that has no header yet is known by its name alone.
+  int column_without_header(const std::string& name) const {
+    int found = kNoNode;
+    if (const auto* namesakes = layout_[root_].children_by_name.find(name)) {
+      for (const int node : *namesakes) {
+        if (layout_[node].entry.header.empty()) found = node;
+      }
     }
-    return true;
+    return found;
   }
 
-  // A column that has no header yet is known by its name alone.
   void find_candidates() {
-    std::map<std::string, Line> by_key;
-    std::map<std::string, int> by_name;
-    for (const int node : layout_[root_].children) {
-      const PathEntry& entry = layout_[node].entry;
-      if (entry.header.empty()) by_name[entry.name] = node;
-      if (!entry.header.empty()) by_key[header_key(entry.header)].push_back(node);
-    }
-    std::multiset<std::string> keys;
-    for (const std::string& header : headers_) keys.insert(header_key(header));
-    const std::vector<Format1Name> old_names = format_1_names(headers_);
     for (std::size_t place = 0; place < headers_.size(); ++place) {
-      const std::string key = header_key(headers_[place]);
-      Line& nodes = candidates_.emplace_back(by_key[key]);
-      if (nodes.size() >= keys.count(key)) continue;
-      const Format1Name& old = old_names[place];
-      const bool has_signs = old.with_signs != old.words && keys.count(key) == 1;
+      const std::string& key = file_.keys[place];
+      const std::size_t twins = file_.key_counts.at(key);
+      Line& nodes = candidates_.emplace_back(layout_.headers().with_key(root_, key));
+      if (nodes.size() >= twins) continue;
+      const Format1Name& old = file_.old_names[place];
+      const bool has_signs = old.with_signs != old.words && twins == 1;
       for (const std::string& name :
-           {has_signs ? old.with_signs : "", old.given, column_name(headers_[place]), old.words}) {
-        if (name.empty() || !by_name.contains(name)) continue;
-        nodes.push_back(by_name[name]);
+           {has_signs ? old.with_signs : "", old.given, file_.names[place], old.words}) {
+        const int node = name.empty() ? kNoNode : column_without_header(name);
+        if (node == kNoNode) continue;
+        nodes.push_back(node);
         break;
       }
     }
@@ -200,7 +219,7 @@ class Comparison {
     return std::ranges::count(candidates_[place], node) > 0;
   }
 
-  bool fits(const Line& line) const {
+  bool fits(LineView line) const {
     if (line.size() != headers_.size()) return false;
     for (std::size_t place = 0; place < line.size(); ++place) {
       if (!could_be(place, line[place])) return false;
@@ -240,7 +259,7 @@ class Comparison {
   }
 
   bool has_preceded(int left, int right) const {
-    return std::ranges::any_of(lines_, [&](const Line& line) {
+    return std::ranges::any_of(lines_, [&](LineView line) {
       const auto is_pair = [&](int a, int b) { return a == left && b == right; };
       return std::ranges::adjacent_find(line, is_pair) != line.end();
     });
@@ -283,7 +302,7 @@ class Comparison {
     if (rivals.places.size() != rivals.nodes.size())
       return rivals.places.empty() || rivals.nodes.empty();
     // As many as before keep the order that they had.
-    const Line& last = lines_.back();
+    const LineView last = lines_.back();
     std::ranges::stable_sort(rivals.nodes, {},
                              [&](int node) { return std::ranges::find(last, node); });
     for (std::size_t i = 0; i < rivals.places.size(); ++i)
@@ -310,24 +329,28 @@ class Comparison {
 
   const Layout& layout_;
   int root_;
+  const FileHeaders& file_;
   const std::vector<std::string>& headers_;
-  std::vector<Line> lines_;
+  std::vector<LineView> lines_;
   std::vector<Line> candidates_;  // by header: the columns that it could be
   Line columns_;                  // by header: the one that it is
 };
 
-int likest_root(const Layout& layout, const TableHead& head,
-                const std::vector<std::string>& headers) {
+int likest_root(const Layout& layout, const TableHead& head, const FileHeaders& headers) {
   const int usual = root_named(layout, head.root);
   if (head.root_is_fixed) return usual;
   const std::string stem = file_stem(head.file);
+  const std::vector<std::size_t> shared = layout.headers().most_shared(headers.keys, layout.size());
   int chosen = kNoNode;
   double best = 0;
   for (const int root : layout[kNoNode].children) {
     const PathEntry& entry = layout[root].entry;
     if ((root != usual && entry.header.empty()) || !may_take(entry, head)) continue;
-    const double likeness =
-        Comparison(layout, root, headers).likeness(head.sheet ? entry.header : stem);
+    const std::string& name = head.sheet ? entry.header : stem;
+    // Only a namesake can be alike with fewer than half of the file's headers.
+    if (entry.header != name && 2 * shared[static_cast<std::size_t>(root)] < headers.keys.size())
+      continue;
+    const double likeness = Comparison(layout, root, headers).likeness(name);
     if (likeness > best) chosen = root;
     best = std::max(best, likeness);
   }
@@ -337,9 +360,9 @@ int likest_root(const Layout& layout, const TableHead& head,
 }  // namespace
 
 HeaderMatch match_headers(const Layout& layout, const TableHead& head) {
-  const std::vector<std::string> headers = tidy_headers(head);
+  const FileHeaders headers(head);
   const int root = likest_root(layout, head, headers);
-  if (root == kNoNode) return {root, Line(headers.size(), kNoNode)};
+  if (root == kNoNode) return {root, Line(headers.texts.size(), kNoNode)};
   return {root, Comparison(layout, root, headers).columns(head.at)};
 }
 
@@ -348,17 +371,17 @@ bool HeaderMatch::is_in(const Layout& layout) const {
 }
 
 void HeaderMatch::add_to(Layout& layout, const TableHead& head,
-                         const std::function<int(int parent, const std::string& name)>& add_node) {
-  if (root == kNoNode) {
-    root = add_node(kNoNode, new_root_name(layout, head));
-    if (!head.root_is_fixed) layout[root].entry.header = origin_of(head);
-  }
+                         const std::function<int(const NewNode&)>& add_node) {
+  if (root == kNoNode)
+    root =
+        add_node({kNoNode, new_root_name(layout, head), head.root_is_fixed ? "" : origin_of(head)});
   const std::vector<std::string> headers = tidy_headers(head);
   for (std::size_t place = 0; place < headers.size(); ++place) {
+    const std::string& header = headers[place];
     int& node = columns[place];
     if (node == kNoNode)
-      node = add_node(root, free_node_name(layout, root, column_name(headers[place])));
-    if (layout[node].entry.header.empty()) layout[node].entry.header = headers[place];
+      node = add_node({root, free_node_name(layout, root, column_name(header)), header});
+    if (layout[node].entry.header.empty()) layout.set_header(node, header);
   }
   if (!is_in(layout)) layout[root].entry.header_lines.push_back(columns);
 }

@@ -15,11 +15,17 @@
 namespace millrace {
 
 struct HeaderMatch {
+  struct NewNode {
+    int parent;
+    std::string name;
+    std::string header;
+  };
+
   // True if the layout has the table, the columns and this line of them.
   bool is_in(const Layout& layout) const;
   // Gives the layout what it lacks of those. `add_node` returns the node that it has made.
   void add_to(Layout& layout, const TableHead& head,
-              const std::function<int(int parent, const std::string& name)>& add_node);
+              const std::function<int(const NewNode&)>& add_node);
   // Needs is_in().
   TableNames names(const Layout& layout) const;
 

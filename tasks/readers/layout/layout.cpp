@@ -47,7 +47,20 @@ int Layout::add(PathEntry entry) {
   parent.children_by_name[entry.name].push_back(index);
   node.entry = std::move(entry);
   nodes_.push_back(std::move(node));
+  index_header(index);
   return index;
+}
+
+void Layout::set_header(int node, std::string header) {
+  if (header.empty()) return;
+  (*this)[node].entry.header = std::move(header);
+  index_header(node);
+}
+
+void Layout::index_header(int node) {
+  const PathEntry& entry = (*this)[node].entry;
+  const PathEntry& parent = (*this)[entry.parent].entry;
+  if (parent.parent == kNoNode && parent.space == kJsonSpace) headers_.add(node, entry);
 }
 
 int Layout::owner(int node) const {

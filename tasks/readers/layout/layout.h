@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tasks/readers/layout/header_index.h"
 #include "tasks/readers/layout/policy.h"
 #include "tasks/readers/name_map.h"
 #include "tasks/readers/xsd/schema.h"
@@ -59,6 +60,9 @@ class Layout {
 
   // Invalidates references to nodes.
   int add(PathEntry entry);
+  // For a node that has none yet. Unlike a change of its entry, this keeps headers() up to date.
+  void set_header(int node, std::string header);
+  const HeaderIndex& headers() const { return headers_; }
 
   // The nearest node at or above `node` that has a table.
   int owner(int node) const;
@@ -75,8 +79,11 @@ class Layout {
   void add_predecessor(int node, int earlier);
 
  private:
+  void index_header(int node);
+
   const LayoutPolicy* policy_;
   std::vector<LayoutNode> nodes_;
+  HeaderIndex headers_;
 };
 
 // A layout's tables, and the place of each node in them.

@@ -18,20 +18,6 @@ bool has_same_space(const Name& one, const Name& other) {
 
 }  // namespace
 
-// A column from a database of format 1 has only its name.
-const KnownHeaders& LayoutWalk::known_headers() {
-  if (known_headers_) return *known_headers_;
-  std::vector<std::string> headers;
-  for (const int root : layout_[kNoNode].children) {
-    if (layout_[root].entry.space != kJsonSpace) continue;
-    for (const int column : layout_[root].children) {
-      const PathEntry& entry = layout_[column].entry;
-      headers.push_back(entry.header.empty() ? entry.name : entry.header);
-    }
-  }
-  return known_headers_.emplace(KnownHeaders::Source::earlier_files, std::move(headers));
-}
-
 void LayoutWalk::begin_document(const DocumentFacts& facts) {
   facts_ = facts;
   needs_lines_ = needs_lines();

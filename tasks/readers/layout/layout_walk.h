@@ -23,7 +23,7 @@ class LayoutWalk : public DocumentEvents {
   void end() final;
   void leaf(const StartTag& tag, std::string_view content) final;
   void end_document() override {}
-  const KnownHeaders& known_headers() override;
+  const KnownHeaders& known_headers() override { return layout_.headers().known(); }
 
  protected:
   explicit LayoutWalk(const Layout& layout)
@@ -127,7 +127,6 @@ class LayoutWalk : public DocumentEvents {
   void finish_value(const Frame& frame);
 
   const Layout& layout_;
-  std::optional<KnownHeaders> known_headers_;
   bool keeps_json_types_;
   bool needs_lines_ = false;
   DocumentFacts facts_;

@@ -65,15 +65,25 @@ void Survey::missing_order(int earlier, int node, bool comes_again) {
   }
   layout_[node].entry.follows.push_back(earlier);
   layout_.add_predecessor(node, earlier);
-  if (observer_.on_new_predecessor) observer_.on_new_predecessor(node);
+  if (observer_.on_new_order) observer_.on_new_order(node);
+}
+
+const KnownHeaders& Survey::known_headers() {
+  if (observer_.on_headers_consulted) observer_.on_headers_consulted();
+  return LayoutWalk::known_headers();
 }
 
 std::optional<TableNames> Survey::name_table(const TableHead& head) {
-  reshape(kNoNode);
   HeaderMatch match = match_headers(layout_, head);
-  match.add_to(layout_, head, [&](int parent, const std::string& name) {
-    return add({parent, name, parent == kNoNode ? kJsonSpace : "", "", false, false}, kNoNode);
+  const bool is_new_line = !match.is_in(layout_);
+  for (const int column : match.columns) {
+    if (column != kNoNode && layout_[column].entry.header.empty()) reshape(column);
+  }
+  match.add_to(layout_, head, [&](const HeaderMatch::NewNode& node) {
+    const std::string_view space = node.parent == kNoNode ? kJsonSpace : "";
+    return add({node.parent, node.name, space, "", false, false}, kNoNode, node.header);
   });
+  if (is_new_line && observer_.on_new_order) observer_.on_new_order(match.root);
   return match.names(layout_);
 }
 
@@ -91,7 +101,7 @@ int Survey::recurring_ancestor(const Child& child) const {
   return kNoNode;
 }
 
-int Survey::add(const Child& child, int same_as) {
+int Survey::add(const Child& child, int same_as, const std::string& header) {
   const std::string path = layout_[child.parent].entry.path + "/" +
                            step_of({.name = std::string(child.name),
                                     .space = std::string(child.space),
@@ -108,7 +118,8 @@ int Survey::add(const Child& child, int same_as) {
                                 .attribute = child.attribute,
                                 .path = path,
                                 .type = {keeps_json_types() ? Kind::any : Kind::text},
-                                .same_as = same_as});
+                                .same_as = same_as,
+                                .header = header});
   if (observer_.on_node) observer_.on_node(node, child.uri);
   const Declaration* declared = layout_.declaration(child.parent, child.name, child.attribute);
   if (same_as != kNoNode) {

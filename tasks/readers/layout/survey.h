@@ -16,10 +16,12 @@ class Survey final : public LayoutWalk {
     std::function<void(int node, StartTag::Type type)> on_type;
     std::function<void(int node, std::string_view text)> on_value;
     std::function<void(int object)> on_new_key;  // in JSON
-    // Comes before a node changes in a way that bears on rows. For a CSV file or a sheet, whose
-    // reading depends on all headers, that node is kNoNode.
+    // Comes before a node changes in a way that bears on rows.
     std::function<void(int node)> on_reshape;
-    std::function<void(int node)> on_new_predecessor;
+    // A node has got a new predecessor or a new header line, which changes no earlier row.
+    std::function<void(int node)> on_new_order;
+    // A CSV document or a workbook begins, whose reading depends on all of the layout's headers.
+    std::function<void()> on_headers_consulted;
   };
 
   // Without `folds_recursion`, an element inside its namesake gets nodes of its own.
@@ -31,6 +33,7 @@ class Survey final : public LayoutWalk {
 
   bool needs_all_whitespace() const override { return false; }
   bool needs_all_rows() const override { return false; }
+  const KnownHeaders& known_headers() override;
   std::optional<TableNames> name_table(const TableHead& head) override;
 
  private:
@@ -44,7 +47,7 @@ class Survey final : public LayoutWalk {
   bool end_row() override { return true; }
 
   LayoutNode& reshape(int node);
-  int add(const Child& child, int same_as);
+  int add(const Child& child, int same_as, const std::string& header = "");
   int recurring_ancestor(const Child& child) const;
   void add_declared(int node, std::string_view family, int& room);
 

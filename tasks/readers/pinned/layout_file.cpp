@@ -159,7 +159,7 @@ class PathTree {
     entry.column = line.column.value_or("");
     entry.table = line.in.value_or("");
     entry.type = line.type.value_or(ColumnType());
-    entry.header = line.header;
+    tree_.set_header(node, line.header);
     entry.keeps_order = line.ordered;
     paths_[node].has_type = line.type.has_value();
     if (entry.space == kOrderSpace && (!line.column || entry.type.kind != Kind::integer))

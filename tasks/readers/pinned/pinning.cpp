@@ -249,9 +249,9 @@ class Pinning {
     const int node =
         place_child(layout_, in_layout(wanted.parent), wanted, in_layout(wanted.same_as));
     layout_[node].repeats = !wanted.rows_table.empty();
-    PathEntry& entry = layout_[node].entry;
-    entry.header = wanted.header;
+    layout_.set_header(node, wanted.header);
     if (pinned.links.empty()) return node;
+    PathEntry& entry = layout_[node].entry;
 
     // A row always has a link to the nearest table, whatever `_parent_id` points to.
     const std::string& nearest = file_.paths[file_.owner_of(wanted.parent)].entry.rows_table;
@@ -279,7 +279,8 @@ class Pinning {
 
   void add_headers(const PinnedPath& pinned, int node) {
     PathEntry& entry = layout_[node].entry;
-    if (entry.parent != kNoNode && entry.header.empty()) entry.header = pinned.entry.header;
+    if (entry.parent != kNoNode && entry.header.empty())
+      layout_.set_header(node, pinned.entry.header);
     for (std::vector<int>& line : header_lines_in(pinned, nodes_)) {
       if (std::ranges::count(entry.header_lines, line) == 0)
         entry.header_lines.push_back(std::move(line));

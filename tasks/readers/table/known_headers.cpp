@@ -7,9 +7,13 @@
 
 namespace millrace {
 
-KnownHeaders::KnownHeaders(Source source, std::vector<std::string> headers)
-    : source_(source), headers_(std::move(headers)) {
-  for (const std::string& header : headers_) keys_.insert(header_key(header));
+KnownHeaders::KnownHeaders(Source source, std::vector<std::string> headers) : source_(source) {
+  for (std::string& header : headers) add(std::move(header));
+}
+
+void KnownHeaders::add(std::string header) {
+  keys_.insert(header_key(header));
+  headers_.push_back(std::move(header));
 }
 
 std::size_t KnownHeaders::count_in(const std::vector<std::string>& cells) const {

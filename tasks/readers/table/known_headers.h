@@ -14,6 +14,8 @@ class KnownHeaders {
   KnownHeaders() = default;
   KnownHeaders(Source source, std::vector<std::string> headers);
 
+  void add(std::string header);
+
   bool are_declared() const { return source_ == Source::declared; }
   const std::vector<std::string>& headers() const { return headers_; }
   // How many different ones there are.
