@@ -1,1 +1,2 @@
-millrace_library(state PUBLIC millrace_interface Boost::json PRIVATE millrace_workers SQLite::SQLite3)
+millrace_library(state PUBLIC millrace_interface Boost::json
+  PRIVATE millrace_expression millrace_workers SQLite::SQLite3)

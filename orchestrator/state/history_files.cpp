@@ -85,7 +85,7 @@ std::vector<FileRecord> scan_names(sqlite::Database& state, History::Filter filt
 // A name that meets kAnswersToName has the pattern's longest plain part, or else it is an archive's
 // and ends before one of the pattern's slashes.
 std::vector<std::string> parts_of_answers(std::string_view pattern) {
-  const std::string text = fold_case(pattern);
+  const std::string text = folded_name(pattern);
   std::vector<std::string> parts{""};
   for (const std::string_view starless :
        split(std::string_view(text).substr(0, text.find('[')), '*')) {
@@ -144,7 +144,7 @@ std::vector<History::UnfinishedPass> History::unfinished_passes(const Filter& fi
       fmt::format("SELECT 1 FROM (SELECT ?1 AS name) WHERE {}",
                   filter.search ? kContainsText : fmt::format("name = ?3 OR {}", kAnswersToName));
   const std::string wanted =
-      filter.search ? fold_case(*filter.search) : std::string(trim(*filter.name));
+      filter.search ? folded_name(*filter.search) : std::string(trim(*filter.name));
   for (UnfinishedPass& pass : passes) {
     std::erase_if(pass.names, [&](const std::string& name) {
       return !state_->integer(question, name, nullptr, wanted);
@@ -154,7 +154,7 @@ std::vector<History::UnfinishedPass> History::unfinished_passes(const Filter& fi
 }
 
 std::vector<FileRecord> History::search_files(const Filter& filter) {
-  const std::string text = fold_case(*filter.search);
+  const std::string text = folded_name(*filter.search);
   return scan_names(*state_, filter, kContainsText, text, {text});
 }
 

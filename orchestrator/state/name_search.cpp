@@ -3,10 +3,9 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <clocale>
 #include <cstring>
-#include <cwctype>
 
+#include "tasks/expression/unicode.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -15,39 +14,11 @@ namespace {
 // Block n has the records from n * kBlockSize on. This is part of the stored format.
 constexpr std::int64_t kBlockSize = 256;
 
-std::wint_t code_point_of(std::string_view character) {
-  const auto first = static_cast<unsigned char>(character[0]);
-  std::wint_t code = character.size() == 1 ? first : first & (0x7FU >> character.size());
-  for (const char c : character.substr(1))
-    code = code << 6U | (static_cast<unsigned char>(c) & 0x3FU);
-  return code;
-}
-
-std::string character_of(std::wint_t code) {
-  if (code < 0x80) return {static_cast<char>(code)};
-  std::string bytes;
-  unsigned mark = 0x80;
-  for (unsigned room = 0x40; code >= room; room >>= 1U) {
-    bytes.insert(bytes.begin(), static_cast<char>(0x80U | (code & 0x3FU)));
-    code >>= 6U;
-    mark |= room;
-  }
-  return static_cast<char>(mark | code) + bytes;
-}
-
-std::string fold_character(std::string_view character) {
-  // The process's own locale is "C", which knows only ASCII's letters.
-  static auto* const kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (kUnicode == nullptr || !is_utf8(character)) return std::string(character);
-  // Some capitals have two small forms, as the Greek sigma does.
-  return character_of(towlower_l(towupper_l(code_point_of(character), kUnicode), kUnicode));
-}
-
 void fold_in_sql(sqlite3_context* call, int /*count*/, sqlite3_value** values) {
   const auto* bytes = static_cast<const char*>(sqlite3_value_blob(values[0]));
   try {
     const std::string folded =
-        fold_case({bytes, static_cast<std::size_t>(sqlite3_value_bytes(values[0]))});
+        folded_name({bytes, static_cast<std::size_t>(sqlite3_value_bytes(values[0]))});
     sqlite3_result_text64(call, folded.data(), folded.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
   } catch (const std::bad_alloc&) {
     sqlite3_result_error_nomem(call);
@@ -61,16 +32,8 @@ std::int64_t end_of_blocks(sqlite::Database& state) {
 
 }  // namespace
 
-std::string fold_case(std::string_view text) {
-  if (std::ranges::all_of(text, is_ascii)) return lower(text);
-  std::string folded;
-  while (!text.empty()) {
-    std::size_t size = 1;
-    while (size < std::min<std::size_t>(text.size(), 4) && is_continuation_byte(text[size])) ++size;
-    folded += fold_character(text.substr(0, size));
-    text.remove_prefix(size);
-  }
-  return folded;
+std::string folded_name(std::string_view text) {
+  return std::ranges::all_of(text, is_ascii) ? lower(text) : expression::fold_case(as_utf8(text));
 }
 
 void define_folded(sqlite::Database& state) {

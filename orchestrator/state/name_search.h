@@ -15,8 +15,9 @@
 
 namespace millrace {
 
-// The same for all texts that differ only in letter case. Bytes that are no UTF-8 stay as they are.
-std::string fold_case(std::string_view text);
+// The same for all texts that differ only in letter case. Bytes that are no UTF-8 are spelled
+// out, as the monitor shows them.
+std::string folded_name(std::string_view text);
 // Gives the connection that as the SQL function folded(), which update_name_blocks() needs.
 void define_folded(sqlite::Database& state);
 
