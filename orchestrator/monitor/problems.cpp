@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "orchestrator/monitor/shown_yaml.h"
-
 namespace millrace {
 namespace {
 
@@ -41,8 +39,8 @@ std::vector<Problem> open_problems(const WorkflowState& state) {
     problems.push_back({Problem::Kind::late, "No new file was loaded by its deadline."});
   if (!state.entry.edit_error.empty()) {
     problems.push_back(
-        {Problem::Kind::invalid, "Its file is not valid, so its last good version runs.\n" +
-                                     without_inline_secrets(state.entry.edit_error)});
+        {Problem::Kind::invalid,
+         "Its file is not valid, so its last good version runs.\n" + state.entry.edit_error});
   }
   if (state.backlog && state.backlog->quarantined > 0) {
     problems.push_back(

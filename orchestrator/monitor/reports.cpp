@@ -4,7 +4,6 @@
 #include <boost/json/value.hpp>
 
 #include "orchestrator/monitor/problems.h"
-#include "orchestrator/monitor/shown_yaml.h"
 #include "orchestrator/state/record_json.h"
 #include "tasks/system/paths.h"
 
@@ -94,7 +93,7 @@ json::object workflows_report(const std::vector<WorkflowState>& states, const Da
   json::object errors;
   for (const auto& [file, error] : daemon.folder.unused_files()) {
     invalid.push_back(json_text(file));
-    errors[as_utf8(file)] = json_text(without_inline_secrets(error));
+    errors[as_utf8(file)] = json_text(error);
   }
   return {{"host", json_text(host_name())},
           {"workflows", std::move(workflows)},

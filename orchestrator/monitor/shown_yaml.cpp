@@ -8,13 +8,11 @@
 #include <map>
 
 #include "orchestrator/runner/given_values.h"
-#include "orchestrator/workflow/yaml_file.h"
+#include "orchestrator/workflow/written_secrets.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
-
-constexpr std::string_view kStars = "********";
 
 // True for a value that only says where the secret is. Any other $$word may be a password.
 bool is_reference(const std::string& text, const Definitions& definitions) {
@@ -63,7 +61,7 @@ class SecretValues {
   bool holds_secret(const SettingNode& map, const std::string& key, bool is_profile) const {
     static const RE2 kSecretName(R"re((?i)secret|passphrase|credential|(?:^|[-_])key$)re");
     const bool has_values = is_profile || map.key == "parameters" || map.key == "variables";
-    if (has_written_secret(key + ": x")) return true;
+    if (is_secret_name(key)) return true;
     if (map.key == "auth") return key != "type";
     if (map.key == "headers") return lower(key) != "accept" && lower(key) != "content-type";
     if (has_values && secret_names_.contains(plain_name(key))) return true;
@@ -109,27 +107,6 @@ class SecretValues {
 };
 
 }  // namespace
-
-// In each pattern, what follows the group is the secret.
-std::string without_inline_secrets(std::string text) {
-  static const RE2 kInUrl(R"re((//[^/:@\s]*:)(?:[^$\s]|\$[^${\s])\S*@)re", RE2::Latin1);
-  static const RE2 kAssigned(
-      R"re((?i)((?:pas+w\w*|pwd|secret\w*|token|[?&][\w-]*(?:key|sig|signature|credential))=)[^$\s&;"'{*][^\s&;"']*)re",
-      RE2::Latin1);
-  static const RE2 kCurlUser(
-      R"re(((?:[\s"'\[]-u|--user)["']?[ =,]+["']?[^\s:]+:)[^$\s"'][^\s"']*)re", RE2::Latin1);
-  static const RE2 kOption(
-      R"re((?i)(--[\w-]*(?:pas+w\w*|passphrase|secret|token|api-?key)["']?[ ,]+)(?:"[^$"][^"]*"|'[^$'][^']*'|[^$\s"'][^\s,\]]*))re",
-      RE2::Latin1);
-  static const RE2 kInSql(R"re((?i)(\b(?:password|identified by) +)'[^'\n]*')re", RE2::Latin1);
-  static const RE2 kMaskingKey(
-      R"re((?i)(hmac_sha256\s*\((?:[^(),]|\([^()]*\))*,\s*)'+[^$'](?:[^']|'')*'+)re", RE2::Latin1);
-  const std::string rewrite = "\\1" + std::string(kStars);
-  RE2::GlobalReplace(&text, kInUrl, rewrite + "@");
-  for (const RE2* pattern : {&kAssigned, &kCurlUser, &kOption, &kInSql, &kMaskingKey})
-    RE2::GlobalReplace(&text, *pattern, rewrite);
-  return text;
-}
 
 std::string shown_yaml(const std::string& text, const SettingNode& root, const Workflow& workflow) {
   // The parser does not count this mark as a column.

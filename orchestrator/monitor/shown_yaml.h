@@ -11,8 +11,4 @@ namespace millrace {
 // `text`.
 std::string shown_yaml(const std::string& text, const SettingNode& root, const Workflow& workflow);
 
-// Any text, such as an error that quotes a workflow's line, with stars for the secrets that URLs,
-// scripts and SQL show by their form.
-std::string without_inline_secrets(std::string text);
-
 }  // namespace millrace

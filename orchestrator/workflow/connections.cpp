@@ -7,6 +7,7 @@
 #include <span>
 
 #include "orchestrator/workflow/scope.h"
+#include "orchestrator/workflow/written_secrets.h"
 #include "orchestrator/workflow/yaml_file.h"
 #include "tasks/databases/database_setting.h"
 #include "tasks/settings/yaml.h"

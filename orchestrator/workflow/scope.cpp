@@ -10,7 +10,7 @@
 #include "orchestrator/workflow/builtin_names.h"
 #include "orchestrator/workflow/connections.h"
 #include "orchestrator/workflow/task_entry.h"
-#include "orchestrator/workflow/yaml_file.h"
+#include "orchestrator/workflow/written_secrets.h"
 #include "tasks/expression/cells.h"
 #include "tasks/settings/relocation.h"
 #include "tasks/system/paths.h"
@@ -49,20 +49,13 @@ std::string with_usual_date(std::string text) {
   return text;
 }
 
-// A command may print a parameter that is a password, and a database's error may quote it.
-void hide_if_named_secret(const std::string& name, const std::string& value, Secrets& secrets) {
-  constexpr std::size_t kShortestPassword = 4;
-  if (value.size() >= kShortestPassword && has_written_secret(plain_name(name) + ": x"))
-    secrets.add(value, "(" + plain_name(name) + ")");
-}
-
-// Likewise for a value that names a database together with its password.
+// A value is hidden for its name, or because it names a database together with its password.
 void hide_passwords(const std::map<std::string, std::string>& values, Secrets& secrets) {
   for (const auto& [name, value] : values) {
     const bool is_database =
         lower(value).starts_with("odbc:") || value.find("://") != std::string::npos;
     if (is_database && has_written_secret(value)) secrets.add(value, "${" + plain_name(name) + "}");
-    hide_if_named_secret(name, value, secrets);
+    hide_if_named_secret(plain_name(name), value, secrets);
   }
 }
 
@@ -85,7 +78,7 @@ Scope::Scope(const Definitions& definitions)
   hide_passwords(workflow_values_, secrets);
   for (const Parameter& parameter : definitions.parameters) {
     if (parameter.fallback && !parameter.fallback->starts_with("${"))
-      hide_if_named_secret(parameter.name, *parameter.fallback, secrets);
+      hide_if_named_secret(plain_name(parameter.name), *parameter.fallback, secrets);
   }
 }
 

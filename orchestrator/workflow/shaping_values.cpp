@@ -6,7 +6,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "orchestrator/workflow/yaml_file.h"
+#include "orchestrator/workflow/written_secrets.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -129,7 +129,7 @@ std::string values_to_keep(const Workflow& workflow, const std::set<std::string>
     const auto is_in_it = [&](const std::string& secret) {
       return !secret.empty() && text.find(secret) != std::string::npos;
     };
-    if (!secret_names.contains(name) && !has_written_secret(name + ": x") &&
+    if (!secret_names.contains(name) && !is_secret_name(name) &&
         std::ranges::none_of(secret_values, is_in_it) && !has_written_secret(text) &&
         is_utf8(text) && !is_from_environment(workflow, finder, text)) {
       values[name] = binding->text;

@@ -8,6 +8,7 @@
 #include "orchestrator/workflow/likely_mistakes.h"
 #include "orchestrator/workflow/profiles.h"
 #include "orchestrator/workflow/task_checks.h"
+#include "orchestrator/workflow/written_secrets.h"
 #include "orchestrator/workflow/yaml_file.h"
 #include "tasks/settings/relocation.h"
 #include "tasks/system/hash.h"
@@ -43,6 +44,7 @@ class WorkflowFile::Reading {
         (own ? *own : own.emplace()).overrule(*values_.pgp);
       }
       workflow_.secret_settings = secret_settings(root_);
+      hide_secret_variables(root_, workflow_.secrets);
       check_connections();
       collect_session_variables();
       check_names();

@@ -139,30 +139,29 @@ void Secrets::spare(std::string_view name) {
 }
 
 std::string Secrets::hide(std::string_view text) const {
-  return swap(text, &Entry::value, &Entry::placeholder, spared_.get());
+  return swap(text, Purpose::showing);
 }
 
 std::string Secrets::hide_everywhere(std::string_view text) const {
-  return swap(text, &Entry::value, &Entry::placeholder, nullptr);
+  return swap(text, Purpose::storing);
 }
 
 std::string Secrets::reveal(std::string_view text) const {
-  return swap(text, &Entry::placeholder, &Entry::value, nullptr);
+  return swap(text, Purpose::revealing);
 }
 
-std::string Secrets::swap(std::string_view text, std::string Entry::*from, std::string Entry::*to,
-                          const SparedNames* spared) const {
+std::string Secrets::swap(std::string_view text, Purpose purpose) const {
   if (entries_.empty()) return std::string(text);
-  // What is stored must be revealed again, and only a ${...} says where its value can be had then.
-  const bool is_for_storing = spared == nullptr && from == &Entry::value;
+  const auto from = purpose == Purpose::revealing ? &Entry::placeholder : &Entry::value;
+  const auto to = purpose == Purpose::revealing ? &Entry::value : &Entry::placeholder;
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
     std::size_t length = 0;
     const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
-      if (is_for_storing && !entry.placeholder.starts_with("${")) return false;
+      if (purpose == Purpose::storing && !entry.placeholder.starts_with("${")) return false;
       length = matched_length(text.substr(at), entry.*from);
       return length > 0 && (!is_short(entry.*from) || stands_alone(text, at, length)) &&
-             (spared == nullptr || !spared->cover(text, at, length));
+             (purpose != Purpose::showing || !spared_->cover(text, at, length));
     });
     if (found == entries_.end()) {
       result += text[at++];

@@ -17,6 +17,8 @@ class Secrets {
   Secrets& operator=(const Secrets&) = default;
   ~Secrets() = default;
 
+  // A `placeholder` that is no `${...}` does not say where the value can be had again. Such a value
+  // is hidden in what is shown, but not by hide_everywhere().
   void add(std::string value, std::string placeholder);
   void add(const Secrets& others);
   // Tells that `name` did not come from the environment. Wherever it stands whole, it then stays as
@@ -38,9 +40,9 @@ class Secrets {
     bool operator==(const Entry&) const = default;
   };
   class SparedNames;
+  enum class Purpose { showing, storing, revealing };
 
-  std::string swap(std::string_view text, std::string Entry::*from, std::string Entry::*to,
-                   const SparedNames* spared) const;
+  std::string swap(std::string_view text, Purpose purpose) const;
 
   std::vector<Entry> entries_;  // the longest value first
   std::shared_ptr<SparedNames> spared_;
