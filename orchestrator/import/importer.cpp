@@ -28,8 +28,9 @@ class Importer {
     // A session knows more than its mapping does, such as the names of its files.
     for (const Element folder : repository_.folders()) {
       for (const Element session : folder.children("SESSION")) {
+        if (used_sessions_.contains({name_of(folder), lower(name_of(session))})) continue;
         const std::string mapping = text_of(session, "MAPPINGNAME");
-        if (!is_used(folder, mapping)) add(session, mapping);
+        add(session, is_used(folder, mapping) ? name_of(session) : mapping);
       }
     }
     for (const Element folder : repository_.folders()) {
@@ -88,6 +89,8 @@ class Importer {
     Draft& draft = settled_draft({repository_, workflow, name, import_worklet});
     for (const auto& worklet : worklets) draft.tables.merge(worklet.second->tables);
     for (const auto& [folder, mapping] : draft.mappings) used_.emplace(folder, lower(mapping));
+    for (const auto& [folder, session] : draft.sessions)
+      used_sessions_.emplace(folder, lower(session));
     for (auto* verdicts : {&draft.report.mappings, &draft.report.others}) {
       for (Verdict& verdict : *verdicts) verdict.file = stem + ".yaml";
     }
@@ -116,8 +119,9 @@ class Importer {
   Import result_;
   UniqueNames file_names_;
   std::set<FolderAndName> workflow_names_;
-  std::set<FolderAndName> used_;  // the mappings that have a session, in lower case
-  std::list<Draft> drafts_;       // of the workflow in hand, and of its worklets
+  std::set<FolderAndName> used_;           // the mappings that have a session, in lower case
+  std::set<FolderAndName> used_sessions_;  // those that have been imported, likewise
+  std::list<Draft> drafts_;                // of the workflow in hand, and of its worklets
   std::size_t worklets_ = 0;
 };
 

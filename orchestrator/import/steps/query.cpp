@@ -9,6 +9,16 @@
 namespace millrace::importing {
 namespace {
 
+// True if an AND that is put beside the condition would bind only a part of it.
+bool has_bare_or(const std::string& condition) {
+  int depth = 0;
+  for (const std::string_view token : tokens_of(condition)) {
+    depth += static_cast<int>(token == "(") - static_cast<int>(token == ")");
+    if (depth == 0 && equal_ignoring_case(token, "or")) return true;
+  }
+  return false;
+}
+
 class QueryWriter {
  public:
   QueryWriter(Translation& translation, std::size_t qualifier, std::string connection)
@@ -33,6 +43,12 @@ class QueryWriter {
     if (!tokens_of(filter).empty())
       conditions.push_back(translation_.sql(node_, filter, "Source Filter"));
     add_join(tables, conditions);
+    if (conditions.size() > 1 && std::ranges::any_of(conditions, has_bare_or)) {
+      translation_.note(
+          Topic::sql, node_,
+          "its filter and its join are joined by AND without brackets, and one has an "
+          "OR; compare the rows with PowerCenter's");
+    }
 
     std::string sql =
         node_.properties.take_flag("Select Distinct") ? "SELECT DISTINCT " : "SELECT ";

@@ -21,8 +21,10 @@ struct Draft {
   Tables tables;
   WorkflowReport report;
   bool has_refusals = false;  // also in its worklets
-                              // The mappings that its sessions run, each as its folder and name,
-                              // whether an export has it or not.
+
+  // Its sessions, and the mappings that they run, whether an export has those or not. Each is given
+  // by its folder and name.
+  std::vector<std::pair<std::string, std::string>> sessions;
   std::vector<std::pair<std::string, std::string>> mappings;
 };
 
