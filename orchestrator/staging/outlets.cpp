@@ -73,7 +73,7 @@ std::vector<std::string> FolderStaging::files_in(const std::string& folder) {
     for (const FolderEntry& entry : stores_.at(folder).list(folders[next])) {
       std::string place = folders[next] + "/" + entry.name;
       // One outlet may lie in the other, or have the staging folder in it.
-      if (entry.name.starts_with('.') || entry.name.ends_with(kNoteSuffix) ||
+      if (entry.name.starts_with('.') ||
           (settings_.marker && entry.name.ends_with(*settings_.marker)) ||
           own_paths_.contains(place) || place == settings_.path.path)
         continue;
@@ -81,7 +81,14 @@ std::vector<std::string> FolderStaging::files_in(const std::string& folder) {
     }
   }
   std::ranges::sort(places);
-  return places;
+  if (folder != settings_.quarantine.path) return places;
+  // A delivery may be named like a note, but then it has one of its own.
+  std::vector<std::string> deliveries;
+  std::ranges::copy_if(places, std::back_inserter(deliveries), [&](const std::string& place) {
+    return !place.ends_with(kNoteSuffix) ||
+           std::ranges::binary_search(places, place + std::string(kNoteSuffix));
+  });
+  return deliveries;
 }
 
 // Keys expire and senders change them, whereas the archive must go on giving the same tables. Only
