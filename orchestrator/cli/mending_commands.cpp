@@ -15,7 +15,11 @@ namespace {
 
 Workflow workflow_of_feed(RunArguments arguments, LoadArguments load, Disk& disk) {
   load.staging = arguments.files[0];
-  if (!load.into.empty()) return load_workflow(load, disk);
+  if (!load.into.empty()) {
+    if (!arguments.parameters.empty() || !arguments.parameter_file.empty())
+      throw UsageError("error: parameters are for a workflow; with --into, leave them out");
+    return load_workflow(load, disk);
+  }
   if (disk.stat(load.staging).value_or(FileInfo()).type == FileType::folder)
     throw UsageError(
         "error: with a staging folder, give --into and the other options of its `millrace load`");
