@@ -58,6 +58,16 @@ function carriedRows(run) {
     el("p.soft", `Its tasks also report ${counted(carried, "row")} that an earlier run had written and counted.`);
 }
 
+/** @param {RunDetails} run @returns {[string, string][]} */
+function loadCounts(run) {
+  const {progress} = run;
+  return [
+    ["Files loaded", progress && progress.files_expected ? `${count(progress.files_done)} of ${count(progress.files_expected)}` : count(run.files.loaded)],
+    ["Duplicates", count(run.files.duplicates)],
+    [run.started_by === "replay" ? "Refused" : "Quarantined", count(run.files.quarantined)],
+    ["Rows", count(progress ? progress.rows : run.rows)]];
+}
+
 /** @param {RunDetails} run */
 function givenValues(run) {
   const values = Object.entries(run.parameters);
@@ -79,16 +89,16 @@ export async function runView(number) {
   const files = run.files.loaded + run.files.duplicates + run.files.quarantined;
   return [
     el("div.bar", el("h1", `Run ${run.run} of `, workflowLink(run)), badge(run.outcome), el("div.actions",
-      (files > 0 || pass > 0) && link(`files${query({run: run.run})}`, "Its files"),
+      (files > 0 || pass > 0 || run.started_by === "unload") && link(`files${query({run: run.run})}`, "Its files"),
       files > 0 && run.status !== "running" && replayButton(workflow, "Replay", `the files of run ${run.run}`, {run: run.run}),
       run.files.loaded > 0 && run.status !== "running" && unloadButton(workflow, `the files of run ${run.run}`, {run: run.run}),
       workflow && canRecover ? recoverButton(workflow) : null, progress && stopButton(run, workflow))),
     el("section", facts([
       ["Started", when(run.started_at)], ["By", runLink(run.parent) || run.started_by],
       ["Took", durationOf(run)],
-      ["Files loaded", progress && progress.files_expected ? `${count(progress.files_done)} of ${count(progress.files_expected)}` : count(run.files.loaded)],
-      ["Duplicates", count(run.files.duplicates)], [run.started_by === "replay" ? "Refused" : "Quarantined", count(run.files.quarantined)],
-      ["Rows", count(progress ? progress.rows : run.rows)], ["Rejected rows", run.rejected > 0 && (workflow ? link(`rejects${query(ownerQuery(run))}`, count(run.rejected)) : count(run.rejected))]]),
+      // An unload counts no rows here. Each of its files says how many were removed.
+      ...(run.started_by === "unload" && run.rows === 0 ? [] : loadCounts(run)),
+      ["Rejected rows", run.rejected > 0 && (workflow ? link(`rejects${query(ownerQuery(run))}`, count(run.rejected)) : count(run.rejected))]]),
     carriedRows(run),
     progress && progress.files_expected > 0 &&
       make("progress", {value: progress.files_done, max: progress.files_expected, "aria-label": "Files done"}),
