@@ -5,7 +5,8 @@ set -euo pipefail
 
 project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-export CCACHE_BASEDIR=$project # so that another checkout finds what this one has compiled
+# With these, another checkout finds what this one has compiled, also with debugging information.
+export CCACHE_BASEDIR=$project CCACHE_NOHASHDIR=1
 
 # shellcheck source=scripts/lib/packages.sh
 . "$project/scripts/lib/packages.sh"
