@@ -39,7 +39,7 @@ def large_file(site: Path, size: int, options: Options) -> Usage:
 def load_copies(site: Path, record: str, options: Options) -> Usage:
     (site / "staging").mkdir()
     for number in range(20):
-        (site / f"staging/{number}.xml").write_text(f"<records>{record * 100}</records>")
+        (site / f"staging/{number}.xml").write_text(f"<feed>{record * 100}</feed>")
     usage = timed([options.binary, *AUTOMATIC], site)
     expect("records", count(site, "SELECT count(*) FROM feed_record"), 2000)
     return usage
