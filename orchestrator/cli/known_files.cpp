@@ -12,6 +12,7 @@
 #include "orchestrator/deliveries/ledger_files.h"
 #include "orchestrator/runner/owned_feed.h"
 #include "orchestrator/state/shared_files.h"
+#include "orchestrator/workflow/workflow_file.h"
 #include "tasks/system/paths.h"
 #include "tasks/targets/sink_pool.h"
 

@@ -5,14 +5,11 @@
 #include <algorithm>
 
 #include "orchestrator/cli/start_values.h"
+#include "orchestrator/workflow/workflow_file.h"
 #include "orchestrator/workflow/written_tables.h"
 #include "tasks/system/paths.h"
 
 namespace millrace {
-
-bool is_workflow_file(const std::string& name) {
-  return ends_with_ignoring_case(name, ".yaml") || ends_with_ignoring_case(name, ".yml");
-}
 
 std::vector<DatabaseSetting> databases_of(const RunArguments& arguments, Disk& disk) {
   const std::string& file = arguments.files[0];

@@ -7,8 +7,6 @@
 
 namespace millrace {
 
-bool is_workflow_file(const std::string& name);
-
 // The database that the first file names, or those that it loads into if it is a workflow. Leaves
 // out SQLite files that are not there, and throws UsageError if none is left.
 std::vector<DatabaseSetting> databases_of(const RunArguments& arguments, Disk& disk);

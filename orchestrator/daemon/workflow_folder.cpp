@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "orchestrator/workflow/workflow_file.h"
 #include "tasks/system/paths.h"
 
 namespace millrace {
@@ -25,9 +26,8 @@ void WorkflowFolder::refresh() {
   const std::lock_guard lock(mutex_);
   std::set<std::string> paths;
   for (const FolderEntry& entry : host_.environment.home.disk().list(path_)) {
-    const bool is_yaml =
-        ends_with_ignoring_case(entry.name, ".yaml") || ends_with_ignoring_case(entry.name, ".yml");
-    if (is_yaml && !entry.name.starts_with('.') && entry.type != FileType::folder)
+    if (is_workflow_file(entry.name) && !entry.name.starts_with('.') &&
+        entry.type != FileType::folder)
       paths.insert(path_ + "/" + entry.name);
   }
   const auto removed = std::erase_if(slots_, [&](auto& named) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "orchestrator/import/export/repository.h"
+#include "orchestrator/workflow/connections.h"
 #include "orchestrator/workflow/definitions.h"
 #include "orchestrator/workflow/scope.h"
 #include "tasks/system/paths.h"
@@ -39,8 +40,8 @@ std::pair<std::string, std::string> folder_and_name(const std::string& folder,
   return {path.substr(0, std::max<std::size_t>(slash, 1)), path.substr(slash + 1)};
 }
 
-std::string bare_connection(std::string_view name) {
-  if (lower(name).starts_with("relational:")) name.remove_prefix(11);
+std::string bare_connection(std::string_view written) {
+  const std::string name = without_connection_kind(written);
   return identifier(name.substr(name.starts_with('$') ? 1 : 0));
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <charconv>
 
 #include "orchestrator/monitor/database_reports.h"
 #include "orchestrator/monitor/definition_report.h"
@@ -15,6 +14,7 @@
 #include "orchestrator/monitor/reports.h"
 #include "orchestrator/monitor/session_outline.h"
 #include "orchestrator/state/record_json.h"
+#include "tasks/system/parsing.h"
 
 namespace millrace {
 namespace {
@@ -25,9 +25,7 @@ namespace json = boost::json;
 constexpr Duration kLongestWait = std::chrono::seconds(20);
 
 std::int64_t number_from(const std::string& text, std::string_view what) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc() && end == text.data() + text.size() && number >= 0) return number;
+  if (const auto number = parse_number(text); number && *number >= 0) return *number;
   throw WebError(400, fmt::format("{} is a whole number, not {}", what, in_quotes(text)));
 }
 

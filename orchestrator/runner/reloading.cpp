@@ -7,6 +7,7 @@
 
 #include "orchestrator/runner/excerpt.h"
 #include "orchestrator/runner/pass_lines.h"
+#include "orchestrator/runner/pass_list.h"
 #include "orchestrator/runner/spared_names.h"
 #include "orchestrator/runner/task_graph.h"
 #include "orchestrator/state/shared_files.h"
@@ -124,14 +125,9 @@ class Reloader {
   }
 
   std::string write_list(const Pass& view, int edition) {
-    if (context_.options.dry_run) return "/pass.list";
-    std::string text;
-    for (const auto& delivery : view.files) text.append(delivery->path()) += '\n';
-    std::string path = context_.options.environment.home.run_file(context_.recorder.id(),
-                                                                  fmt::format("{}.list", edition));
-    if (context_.log.secrets().hide(text) == text || runs_all_tasks_)
-      context_.disk().open(path, Open::confidential)->append(text);
-    return path;
+    const PassList list(context_, view, edition);
+    if (!list.has_secret() || runs_all_tasks_) list.write();
+    return list.path();
   }
 
   void load(std::span<PastDelivery* const> deliveries) {

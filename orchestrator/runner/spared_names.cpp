@@ -10,13 +10,11 @@ void spare_names(Log& log, const Listing& listing) {
 }
 
 void spare_names(Log& log, const TaskReport& report) {
-  for (const auto* outcomes : {&report.pass_files, &report.other_files}) {
-    for (const Outcome& outcome : *outcomes) {
-      if (!outcome.is_file || !outcome.delivery) continue;
-      log.spare(outcome.delivery->tag());
-      log.spare(outcome.fault.member);
-    }
-  }
+  report.each_outcome([&](const Outcome& outcome) {
+    if (!outcome.is_file || !outcome.delivery) return;
+    log.spare(outcome.delivery->tag());
+    log.spare(outcome.fault.member);
+  });
 }
 
 void spare_place(const RunContext& context, const std::string& place) {

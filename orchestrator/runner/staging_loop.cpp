@@ -8,6 +8,7 @@
 #include "orchestrator/runner/arrival.h"
 #include "orchestrator/runner/leftovers.h"
 #include "orchestrator/runner/pass_lines.h"
+#include "orchestrator/runner/pass_list.h"
 #include "orchestrator/runner/prune.h"
 #include "orchestrator/runner/spared_names.h"
 #include "orchestrator/runner/task_graph.h"
@@ -23,10 +24,6 @@ constexpr int kMostFruitlessRounds = 3;
 constexpr Duration kRetryPassedOver = std::chrono::seconds(30);
 
 constexpr std::string_view kUntaken = "no step takes it; give one a `match` for it, or remove it";
-
-bool fits_on_a_line(const std::string& path) {
-  return path.find_first_of("\r\n") == std::string::npos;
-}
 
 // If only some tasks are run, the files must stay for the others.
 bool keeps_files(const RunContext& context) {
@@ -350,17 +347,10 @@ bool StagingLoop::run_tasks(PassState& pass) {
 }
 
 std::string StagingLoop::write_list(const Pass& pass, int edition) {
-  if (context_.options.dry_run) return "/pass.list";
-  std::string text;
-  for (const auto& delivery : pass.files) {
-    const std::string path = delivery->path();
-    text.append(fits_on_a_line(path) ? path : printable(path)) += '\n';
-  }
-  std::string path = context_.options.environment.home.run_file(
-      context_.recorder.id(), edition == 0 ? "list" : fmt::format("{}.list", edition));
-  if (context_.log.secrets().hide(text) != text) secret_lists_.insert(path);
-  context_.disk().open(path, Open::confidential)->append(text);
-  return path;
+  const PassList list(context_, pass, edition);
+  if (list.has_secret()) secret_lists_.insert(list.path());
+  list.write();
+  return list.path();
 }
 
 void StagingLoop::finish_closing() {

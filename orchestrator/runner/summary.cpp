@@ -11,21 +11,16 @@ namespace millrace {
 
 RowCounts rows_of(const TaskReport& report) {
   RowCounts rows;
-  for (const auto* outcomes : {&report.pass_files, &report.other_files}) {
-    for (const Outcome& outcome : *outcomes) rows.add(outcome.rows);
-  }
+  report.each_outcome([&](const Outcome& outcome) { rows.add(outcome.rows); });
   return rows;
 }
 
 FileTally tally_of(const TaskReport& report) {
   FileTally tally;
-  for (const auto* outcomes : {&report.pass_files, &report.other_files}) {
-    const auto files = [&](Fate fate) {
-      return std::ranges::count_if(
-          *outcomes, [&](const Outcome& each) { return each.is_file && each.fate == fate; });
-    };
-    tally.add({files(Fate::loaded), files(Fate::duplicate), files(Fate::bad)});
-  }
+  report.each_outcome([&](const Outcome& outcome) {
+    const auto one_if = [&](Fate fate) { return outcome.is_file && outcome.fate == fate ? 1 : 0; };
+    tally.add({one_if(Fate::loaded), one_if(Fate::duplicate), one_if(Fate::bad)});
+  });
   return tally;
 }
 
@@ -89,33 +84,29 @@ void RunSummary::add(const TaskRecord& task, const TaskReport& report) {
   database.rows.add(rows);
   run.rows += rows.total();
 
-  for (const auto* outcomes : {&report.pass_files, &report.other_files}) {
-    for (const Outcome& outcome : *outcomes) {
-      add_left_out(outcome);
-      for (const std::string& decision : outcome.decisions) {
-        if (dry_run) decisions.push_back({outcome.delivery->tag(), decision});
-      }
-      overwrites.add(outcome.overwrites);
-      database.rows.add(outcome.growth.moved_rows);
-      run.rows += outcome.growth.moved_rows.total();
-      layout_changes += std::ssize(outcome.growth.changes);
-      std::ranges::copy_if(outcome.growth.changes, std::back_inserter(moves),
-                           &LayoutChange::moves_values);
+  report.each_outcome([&](const Outcome& outcome) {
+    add_left_out(outcome);
+    for (const std::string& decision : outcome.decisions) {
+      if (dry_run) decisions.push_back({outcome.delivery->tag(), decision});
     }
-  }
+    overwrites.add(outcome.overwrites);
+    database.rows.add(outcome.growth.moved_rows);
+    run.rows += outcome.growth.moved_rows.total();
+    layout_changes += std::ssize(outcome.growth.changes);
+    std::ranges::copy_if(outcome.growth.changes, std::back_inserter(moves),
+                         &LayoutChange::moves_values);
+  });
 }
 
 void RunSummary::leave_out_counted(const TaskReport& report, const TaskRecord& earlier) {
   if (report.tables.empty()) return;
   std::int64_t found = 0;
   std::int64_t found_rejected = 0;
-  for (const auto* outcomes : {&report.pass_files, &report.other_files}) {
-    for (const Outcome& outcome : *outcomes) {
-      if (!outcome.resumed) continue;
-      found += outcome.rows.total();
-      found_rejected += outcome.effects.steps.total().rejected;
-    }
-  }
+  report.each_outcome([&](const Outcome& outcome) {
+    if (!outcome.resumed) return;
+    found += outcome.rows.total();
+    found_rejected += outcome.effects.steps.total().rejected;
+  });
   run.rows -= std::min(found, earlier.rows.total());
   run.rejected -=
       std::min({found_rejected, earlier.steps.total().rejected, report.steps.total().rejected});

@@ -7,6 +7,7 @@
 
 #include "tasks/system/error.h"
 #include "tasks/system/hash.h"
+#include "tasks/system/parsing.h"
 #include "tasks/system/percent.h"
 #include "tasks/system/text.h"
 
@@ -46,11 +47,6 @@ std::string_view checked_body(std::string_view block) {
   return block.substr(body.size()) == closing_line(body) ? body : std::string_view();
 }
 
-template <typename Enum, std::size_t Size>
-Enum from_word(const std::array<std::string_view, Size>& words, std::string_view word) {
-  return static_cast<Enum>(std::ranges::find(words, word) - words.begin());
-}
-
 void read_line(std::string_view line, ManifestBlock& block) {
   const std::vector<std::string_view> fields = split(line, '\t');
   const auto text = [&](std::size_t index) {
@@ -58,7 +54,7 @@ void read_line(std::string_view line, ManifestBlock& block) {
     return field.find('%') == std::string_view::npos ? std::string(field) : percent_decoded(field);
   };
   if (line.starts_with(kBlockStart)) {
-    block = {.kind = from_word<ManifestBlock::Kind>(kKindWords, fields.at(1)),
+    block = {.kind = parse_word<ManifestBlock::Kind>(kKindWords, fields.at(1)).value(),
              .workflow = text(2),
              .staging = text(3),
              .staging_identity = text(4),
@@ -69,7 +65,7 @@ void read_line(std::string_view line, ManifestBlock& block) {
   } else if (fields[0] == kSuccession) {
     block.successions.emplace_back(text(1), text(2));
   } else {
-    block.lines.push_back({.fate = from_word<ManifestLine::Fate>(kFateWords, fields[0]),
+    block.lines.push_back({.fate = parse_word<ManifestLine::Fate>(kFateWords, fields[0]).value(),
                            .name = text(2),
                            .place = text(3),
                            .hash = text(4),

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "tasks/interface/delivery.h"
+#include "tasks/system/parsing.h"
 
 namespace millrace {
 namespace {
@@ -13,12 +14,6 @@ constexpr auto kStatuses = std::to_array<std::string_view>(
 constexpr auto kTriggers =
     std::to_array<std::string_view>({"command line", "pmcmd", "watch", "schedule", "workflow",
                                      "api", "replay", "unload", "deadline", "rebuild", "prune"});
-
-template <typename Enum, typename Words>
-Enum from_word(const Words& words, std::string_view word, Enum otherwise) {
-  const auto* found = std::ranges::find(words, word);
-  return found != words.end() ? static_cast<Enum>(found - words.begin()) : otherwise;
-}
 
 }  // namespace
 
@@ -54,11 +49,11 @@ std::string FileRecord::note() const {
 }
 
 Status status_from(std::string_view word) {
-  return from_word(kStatuses, word, Status::failed);
+  return parse_word<Status>(kStatuses, word).value_or(Status::failed);
 }
 
 Trigger trigger_from(std::string_view word) {
-  return from_word(kTriggers, word, Trigger::command_line);
+  return parse_word<Trigger>(kTriggers, word).value_or(Trigger::command_line);
 }
 
 }  // namespace millrace

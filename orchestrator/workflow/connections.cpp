@@ -19,9 +19,6 @@
 namespace millrace {
 namespace {
 
-// PowerCenter's parameter files may put the kind of a connection before its name.
-constexpr std::string_view kRelational = "relational:";
-
 bool is_connection_name(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) {
     return is_letter(c) || is_digit(c) || c == '_' || c == '-';
@@ -122,6 +119,11 @@ void read_connections(const SettingNode& node, SettingsContext& context, Definit
   }
 }
 
+std::string without_connection_kind(std::string_view name) {
+  constexpr std::string_view kRelational = "relational:";
+  return std::string(name.substr(lower(name).starts_with(kRelational) ? kRelational.size() : 0));
+}
+
 bool is_connections_file(const SettingNode& root) {
   return root.children.size() == 1 && root.find("connections") != nullptr;
 }
@@ -130,8 +132,8 @@ bool find_connection(const Definitions& definitions, SettingsContext context,
                      const SettingNode& node, DatabaseSetting& database) {
   std::string name = context.scalar(node);
   if (name.find(kNotKnownYet) != std::string::npos) return false;
-  const bool has_kind = lower(name).starts_with(kRelational);
-  if (has_kind) name.erase(0, kRelational.size());
+  const bool has_kind = without_connection_kind(name) != name;
+  name = without_connection_kind(name);
 
   const NamedDatabase* connection = definitions.connection(trim(name));
   if (connection == nullptr && definitions.connection(kNotKnownYet) != nullptr &&

@@ -14,6 +14,9 @@ namespace millrace {
 void read_connections(const SettingNode& node, SettingsContext& context, Definitions& definitions,
                       const std::function<void(const std::string& path)>& on_file);
 
+// PowerCenter may put the kind of a connection before its name, as in "Relational:DW".
+std::string without_connection_kind(std::string_view name);
+
 // True for the content of a file that has nothing else.
 bool is_connections_file(const SettingNode& root);
 

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <optional>
 
 #include "tasks/system/error.h"
+#include "tasks/system/parsing.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -20,18 +20,12 @@ struct Field {
   std::string_view words;  // three letters for each value from `least`
 };
 
-std::optional<int> number_in(std::string_view text) {
-  int value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
-
 std::optional<int> value_of(std::string_view text, const Field& field) {
   const std::size_t word =
       text.size() == 3 ? field.words.find(lower(text)) : std::string_view::npos;
   if (word != std::string_view::npos && word % 3 == 0)
     return field.least + static_cast<int>(word / 3);
-  const auto value = number_in(text);
+  const auto value = parse_number<int>(text);
   return value >= field.least && value <= field.most ? value : std::nullopt;
 }
 
@@ -41,7 +35,7 @@ std::bitset<64> parse_field(std::string_view text, const Field& field) {
     const auto stepped = split(part, '/');
     const auto range = split(stepped[0], '-');
     const bool all = stepped[0] == "*";
-    const auto step = stepped.size() > 1 ? number_in(stepped[1]) : 1;
+    const auto step = stepped.size() > 1 ? parse_number<int>(stepped[1]) : 1;
     const auto first = all ? field.least : value_of(range[0], field);
     auto last = all || (range.size() == 1 && stepped.size() > 1) ? field.most
                                                                  : value_of(range.back(), field);

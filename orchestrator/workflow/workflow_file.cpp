@@ -395,4 +395,8 @@ Workflow WorkflowFile::check(const StartValues& values) const {
   return Reading(*this, values, false).run();
 }
 
+bool is_workflow_file(const std::string& name) {
+  return ends_with_ignoring_case(name, ".yaml") || ends_with_ignoring_case(name, ".yml");
+}
+
 }  // namespace millrace

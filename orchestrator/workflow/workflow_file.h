@@ -9,6 +9,9 @@
 
 namespace millrace {
 
+// By the ending of its name.
+bool is_workflow_file(const std::string& name);
+
 // A parameter that the run needs has no value.
 class ParameterMissing : public UsageError {
  public:

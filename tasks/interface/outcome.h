@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "tasks/interface/delivery.h"
+#include "tasks/rows/effects.h"
 #include "tasks/rows/row_counts.h"
-#include "tasks/rows/step_counts.h"
 #include "tasks/system/error.h"
 
 namespace millrace {

@@ -93,6 +93,11 @@ struct TaskReport {
     for (Outcome& outcome : pass_files) action(outcome);
     for (Outcome& outcome : other_files) action(outcome);
   }
+  template <typename Action>
+  void each_outcome(const Action& action) const {
+    for (const Outcome& outcome : pass_files) action(outcome);
+    for (const Outcome& outcome : other_files) action(outcome);
+  }
 
   std::shared_ptr<const DatabaseSetting> database;
   std::vector<TableNode> tables;

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <utility>
 
+#include "tasks/system/parsing.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -55,9 +56,7 @@ bool is_exact_as_double(std::int64_t value) {
 
 template <typename Number>
 bool spells(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end();
+  return parse_number<Number>(text).has_value();
 }
 
 std::string_view without_end_zeros(std::string_view digits) {

@@ -5,6 +5,9 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "tasks/rows/step_counts_json.h"
+#include "tasks/system/parsing.h"
+
 namespace millrace {
 namespace {
 
@@ -15,6 +18,8 @@ void add_up(StepCount& sum, const StepCount& count) {
   for (const AdjustmentCounter& counter : kAdjustmentCounters)
     sum.adjustments.*counter.member += count.adjustments.*counter.member;
 }
+
+}  // namespace
 
 boost::json::object object_of(const StepCounts& counts) {
   boost::json::object steps;
@@ -33,8 +38,7 @@ StepCounts counts_of(const boost::json::value& steps) {
   StepCounts counts;
   for (const auto& step : steps.as_object()) {
     const std::string_view role = step.value().at("role").as_string();
-    StepCount count{std::string(step.key()),
-                    static_cast<StepCount::Role>(std::ranges::find(kRoles, role) - kRoles.begin())};
+    StepCount count{std::string(step.key()), parse_word<StepCount::Role>(kRoles, role).value()};
     for (const StepCounter& counter : kStepCounters)
       count.*counter.member = step.value().at(counter.name).as_int64();
     for (const auto& [name, member] : kAdjustmentCounters) {
@@ -45,8 +49,6 @@ StepCounts counts_of(const boost::json::value& steps) {
   }
   return counts;
 }
-
-}  // namespace
 
 void StepCounts::add(const StepCount& count) {
   const auto found = std::ranges::find(entries_, count.step, &StepCount::step);
@@ -77,47 +79,6 @@ std::string StepCounts::to_json() const {
 
 StepCounts StepCounts::from_json(std::string_view json) {
   return counts_of(boost::json::parse(json));
-}
-
-void Effects::add(const Effects& later) {
-  steps.add(later.steps);
-  for (const auto& [name, value] : later.variables) variables[name] = value;
-  for (const auto& [table, edition] : later.without_lineage) without_lineage[table] = edition;
-}
-
-std::string Effects::to_json() const {
-  if (steps.entries().empty() && variables.empty() && plain.hash.empty() && without_lineage.empty())
-    return "";
-  boost::json::object values;
-  for (const auto& [name, value] : variables)
-    values[name] = value ? boost::json::value(*value) : boost::json::value();
-  boost::json::object all;
-  if (!plain.hash.empty()) all = {{"plain_hash", plain.hash}, {"plain_size", plain.size}};
-  all["steps"] = object_of(steps);
-  all["variables"] = std::move(values);
-  boost::json::object tables;
-  for (const auto& [table, edition] : without_lineage) tables[table] = edition;
-  if (!tables.empty()) all["without_lineage"] = std::move(tables);
-  return boost::json::serialize(all);
-}
-
-Effects Effects::from_json(std::string_view json) {
-  if (json.empty()) return {};
-  const boost::json::value parsed = boost::json::parse(json);
-  Effects effects{counts_of(parsed.at("steps"))};
-  if (const boost::json::value* hash = parsed.as_object().if_contains("plain_hash")) {
-    effects.plain = {std::string(hash->as_string()),
-                     parsed.at("plain_size").to_number<std::uint64_t>()};
-  }
-  for (const auto& variable : parsed.at("variables").as_object()) {
-    std::optional<std::string>& value = effects.variables[variable.key()];
-    if (!variable.value().is_null()) value = std::string(variable.value().as_string());
-  }
-  if (const boost::json::value* tables = parsed.as_object().if_contains("without_lineage")) {
-    for (const auto& table : tables->as_object())
-      effects.without_lineage[table.key()] = std::string(table.value().as_string());
-  }
-  return effects;
 }
 
 }  // namespace millrace

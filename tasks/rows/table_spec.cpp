@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "tasks/system/parsing.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -16,9 +16,8 @@ constexpr std::array<std::string_view, 9> kKindNames{
     "text", "integer", "decimal", "float", "boolean", "date", "timestamp", "xml", "any"};
 
 bool read_count(std::string_view text, int& count, int most = 1000) {
-  text = trim(text);
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  return error == std::errc() && end == text.end() && count >= 0 && count <= most;
+  count = parse_number<int>(trim(text)).value_or(-1);
+  return count >= 0 && count <= most;
 }
 
 }  // namespace

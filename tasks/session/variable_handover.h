@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tasks/interface/task.h"
-#include "tasks/rows/step_counts.h"
+#include "tasks/rows/effects.h"
 #include "tasks/targets/sink.h"
 #include "tasks/transforms/engine/session_state.h"
 

@@ -4,19 +4,19 @@
 
 #include <charconv>
 
+#include "tasks/system/parsing.h"
 #include "tasks/system/paths.h"
 
 namespace millrace {
 namespace {
 
 std::int64_t whole_number(std::string_view text, int least) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number < least) {
+  const auto number = parse_number(text);
+  if (!number || *number < least) {
     throw Error(
         fmt::format("expected a whole number of at least {}, not {}", least, in_quotes(text)));
   }
-  return number;
+  return *number;
 }
 
 }  // namespace

@@ -4,70 +4,12 @@
 
 #include <algorithm>
 
+#include "tasks/settings/sql_text.h"
 #include "tasks/system/dates.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
-
-// Quoted text or a comment, or else one character.
-struct SqlPiece {
-  enum class Form { plain, comment, quoted, escaped, dollar_quoted };
-
-  Form form = Form::plain;
-  std::size_t length = 1;
-  std::size_t tag_length = 0;  // of the $tag$ at each end
-};
-
-bool is_word_character(char c) {
-  return is_letter(c) || is_digit(c) || c == '_' || !is_ascii(c);
-}
-
-std::size_t length_until(std::string_view sql, std::string_view close, std::size_t from) {
-  const std::size_t end = sql.find(close, from);
-  return end == std::string_view::npos ? sql.size() : end + close.size();
-}
-
-// PostgreSQL's E'...', in which a backslash escapes too.
-std::size_t escaped_length(std::string_view sql) {
-  for (std::size_t at = 1; at < sql.size(); ++at) {
-    if (sql[at] == '\\' || sql.substr(at, 2) == "''") {
-      ++at;
-    } else if (sql[at] == '\'') {
-      return at + 1;
-    }
-  }
-  return sql.size();
-}
-
-bool starts_name(std::string_view sql) {
-  return sql.size() > 2 && sql.starts_with("$$") && (is_letter(sql[2]) || sql[2] == '{');
-}
-
-// Knows the quotes of both SQLite and PostgreSQL. Where `has_names`, $$region is no quote.
-SqlPiece piece_at(std::string_view whole, std::size_t at, bool has_names = false) {
-  using Form = SqlPiece::Form;
-  const std::string_view sql = whole.substr(at);
-  const auto follows_word = [&](std::size_t back) {
-    return at >= back && is_word_character(whole[at - back]);
-  };
-  if (sql.starts_with("--")) return {Form::comment, length_until(sql, "\n", 2)};
-  if (sql.starts_with("/*")) return {Form::comment, length_until(sql, "*/", 2)};
-  if (sql[0] == '\'' && at > 0 && lower(whole.substr(at - 1, 1)) == "e" && !follows_word(2))
-    return {Form::escaped, escaped_length(sql)};
-  if (sql[0] == '\'' || sql[0] == '"' || sql[0] == '`')
-    return {Form::quoted, length_until(sql, sql.substr(0, 1), 1)};
-  if (has_names && starts_name(sql)) return {Form::plain, 2};
-  if (sql[0] != '$' || follows_word(1)) return {};
-  const auto* end = std::find_if_not(sql.begin() + 1, sql.end(), is_word_character);
-  if (end == sql.end() || *end != '$') return {};
-  const std::string_view tag(sql.begin(), end + 1);
-  std::size_t close = sql.find(tag, tag.size());
-  while (has_names && close != std::string_view::npos && starts_name(sql.substr(close)))
-    close = sql.find(tag, close + 2);
-  if (close == std::string_view::npos) return {};
-  return {Form::dollar_quoted, close + tag.size(), tag.size()};
-}
 
 std::string doubled(const std::string& text, std::string_view special) {
   if (text.find('\0') != std::string::npos) throw Error("a value in the SQL has a NUL byte");
@@ -186,27 +128,6 @@ std::string with_pasted_values(std::string_view sql, SettingsContext& context,
   return result += sql;
 }
 
-// Its keywords, names and semicolons, in lower case and without quotes.
-std::vector<std::string> words_of(std::string_view sql) {
-  std::vector<std::string> words;
-  for (std::size_t at = 0; at < sql.size();) {
-    const SqlPiece piece = piece_at(sql, at);
-    std::size_t length = piece.length;
-    if (sql[at] == '"' || sql[at] == '`') {
-      words.push_back(lower(sql.substr(at + 1, length - 2)));
-    } else if (piece.form == SqlPiece::Form::dollar_quoted) {
-      length = piece.tag_length;  // The body of a DO block is SQL too.
-    } else if (sql[at] == ';') {
-      words.emplace_back(";");
-    } else if (is_word_character(sql[at])) {
-      while (at + length < sql.size() && is_word_character(sql[at + length])) ++length;
-      words.push_back(lower(sql.substr(at, length)));
-    }
-    at += length;
-  }
-  return words;
-}
-
 bool starts_removal(const std::string& word) {
   return word == "delete" || word == "truncate" || word == "drop";
 }
@@ -219,12 +140,12 @@ bool starts_writing(const std::string& word) {
 }  // namespace
 
 bool SqlSetting::removes_rows() const {
-  return std::ranges::any_of(words_of(text), starts_removal);
+  return std::ranges::any_of(sql_words(text), starts_removal);
 }
 
 bool SqlSetting::removes_rows_from(std::string_view table) const {
   bool names_what_goes = false;
-  for (const std::string& word : words_of(text)) {
+  for (const std::string& word : sql_words(text)) {
     if (names_what_goes && equal_ignoring_case(word, table)) return true;
     if (starts_removal(word)) names_what_goes = true;
     if (word == ";" || word == "where" || word == "using") names_what_goes = false;
@@ -233,16 +154,16 @@ bool SqlSetting::removes_rows_from(std::string_view table) const {
 }
 
 bool SqlSetting::names(std::string_view table) const {
-  return std::ranges::count(words_of(text), lower(table)) > 0;
+  return std::ranges::count(sql_words(text), lower(table)) > 0;
 }
 
 bool SqlSetting::may_copy_from(std::string_view table) const {
-  return names(table) && std::ranges::any_of(words_of(text), starts_writing);
+  return names(table) && std::ranges::any_of(sql_words(text), starts_writing);
 }
 
 bool SqlSetting::may_read_rows() const {
   std::string before = ";";
-  for (const std::string& word : words_of(text)) {
+  for (const std::string& word : sql_words(text)) {
     // Any other statement may call a procedure.
     if (before == ";" && word != ";" && word != "analyze" && !starts_writing(word)) return true;
     if (word == "select" || word == "from" || word == "using" || word == "table") return true;
@@ -271,27 +192,6 @@ void SettingType<SqlSetting>::read(const SettingNode& node, SqlSetting& field,
     throw Error("a value in the SQL has a control character; take it out");
   std::ranges::replace(field.text, kPastedDollar, '$');
   std::ranges::replace(field.marked, kPastedDollar, '$');
-}
-
-std::string_view without_leading_comments(std::string_view sql) {
-  for (sql = trim(sql); !sql.empty() && piece_at(sql, 0).form == SqlPiece::Form::comment;)
-    sql = trim(sql.substr(piece_at(sql, 0).length));
-  return sql;
-}
-
-std::vector<std::string_view> postgres_statements(std::string_view sql) {
-  std::vector<std::string_view> statements;
-  std::size_t start = 0;
-  int depth = 0;
-  for (std::size_t at = 0; at <= sql.size(); at += at < sql.size() ? piece_at(sql, at).length : 1) {
-    if (at < sql.size())
-      depth += static_cast<int>(sql[at] == '(') - static_cast<int>(sql[at] == ')');
-    if (at < sql.size() && (sql[at] != ';' || depth > 0)) continue;
-    const std::string_view statement = sql.substr(start, at - start);
-    if (!without_leading_comments(statement).empty()) statements.push_back(statement);
-    start = at + 1;
-  }
-  return statements;
 }
 
 }  // namespace millrace

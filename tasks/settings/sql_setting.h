@@ -32,9 +32,4 @@ struct SettingType<SqlSetting> : ScalarSetting<SqlSetting> {
   static void read(const SettingNode& node, SqlSetting& field, SettingsContext& context);
 };
 
-// Also without the white space around it.
-std::string_view without_leading_comments(std::string_view sql);
-// A script's statements, without their semicolons. SQLite finds its own.
-std::vector<std::string_view> postgres_statements(std::string_view sql);
-
 }  // namespace millrace

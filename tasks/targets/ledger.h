@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "tasks/interface/delivery.h"
+#include "tasks/rows/effects.h"
 #include "tasks/rows/row_counts.h"
-#include "tasks/rows/step_counts.h"
 #include "tasks/system/error.h"
 #include "tasks/targets/lineage_log.h"
 #include "tasks/targets/overwrite_log.h"

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "tasks/rows/effects.h"
 #include "tasks/rows/row_batch.h"
 #include "tasks/system/error.h"
 #include "tasks/targets/ledger.h"

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include <charconv>
 #include <utility>
 
+#include "tasks/system/parsing.h"
 #include "tasks/targets/sink.h"
 #include "tasks/transforms/engine/operator.h"
 #include "tasks/transforms/engine/step.h"
@@ -14,13 +14,6 @@ namespace {
 constexpr std::string_view kSequenceMark = "sequence";
 // Its names are WORKFLOW.TASK:STEP, for each step that has given numbers in that session.
 constexpr std::string_view kSequenceStepMark = "sequence step";
-
-std::optional<std::int64_t> whole_number(const std::string& text) {
-  std::int64_t number = 0;
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
-  return result.ec == std::errc() && result.ptr == end ? std::optional(number) : std::nullopt;
-}
 
 struct SequenceSettings {
   PlacedText field;
@@ -107,7 +100,7 @@ class Numbering final : public Operator {
   std::optional<std::int64_t> saved_number(const std::string& step) const {
     const auto saved = ledger().stored_value(kSequenceMark, step);
     if (!saved) return std::nullopt;
-    if (const auto number = whole_number(*saved)) return number;
+    if (const auto number = parse_number(*saved)) return number;
     throw Error(
         fmt::format("sequence {} has the value {} in _millrace_marks; make it a whole number", step,
                     in_quotes(*saved)));
@@ -128,7 +121,7 @@ class Numbering final : public Operator {
     for (const auto& [table, column] :
          site_.columns_of(*outputs[0].fields[place_].origins.begin())) {
       const auto highest = highest_stored_value(site_.session(), table, column);
-      last() = std::max(last(), whole_number(highest.value_or("")));
+      last() = std::max(last(), parse_number(highest.value_or("")));
     }
   }
 

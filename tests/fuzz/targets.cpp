@@ -19,6 +19,7 @@
 #include "tasks/readers/xml/streaming_xml_parser.h"
 #include "tasks/session/inputs/named_files.h"
 #include "tasks/settings/sql_setting.h"
+#include "tasks/settings/sql_text.h"
 #include "tasks/stores/store_settings.h"
 #include "tasks/system/text.h"
 #include "tasks/targets/odbc/sql_text.h"

@@ -3,20 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
+#include "tasks/system/parsing.h"
 #include "tasks/system/text.h"
 
 namespace millrace::importing {
 
 std::int64_t whole_number(std::string_view text, std::string_view what) {
-  text = trim(text);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size())
-    throw Refusal(fmt::format("{} is {}, where a number is needed", what, in_quotes(text)));
-  return number;
+  if (const auto number = parse_number(trim(text))) return *number;
+  throw Refusal(fmt::format("{} is {}, where a number is needed", what, in_quotes(trim(text))));
 }
 
 std::int64_t size_of(Element element, const char* attribute) {

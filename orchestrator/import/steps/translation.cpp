@@ -9,6 +9,7 @@
 
 #include "orchestrator/import/steps/nodes.h"
 #include "orchestrator/import/steps/rules.h"
+#include "orchestrator/workflow/connections.h"
 #include "orchestrator/workflow/definitions.h"
 #include "tasks/system/text.h"
 
@@ -195,7 +196,7 @@ std::string Translation::connection_of(Node& node) {
                         only_connection(is_source ? Node::Kind::qualifier : Node::Kind::target));
     if (name.empty()) name = is_source ? "Source" : "Target";
   }
-  return lower(name).starts_with("relational:") ? name.substr(11) : name;
+  return without_connection_kind(name);
 }
 
 void Translation::add_side_sql(Node& node, const std::string& connection) {

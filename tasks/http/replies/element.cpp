@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
-#include <charconv>
 
 #include "tasks/system/text.h"
 
@@ -19,12 +18,6 @@ std::size_t Element::digest() const {
   boost::hash_combine(hash, type);
   for (const Element& each : children) boost::hash_combine(hash, each.digest());
   return hash;
-}
-
-std::optional<std::int64_t> whole_number(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 std::optional<bool> truth_of(std::string_view text) {

@@ -27,8 +27,6 @@ struct Element {
   std::vector<Element> children;
 };
 
-// Empty unless all of the text is one.
-std::optional<std::int64_t> whole_number(std::string_view text);
 // Empty unless the text is one of the usual ways to say yes or no, in any letter case.
 std::optional<bool> truth_of(std::string_view text);
 

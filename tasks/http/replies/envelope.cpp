@@ -6,6 +6,7 @@
 #include "tasks/http/client/url.h"
 #include "tasks/http/replies/envelope_names.h"
 #include "tasks/http/replies/page_urls.h"
+#include "tasks/system/parsing.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -223,7 +224,7 @@ class EnvelopeReader {
     }
     // As in "items 0-24/319".
     if (header == "content-range" && !text.starts_with("bytes")) {
-      if (const auto total = whole_number(text.substr(text.find('/') + 1)))
+      if (const auto total = parse_number(text.substr(text.find('/') + 1)))
         read_number(EnvelopeName("total", ""), *total, header);
       return;
     }
@@ -284,7 +285,7 @@ class EnvelopeReader {
 
   void read_value(const EnvelopeName& name, const Element& element, const Site& site) {
     const std::string_view text = trim(element.text);
-    const std::optional<std::int64_t> number = whole_number(text);
+    const std::optional<std::int64_t> number = parse_number(text);
     const std::optional<bool> truth = truth_of(text);
     const bool is_flag = truth && (!number || name.has("is has more truncated done"));
     if (is_flag) {
@@ -308,7 +309,7 @@ class EnvelopeReader {
 
   // It is the last page's number, unless it numbers the last item of this one.
   void read_last_number(const Element& element, const Site& site) {
-    const std::int64_t number = whole_number(element.text).value_or(0);
+    const std::int64_t number = parse_number(element.text).value_or(0);
     if (number > 1 && number != envelope_.items && number != envelope_.items - 1)
       envelope_.cursor = site.place;
   }
@@ -332,7 +333,7 @@ class EnvelopeReader {
       return;
     }
     // Services that count often work out the next number whether or not there is such a page.
-    const bool is_counted = whole_number(element.text) && name.has("offset page start index skip");
+    const bool is_counted = parse_number(element.text) && name.has("offset page start index skip");
     if (name.is_next() && !is_counted) {
       envelope_.next = site.place;
     } else if (!repeats_request(element.text)) {
@@ -341,7 +342,7 @@ class EnvelopeReader {
   }
 
   bool repeats_request(const std::string& text) const {
-    return !whole_number(text) &&
+    return !parse_number(text) &&
            std::ranges::any_of(query_pairs(reply_.url), [&](const std::string& pair) {
              return !text.empty() && pair.ends_with("=" + text);
            });

@@ -5,6 +5,7 @@
 
 #include "tasks/http/replies/element.h"
 #include "tasks/http/replies/envelope_names.h"
+#include "tasks/system/parsing.h"
 #include "tasks/system/percent.h"
 #include "tasks/system/text.h"
 
@@ -22,7 +23,7 @@ std::map<std::string, std::string> page_choices(std::string_view url) {
     const EnvelopeName words(name, "");
     if (value.empty() || words.has("size limit per count max top take rows length pagelen version"))
       continue;
-    if (whole_number(value) || words.is_cursor() || words.has("page before")) choices[name] = value;
+    if (parse_number(value) || words.is_cursor() || words.has("page before")) choices[name] = value;
   }
   std::string_view path = url.substr(0, url.find('?'));
   if (path.ends_with('/')) path.remove_suffix(1);
@@ -38,7 +39,7 @@ std::map<std::string, std::int64_t> positions_in(std::string_view url) {
   std::map<std::string, std::int64_t> positions;
   for (const auto& [name, value] : page_choices(url)) {
     const EnvelopeName words(name, "");
-    const std::optional<std::int64_t> number = whole_number(value);
+    const std::optional<std::int64_t> number = parse_number(value);
     if (number && words.is_generic() && (words.has("page") || words.has(kOffsetWords)))
       positions[name] = *number;
   }
@@ -73,9 +74,9 @@ bool may_be_later_page(std::string_view link, std::string_view first) {
   return std::ranges::any_of(page_choices(link), [&](const auto& choice) {
     const auto& [name, value] = choice;
     const auto own = start.find(name);
-    const std::optional<std::int64_t> number = whole_number(value);
+    const std::optional<std::int64_t> number = parse_number(value);
     if (own != start.end())
-      return number ? number > whole_number(own->second) : value != own->second;
+      return number ? number > parse_number(own->second) : value != own->second;
     // The first page need not spell its number.
     return !number || *number > (EnvelopeName(name, "").has("offset skip") ? 0 : 1);
   });

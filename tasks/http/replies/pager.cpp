@@ -5,6 +5,7 @@
 #include "tasks/http/client/url.h"
 #include "tasks/http/replies/page_urls.h"
 #include "tasks/readers/csv/csv_names.h"
+#include "tasks/system/parsing.h"
 
 namespace millrace {
 namespace {
@@ -89,7 +90,7 @@ void Pager::read_counts(Page& page) const {
   const std::optional<ReplyPath>& total_path = settings_ != nullptr ? settings_->total : none;
   const std::string total =
       stated(total_path, {"total_count", "totalCount", "@total_count"}).value_or("");
-  page.total = whole_number(trim(total));
+  page.total = parse_number(trim(total));
   if (!page.total && total_path && !is_blank(total)) {
     throw Error(fmt::format(
         "the reply has {} at {}, which is no whole number; correct `total` under `paging`",

@@ -110,17 +110,9 @@ std::string spelled(const std::u32string& token) {
   return text;
 }
 
-void number_repeated(std::vector<std::string>& names) {
-  std::set<std::string> taken;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const std::string name = names[i].empty() ? fmt::format("column_{}", i + 1) : names[i];
-    names[i] = name;
-    for (int number = 2; !taken.insert(names[i]).second; ++number)
-      names[i] = fmt::format("{}_{}", name, number);
-  }
-}
+}  // namespace
 
-std::string format_1_words(std::string_view header, bool keeps_signs) {
+std::string spelled_words(std::string_view header, bool keeps_signs) {
   std::string words;
   bool parted = false;
   while (!header.empty()) {
@@ -138,7 +130,15 @@ std::string format_1_words(std::string_view header, bool keeps_signs) {
   return words;
 }
 
-}  // namespace
+void number_repeated(std::vector<std::string>& names) {
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string name = names[i].empty() ? fmt::format("column_{}", i + 1) : names[i];
+    names[i] = name;
+    for (int number = 2; !taken.insert(names[i]).second; ++number)
+      names[i] = fmt::format("{}_{}", name, number);
+  }
+}
 
 std::string header_key(std::string_view header) {
   std::string key;
@@ -164,7 +164,7 @@ int find_header(std::span<const std::string> headers, std::string_view wanted) {
   if (by_key == -1) return find(lower(wanted), column_name);
   if (by_key >= 0) return by_key;
   // "Re sign" and "Resign" have one key, so the closer spelling decides.
-  const auto closely = [](std::string_view header) { return format_1_words(header, true); };
+  const auto closely = [](std::string_view header) { return spelled_words(header, true); };
   const int by_spelling = find(closely(wanted), closely);
   return by_spelling >= 0 ? by_spelling : -2;
 }
@@ -191,24 +191,6 @@ std::vector<std::string> column_names(std::span<const std::string> headers) {
   std::vector<std::string> names(headers.size());
   std::ranges::transform(headers, names.begin(), column_name);
   number_repeated(names);
-  return names;
-}
-
-std::vector<Format1Name> format_1_names(std::span<const std::string> headers) {
-  std::vector<Format1Name> names;
-  std::map<std::string, std::set<std::string>> spellings;
-  for (const std::string& header : headers) {
-    names.push_back({format_1_words(header, false), format_1_words(header, true)});
-    spellings[names.back().words].insert(names.back().with_signs);
-  }
-  std::vector<std::string> given;
-  given.reserve(names.size());
-  for (const Format1Name& name : names) {
-    const bool needs_signs = name.words.empty() || spellings[name.words].size() > 1;
-    given.push_back(needs_signs ? name.with_signs : name.words);
-  }
-  number_repeated(given);
-  for (std::size_t i = 0; i < names.size(); ++i) names[i].given = given[i];
   return names;
 }
 

@@ -25,16 +25,12 @@ std::string without_ornaments(std::string_view header);
 // "Order ID" gives order_id, and "Amount (-)" amount_minus. Empty if the header says nothing.
 std::string column_name(std::string_view header);
 
+// The header's words in lower case, joined by `_`, with or without the signs among them.
+std::string spelled_words(std::string_view header, bool keeps_signs);
+
+// Names each empty one by its place, and gives a number to each that comes again.
+void number_repeated(std::vector<std::string>& names);
 // A distinct column name for each header. A name that comes again gets a number.
 std::vector<std::string> column_names(std::span<const std::string> headers);
-
-// Databases of format 1 have names without most signs and vowel signs. A header kept its signs
-// there only beside another that had the same words.
-struct Format1Name {
-  std::string words;
-  std::string with_signs;
-  std::string given;  // one of those, perhaps with a number: its name beside the other headers
-};
-std::vector<Format1Name> format_1_names(std::span<const std::string> headers);
 
 }  // namespace millrace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/csv/format_1_names.h"
 #include "tasks/readers/csv/kept_columns.h"
 #include "tasks/readers/csv/plain_columns.h"
 #include "tasks/readers/csv/table_document.h"
@@ -100,13 +101,11 @@ class CsvReader final : public Reader {
         columns_(columns),
         declared_(declared_headers(settings)),
         parser_(settings.parser),
-        parsers_(columns.size()),
-        in_key_(columns.size()) {
+        parsers_(columns.size()) {
     for (std::size_t i = 0; i < settings.columns.size(); ++i)
       parsers_[i] = settings.columns[i].value.parser;
     for (const ValueParser& parser : parsers_)
       plain_parsers_.push_back({.type = parser.type, .leading_zeros = parser.leading_zeros});
-    for (const std::size_t column : settings.key) in_key_[column] = 1;
   }
 
   void read(Content& content, RowBuffer& rows) override {
@@ -158,15 +157,18 @@ class CsvReader final : public Reader {
     const Placement placement(settings_, csv);
     places_ = placement.places;
     places_.resize(columns_.size(), -1);
-    doubts_point_.assign(columns_.size(), 0);
+    plain_.columns.clear();
+    for (const ValueParser& parser : parsers_)
+      plain_.columns.push_back({.parser = parser, .nulls = settings_.nulls});
+    for (const std::size_t column : settings_.key) plain_.columns[column].is_in_key = true;
     for (std::size_t column = 0; column < settings_.columns.size(); ++column) {
       const ColumnType& type = columns_[column].type;
       if (type.kind != Kind::text && places_[column] >= 0)
         csv.rely_on_type(static_cast<std::size_t>(places_[column]));
       const bool has_fraction = type.kind == Kind::decimal || type.kind == Kind::real;
       const bool is_unusual = type.precision > 0 ? type.scale < 3 : csv.suggests_decimal_commas();
-      doubts_point_[column] = static_cast<char>(has_fraction && is_unusual &&
-                                                !settings_.columns[column].value.has_said_mark);
+      plain_.columns[column].doubts_point =
+          has_fraction && is_unusual && !settings_.columns[column].value.has_said_mark;
     }
     for (std::size_t place = 0; place < placement.other_names.size(); ++place) {
       const std::string& name = placement.other_names[place];
@@ -183,11 +185,9 @@ class CsvReader final : public Reader {
       if (kept == columns_.size()) throw DeliveryChanged();  // since its header was looked at
       places_[kept] = static_cast<int>(place);
     }
-    plain_.columns.clear();
     for (std::size_t column = 0; column < columns_.size(); ++column) {
-      plain_.columns.push_back(
-          {places_[column] >= 0 ? static_cast<std::size_t>(places_[column]) : PlainColumns::kNoCell,
-           parsers_[column], doubts_point_[column] != 0, in_key_[column] != 0, settings_.nulls});
+      if (places_[column] >= 0)
+        plain_.columns[column].place = static_cast<std::size_t>(places_[column]);
     }
   }
 
@@ -245,9 +245,9 @@ class CsvReader final : public Reader {
     const CellType type = index ? csv.type(*index) : CellType::blank;
     const bool is_null =
         type == CellType::blank || std::ranges::count(settings_.nulls, trim(text)) > 0;
-    const bool lacks_key = in_key_[column] != 0 && (is_null || is_blank(text));
-    const bool is_doubtful =
-        type == CellType::text && doubts_point_[column] != 0 && may_have_thousands_point(text);
+    const bool lacks_key = plain_.columns[column].is_in_key && (is_null || is_blank(text));
+    const bool is_doubtful = type == CellType::text && plain_.columns[column].doubts_point &&
+                             may_have_thousands_point(text);
     if (is_null) batch.add_null();
     if (!lacks_key && (is_null || (!is_doubtful && !is_flawed(type) &&
                                    parser_for(column, type).add(text, batch))))
@@ -289,9 +289,7 @@ class CsvReader final : public Reader {
   // By column:
   std::vector<ValueParser> parsers_;
   std::vector<ValueParser> plain_parsers_;  // for a sheet's own numbers and dates
-  std::vector<char> in_key_;
-  std::vector<char> doubts_point_;
-  std::vector<int> places_;  // among the present document's cells
+  std::vector<int> places_;                 // among the present document's cells
   PlainColumns plain_;
   std::vector<std::string> respelled_;
   std::vector<std::string_view> respelled_cells_;

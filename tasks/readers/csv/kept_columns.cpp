@@ -7,6 +7,7 @@
 #include <set>
 
 #include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/csv/format_1_names.h"
 #include "tasks/system/text.h"
 #include "tasks/targets/catalogue.h"
 #include "tasks/targets/table_edits.h"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -11,6 +10,7 @@
 #include "tasks/readers/xml/piece_walk.h"
 #include "tasks/readers/xml/quick_xml_parser.h"
 #include "tasks/readers/xml/streaming_xml_parser.h"
+#include "tasks/system/parsing.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -181,11 +181,8 @@ std::string_view attribute_of(const StartTag& tag, std::string_view local_name) 
 
 std::uint32_t index_from(std::string_view text) {
   text = trim(text);
-  std::uint32_t index = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), index);
-  if (error != std::errc() || end != text.end())
-    throw damaged_workbook(in_quotes(text) + " stands where an index should be");
-  return index;
+  if (const auto index = parse_number<std::uint32_t>(text)) return *index;
+  throw damaged_workbook(in_quotes(text) + " stands where an index should be");
 }
 
 }  // namespace millrace

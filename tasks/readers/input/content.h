@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tasks/interface/delivery.h"
-#include "tasks/rows/step_counts.h"
+#include "tasks/rows/effects.h"
 #include "tasks/system/byte_stream.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/stop.h"

@@ -16,7 +16,7 @@ void HeaderIndex::add(int column, const PathEntry& entry) {
   std::vector<int>& twins = by_key_[{entry.parent, key}];
   if (twins.empty()) tables_by_key_[key].push_back(entry.parent);
   twins.insert(std::ranges::upper_bound(twins, column), column);
-  const std::string words = format_1_names({&entry.header, 1})[0].words;
+  const std::string words = spelled_words(entry.header, false);
   if (!words.empty()) by_words_[{entry.parent, words}].push_back(column);
 }
 

@@ -21,7 +21,7 @@ class HeaderIndex {
   const KnownHeaders& known() const { return known_; }
   // The columns whose header has that header_key(), the oldest first.
   const std::vector<int>& with_key(int table, const std::string& key) const;
-  // Those whose header has these words, as Format1Name has them.
+  // Those whose header has these words, as spelled_words() gives them without signs.
   const std::vector<int>& with_words(int table, const std::string& words) const;
   // For each of a layout's `nodes`: at most how many of the headers with these keys are its
   // columns.

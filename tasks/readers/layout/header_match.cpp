@@ -8,6 +8,7 @@
 #include <span>
 
 #include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/csv/format_1_names.h"
 #include "tasks/readers/layout/namespaces.h"
 #include "tasks/readers/layout/naming.h"
 #include "tasks/system/text.h"

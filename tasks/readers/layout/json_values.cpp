@@ -6,16 +6,11 @@
 #include <array>
 #include <charconv>
 
+#include "tasks/system/parsing.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
-
-std::optional<std::int64_t> as_integer(std::string_view number) {
-  std::int64_t whole = 0;
-  const auto [end, error] = std::from_chars(number.begin(), number.end(), whole);
-  return error == std::errc() && end == number.end() ? std::optional(whole) : std::nullopt;
-}
 
 std::string significant_digits(std::string_view number) {
   std::string digits(number.substr(0, number.find_first_of("eE")));
@@ -25,7 +20,7 @@ std::string significant_digits(std::string_view number) {
 }
 
 void add_json_number(std::string_view text, RowBatch& row) {
-  if (const auto whole = as_integer(text)) return row.add_integer(*whole);
+  if (const auto whole = parse_number(text)) return row.add_integer(*whole);
   double real = 0;
   if (text.find_first_of(".eE") != std::string_view::npos &&
       std::from_chars(text.begin(), text.end(), real).ec == std::errc() &&
@@ -39,7 +34,7 @@ void add_json_number(std::string_view text, RowBatch& row) {
 Kind narrowest_kind(StartTag::Type type, std::string_view text) {
   if (type == StartTag::Type::boolean) return Kind::boolean;
   if (type != StartTag::Type::number) return Kind::text;
-  return as_integer(text) ? Kind::integer : Kind::decimal;
+  return parse_number(text) ? Kind::integer : Kind::decimal;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tasks/rows/effects.h"
 #include "tasks/session/read_step.h"
 #include "tasks/session/session_settings.h"
 

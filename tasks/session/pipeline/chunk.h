@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tasks/interface/outcome.h"
+#include "tasks/rows/effects.h"
 #include "tasks/rows/row_batch.h"
 
 namespace millrace {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "tasks/rows/effects.h"
 #include "tasks/session/inputs/load_job.h"
 #include "tasks/session/pipeline/recording.h"
 #include "tasks/session/pipeline/stage.h"

@@ -3,6 +3,7 @@
 #include "tasks/expression/cells.h"
 #include "tasks/expression/powercenter_values.h"
 #include "tasks/readers/csv/csv_names.h"
+#include "tasks/readers/csv/format_1_names.h"
 #include "tasks/readers/input/spooled_delivery.h"
 #include "tasks/session/read_step.h"
 #include "tasks/session/sources/one_table_source.h"

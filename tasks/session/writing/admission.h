@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tasks/interface/task.h"
+#include "tasks/rows/effects.h"
 #include "tasks/session/inputs/load_job.h"
 #include "tasks/session/plan/plan.h"
 #include "tasks/targets/sink.h"

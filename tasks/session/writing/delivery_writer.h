@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "tasks/rows/effects.h"
 #include "tasks/session/writing/admission.h"
 #include "tasks/session/writing/reference_rejects.h"
 #include "tasks/session/writing/rejecting_writer.h"

@@ -7,6 +7,7 @@
 
 #include "tasks/rows/value_parser.h"
 #include "tasks/settings/sql_setting.h"
+#include "tasks/settings/sql_text.h"
 #include "tasks/system/limits.h"
 #include "tasks/system/text.h"
 #include "tasks/targets/postgres/ledger_schema.h"
@@ -188,7 +189,11 @@ std::set<std::string> PostgresDialect::query(const std::string& sql, const StopF
   const bool nested = connection.in_transaction();
   if (!nested && query.find("_millrace_") != std::string::npos && transaction_.schema().empty())
     own_schema(connection);
-  const StopFlag* outer_stop = std::exchange(connection.stop, &stop);
+  // The connection outlives `stop`, so it gets its earlier flag back however the query ends.
+  const auto restore = [outer = std::exchange(connection.stop, &stop)](Connection* own) {
+    own->stop = outer;
+  };
+  std::unique_ptr<Connection, decltype(restore)> with_our_stop(&connection, restore);
   std::set<std::string> tables;
   try {
     connection.execute(fmt::format("{}; SET LOCAL transaction_read_only = on; {}",
@@ -199,7 +204,7 @@ std::set<std::string> PostgresDialect::query(const std::string& sql, const StopF
   } catch (const Failure& failure) {
     throw failed(failure.reason);
   }
-  connection.stop = outer_stop;
+  with_our_stop.reset();
   connection.execute(nested ? "ROLLBACK TO query; RELEASE query" : "ROLLBACK");
   return tables;
 }

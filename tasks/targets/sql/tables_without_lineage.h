@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "tasks/rows/effects.h"
 #include "tasks/targets/row_writer.h"
 #include "tasks/targets/sql/key_writer.h"
 

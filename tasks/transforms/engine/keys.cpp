@@ -120,6 +120,12 @@ char* place_in(std::string& room, std::size_t at, std::size_t bytes) {
   return &room[at];
 }
 
+// Gives the part that was written from `start` to `end` its direction, and returns its length.
+std::size_t finish_part(char* start, char* end, const KeyOrder& order) {
+  if (order.descending) invert(start, end);
+  return static_cast<std::size_t>(end - start);
+}
+
 // Writes over `room` from `at` on, and returns where the part ends.
 std::size_t write_part(std::string& room, std::size_t at, const Value& value,
                        const KeyOrder& order) {
@@ -127,9 +133,7 @@ std::size_t write_part(std::string& room, std::size_t at, const Value& value,
   const std::size_t text_bytes = value.type() == Type::text ? value.as_text().size() : 0;
   char* const start =
       place_in(room, at, kMostPartBytes + text_bytes * (order.ignores_case ? 4 : 1));
-  char* const end = write_ascending(start, value, order);
-  if (order.descending) invert(start, end);
-  return at + static_cast<std::size_t>(end - start);
+  return at + finish_part(start, write_ascending(start, value, order), order);
 }
 
 // No expression can hold such a number, but a column can. Its key is that of one beyond all others.
@@ -137,9 +141,7 @@ std::size_t write_infinity(std::string& room, std::size_t at, double infinity,
                            const KeyOrder& order) {
   constexpr int kBeyondExponents = 9999;
   char* const start = place_in(room, at, kMostPartBytes);
-  char* const end = write_digits(start, infinity < 0, kBeyondExponents, "1");
-  if (order.descending) invert(start, end);
-  return at + static_cast<std::size_t>(end - start);
+  return at + finish_part(start, write_digits(start, infinity < 0, kBeyondExponents, "1"), order);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "tasks/readers/fixed/copybook/cobol_entries.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
+#include "tasks/system/parsing.h"
 #include "tasks/system/text.h"
 
 namespace millrace {
@@ -13,12 +13,6 @@ constexpr std::size_t kMostEntries = 10'000;
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
-}
-
-std::optional<std::size_t> whole_number(std::string_view word) {
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-  return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
 }
 
 std::optional<CobolUsage> usage_named(std::string word) {
@@ -57,7 +51,8 @@ class EntryParser {
     while (at_ < words_.size()) {
       entry_ = {.line = words_[at_].line};
       const std::string first = take();
-      const std::size_t level = first.size() <= 2 ? whole_number(first).value_or(0) : 0;
+      const std::size_t level =
+          first.size() <= 2 ? parse_number<std::size_t>(first).value_or(0) : 0;
       if (first == "FD" || level == 66 || level == 78 || level == 88) {
         pass_entry();
       } else if ((level >= 1 && level <= 49) || level == 77) {
@@ -141,7 +136,7 @@ class EntryParser {
     } else if (take_if({"JUST", "JUSTIFIED"})) {
       take_if({"RIGHT"});
     } else if (take_if({"ASCENDING", "DESCENDING", "INDEXED"})) {
-      while (!starts_clause(next_word()) && !whole_number(next_word())) take();
+      while (!starts_clause(next_word()) && !parse_number<std::size_t>(next_word())) take();
     } else {
       return take_if({"IS", "GLOBAL", "EXTERNAL"});
     }
@@ -151,7 +146,7 @@ class EntryParser {
   void read_usage() {
     if (take_if({"USAGE"})) take_if({"IS"});
     const std::string word = take_operand("USAGE");
-    if (whole_number(word)) entry_.refuse("the entry does not end with a period");
+    if (parse_number<std::size_t>(word)) entry_.refuse("the entry does not end with a period");
     entry_.usage = usage_named(word);
     if (!entry_.usage) {
       entry_.refuse(
@@ -170,7 +165,7 @@ class EntryParser {
 
   std::size_t take_count() {
     const std::string word = take_operand("OCCURS");
-    const auto count = whole_number(word);
+    const auto count = parse_number<std::size_t>(word);
     if (!count) entry_.refuse("OCCURS needs a number, and has " + in_quotes(word));
     return *count;
   }
