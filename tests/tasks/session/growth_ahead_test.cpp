@@ -42,19 +42,19 @@ std::string random_line(Dice& dice, std::size_t width) {
   static const std::vector<std::string> kWords{"id",   "ID",  "name", "day", "amount", "net",
                                                "note", "tax", "city", "zip", "unit",   "kind"};
   std::vector<std::string> cells;
-  while (cells.size() < width) cells.push_back(kWords[dice.below(kWords.size())]);
+  while (cells.size() < width) cells.push_back(dice.pick(kWords));
   return join(cells, ",") + "\n";
 }
 
 std::string random_csv(Dice& dice) {
   const std::size_t width = 1 + dice.below(3);
-  const bool is_usual = dice.below(3) > 0;
-  std::string text = dice.below(5) == 0 ? random_line(dice, 2) + "\n" : "";
+  const bool is_usual = !dice.one_in(3);
+  std::string text = dice.one_in(5) ? random_line(dice, 2) + "\n" : "";
   text += (is_usual ? "id,name,day," : "") + random_line(dice, width);
   for (int row = 0; row < 2; ++row) {
     text += is_usual ? "7,Ada,2026-01-02," : "";
-    text += dice.below(6) == 0 ? random_line(dice, width)
-                               : join(std::vector<std::string>(width, "5"), ",") + "\n";
+    text += dice.one_in(6) ? random_line(dice, width)
+                           : join(std::vector<std::string>(width, "5"), ",") + "\n";
   }
   return text;
 }
@@ -73,12 +73,12 @@ TEST(GrowthAhead, GivesRandomCsvFilesTheTablesOfTheirOwnTurn) {
   }
 }
 
-// With the last file's headers known, the third file's first row would pass for its header.
+// With the last file's headers known, the third file's title would pass for its header.
 TEST(GrowthAhead, DoesNotLetLaterHeadersMoveAnEarlierFilesTable) {
   const Files files{{"1.csv", "id,name\n1,Ada\n"},
                     {"2.csv", "id,name,day\n2,Bo,2026-01-02\n"},
-                    {"3.csv", "id,name,low,high\nnorth,south,east,west\n3,Cy,1,2\n"},
-                    {"4.csv", "north,south,east,west\n1,2,3,4\n"}};
+                    {"3.csv", "Sales,North\n\nid,name\n3,Cy\n"},
+                    {"4.csv", "sales,north\n1,2\n"}};
   EXPECT_EQ(stored_after(files, false), stored_after(files, true));
 }
 
