@@ -10,7 +10,8 @@ namespace millrace {
 
 // Moves the content of the file `new_rows` to the end of the file at `place`, in the same folder.
 // After a kill at any point, another call adds the rows unless they have been added, whatever has
-// become of `place` meanwhile. Returns false if they had. Nobody else may append during a call.
+// become of `place` meanwhile. Returns false if they had. A receiver may take the file away at any
+// time.
 bool append_once(Disk& disk, const std::string& new_rows, const std::string& place);
 
 // For a file that a call has left unfinished, the name of its `new_rows`. Any other stays as it is.

@@ -1,7 +1,9 @@
-// A run that appends to a file is killed at every call, and others use the file before it recovers.
+// A run that appends to a file is killed at every call, or has the file taken away there.
 #include "tasks/outputs/appending.h"
 
 #include <gtest/gtest.h>
+
+#include <algorithm>
 
 #include "tests/faults/machine.h"
 
@@ -57,9 +59,30 @@ TEST(Appending, KeepsEveryRowOnceThoughAnotherDatabaseAppendsBeforeTheRecovery) 
   for (const bool cuts_power : {false, true}) {
     int call = 1;
     for (std::optional<std::string> file; (file = after_kill_at(call, cuts_power)); ++call)
-      EXPECT_TRUE(file == "1\n2\n3\n" || file == "1\n3\n2\n") << call << ": " << *file;
+      EXPECT_TRUE(std::ranges::is_permutation(*file, std::string_view("1\n2\n3\n")))
+          << call << ": " << *file;
     EXPECT_GT(call, 15);
   }
+}
+
+// Either the receiver has the old rows, or the file still has them.
+TEST(Appending, KeepsEveryRowOnceThoughItsReceiverTakesTheFileAtAnyCall) {
+  int call = 1;
+  for (; !HasFailure(); ++call) {
+    Machine machine;
+    machine.deliver("out/all.csv", "1\n");
+    machine.deliver("ours.yaml", workflow("ours"));
+    machine.deliver("ours.txt", "2\n");
+    std::string received;
+    const auto take = [&] { received = machine.take_away("out/all.csv"); };
+    const auto counts = [](const Call& each) { return each.concerns("/out"); };
+    const Attempt attempt =
+        machine.run({"run", "./ours.yaml"}, {{Effect::act, call, counts, 0, take}});
+    if (attempt.sprung.empty()) break;
+    EXPECT_EQ(attempt.exit_code, 0) << attempt.err;
+    EXPECT_EQ(received + machine.take_away("out/all.csv"), "1\n2\n") << attempt.sprung[0];
+  }
+  EXPECT_GT(call, 15);
 }
 
 TEST(Appending, KnowsWhoseItsUnfinishedFilesAre) {

@@ -71,6 +71,16 @@ void Machine::rewrite(const std::string& name, const std::string& content) {
   durability.synced(file);
 }
 
+std::string Machine::take_away(const std::string& name) {
+  const std::string path = site_.path(name);
+  if (!fs::exists(path)) return "";
+  std::string content = site_.read(name);
+  fs::remove(path);
+  hardware_.durability.removed(path);
+  hardware_.durability.synced_folder(parent_of(path));
+  return content;
+}
+
 void Machine::lose_database(const std::optional<std::string>& backup) {
   for (const char* name : {"warehouse.db", "warehouse.db-wal", "warehouse.db-shm"}) {
     fs::remove(site_.path(name));

@@ -22,11 +22,13 @@ class Machine {
  public:
   explicit Machine(CallFilter forgets_sync = {});
 
-  // These three are another program at work: durable at once, and allowed in a trap's action.
+  // These four are another program at work: durable at once, and allowed in a trap's action.
   // A new file takes the name. Every such file has the same modification time.
   void deliver(const std::string& name, const std::string& content);
   // Writes into the file that has the name, if there is one.
   void rewrite(const std::string& name, const std::string& content);
+  // Removes the file, if there is one, and returns its content.
+  std::string take_away(const std::string& name);
   // Removes the database, or with `backup`, puts a file of that content in its place.
   void lose_database(const std::optional<std::string>& backup = {});
 
