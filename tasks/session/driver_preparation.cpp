@@ -25,7 +25,7 @@ Plan Driver::plan_for(const SessionInputs::Portion& portion, const RowSources& f
     if (job != inputs_.jobs().end()) source = job->second.source;
     if (!source) {
       source = reader->source(sink_.catalogue(),
-                              others != portion.others.end() ? others->second : OtherColumnNames());
+                              others != portion.others.end() ? others->second : KeptColumns());
     }
     if (source) sources[step] = std::move(source);
   }

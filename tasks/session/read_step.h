@@ -10,6 +10,7 @@
 #include "tasks/interface/decryption_settings.h"
 #include "tasks/interface/redelivery.h"
 #include "tasks/interface/task.h"
+#include "tasks/readers/csv/kept_columns.h"
 #include "tasks/readers/document_parser.h"
 #include "tasks/readers/reader.h"
 #include "tasks/transforms/engine/step.h"
@@ -84,14 +85,14 @@ class ReadStep : public Step {
   // It borrows this step. An automatic layout is read from `catalogue`, and so needs the sink's
   // transaction. Null if the source comes with the answer.
   virtual std::unique_ptr<RowSource> source(Catalogue& catalogue,
-                                            const OtherColumnNames& others) const = 0;
+                                            const KeptColumns& others) const = 0;
 
   // How it unpacks and decodes files. A query has the defaults.
   virtual const ParserSettings& parser() const;
 
   virtual bool keeps_other_columns() const { return false; }
   // Throws as a Reader does.
-  virtual OtherColumnNames other_columns(Content& /*content*/) const { return {}; }
+  virtual KeptColumns other_columns(Content& /*content*/) const { return {}; }
 
   // A query has no `input`. `own` is the session's database, at the location `into`; or null.
   virtual bool is_query() const { return false; }

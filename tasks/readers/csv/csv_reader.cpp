@@ -96,9 +96,11 @@ struct Placement {
 
 class CsvReader final : public Reader {
  public:
-  CsvReader(const CsvSettings& settings, const std::vector<ColumnSpec>& columns)
+  CsvReader(const CsvSettings& settings, const std::vector<ColumnSpec>& columns,
+            const std::vector<HeaderLine>& remembered)
       : settings_(settings),
         columns_(columns),
+        remembered_(remembered),
         declared_(declared_headers(settings)),
         parser_(settings.parser),
         parsers_(columns.size()) {
@@ -154,7 +156,8 @@ class CsvReader final : public Reader {
   }
 
   void place_columns(TableDocument& csv, RowBuffer& rows) {
-    const Placement placement(settings_, csv);
+    Placement placement(settings_, csv);
+    number_twins_as_before(remembered_, csv.headers(), {csv.header_line()}, placement.other_names);
     places_ = placement.places;
     places_.resize(columns_.size(), -1);
     plain_.columns.clear();
@@ -284,6 +287,7 @@ class CsvReader final : public Reader {
 
   const CsvSettings& settings_;
   const std::vector<ColumnSpec>& columns_;
+  const std::vector<HeaderLine>& remembered_;
   KnownHeaders declared_;
   DocumentParser parser_;
   // By column:
@@ -297,29 +301,30 @@ class CsvReader final : public Reader {
 
 }  // namespace
 
-std::vector<std::string> other_csv_columns(const CsvSettings& settings, Content& content) {
-  std::vector<std::string> names;
+KeptColumns other_csv_columns(const CsvSettings& settings, Content& content) {
+  KeptColumns kept;
   const auto add_names = [&](TableDocument& csv) {
     // Any row may be the first with a value below a blank header. But one such header is nearly
     // always a delimiter at the end of each line, and not worth reading the file twice.
     while (csv.unnamed_columns() > 1 && csv.next()) {
     }
-    const Placement placement = csv.placing_faults([&] { return Placement(settings, csv); });
-    for (const std::string& name : placement.other_names) {
-      if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
-    }
+    KeptColumns own{csv.placing_faults([&] { return Placement(settings, csv); }).other_names};
+    std::erase(own.names, "");
+    if (has_twins(csv.headers())) own.lines_with_twins = {csv.headers()};
+    kept.add(own);
   };
   DocumentParser parser(settings.parser);
   parser.visit(content, nullptr, [&](const Document& document) {
     parser.read_tables(document, *settings.parser.format, declared_headers(settings), nullptr,
                        add_names);
   });
-  return names;
+  return kept;
 }
 
 std::unique_ptr<Reader> make_csv_reader(const CsvSettings& settings,
-                                        const std::vector<ColumnSpec>& columns) {
-  return std::make_unique<CsvReader>(settings, columns);
+                                        const std::vector<ColumnSpec>& columns,
+                                        const std::vector<HeaderLine>& remembered) {
+  return std::make_unique<CsvReader>(settings, columns, remembered);
 }
 
 }  // namespace millrace

@@ -99,6 +99,16 @@ class OldColumns {
 
 }  // namespace
 
+void KeptColumns::add(const KeptColumns& more) {
+  const auto add_new = [](const auto& from, auto& to) {
+    for (const auto& item : from) {
+      if (std::ranges::count(to, item) == 0) to.push_back(item);
+    }
+  };
+  add_new(more.names, names);
+  add_new(more.lines_with_twins, lines_with_twins);
+}
+
 // A name of today never has a slash.
 std::string present_name(const std::string& choice) {
   return choice.substr(0, choice.find('/'));

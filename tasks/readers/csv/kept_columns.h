@@ -1,16 +1,28 @@
 // The names of the columns that read_csv keeps without a declaration. No catalogue knows them, so
-// each follows from the file's headers alone, and from what a database of format 1 called it.
+// each follows from the file's headers alone, and from what a database of format 1 called it. Only
+// twin_columns.h looks at earlier files.
 #pragma once
 
 #include <span>
 #include <string>
 #include <vector>
 
+#include "tasks/readers/csv/twin_columns.h"
 #include "tasks/rows/table_spec.h"
 
 namespace millrace {
 
 class Catalogue;
+
+// What some files have besides a step's declared columns.
+struct KeptColumns {
+  // Adds what it does not have yet.
+  void add(const KeptColumns& more);
+  bool operator==(const KeptColumns&) const = default;
+
+  std::vector<std::string> names;  // for CSV, as kept_column_choices() gives them
+  std::vector<HeaderLine> lines_with_twins;
+};
 
 // For each header a name; or "NAME/OLD", if format 1 had another. Headers that come more than once
 // are all numbered, so that none takes the column that a single one has had.

@@ -28,12 +28,13 @@ bool is_read_for_each_file(const PlannedStep& step) {
   return step.reader != nullptr && !step.driven && step.reader->scope == StateScope::file;
 }
 
-// Gives each reader that `own` has those columns. Returns true if one had others.
+// Gives each reader that `own` has those columns. Returns true if one had others, or in another
+// order, which a written file would show.
 bool take_columns(const OtherColumnsByReader& own, OtherColumnsByReader& columns) {
   bool differs = false;
-  for (const auto& [reader, names] : own) {
-    differs |= !std::ranges::is_permutation(names, columns[reader]);
-    columns[reader] = names;
+  for (const auto& [reader, kept] : own) {
+    differs |= kept != columns[reader];
+    columns[reader] = kept;
   }
   return differs;
 }
@@ -103,12 +104,9 @@ void SessionInputs::find_other_columns(const LoadJob& job, const Delivery& deliv
   for (const std::size_t reader : route->readers) {
     if (!others_.contains(reader)) continue;
     route->narrow(content, reader);
-    const OtherColumnNames& names = others_by_file_[&delivery][reader] =
-        job.routing->step(reader).other_columns(content);
-    OtherColumnNames& all = others_[reader];
-    std::ranges::copy_if(names, std::back_inserter(all), [&](const std::string& name) {
-      return std::ranges::count(all, name) == 0;
-    });
+    const KeptColumns own = job.routing->step(reader).other_columns(content);
+    others_[reader].add(own);
+    others_by_file_[&delivery][reader] = own;
   }
 }
 

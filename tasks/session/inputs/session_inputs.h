@@ -12,7 +12,7 @@ namespace millrace {
 
 // By the index of a job's first reader, and of each reader.
 using JobsByReader = std::map<std::size_t, LoadJob>;
-using OtherColumnsByReader = std::map<std::size_t, OtherColumnNames>;
+using OtherColumnsByReader = std::map<std::size_t, KeptColumns>;
 
 // What the readers of a session have to read, this time.
 class SessionInputs {

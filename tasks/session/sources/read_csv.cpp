@@ -15,14 +15,16 @@ std::vector<TableSpec> ReadCsv::tables(const OtherColumnNames& others) const {
   return {table};
 }
 
-std::unique_ptr<RowSource> ReadCsv::source(Catalogue& catalogue,
-                                           const OtherColumnNames& others) const {
+std::unique_ptr<RowSource> ReadCsv::source(Catalogue& catalogue, const KeptColumns& others) const {
   return std::make_unique<OneTableSource>(
-      tables(choose_kept_columns(others, name, catalogue))[0],
-      [this](const std::vector<ColumnSpec>& columns) { return make_csv_reader(csv_, columns); });
+      tables(choose_kept_columns(others.names, name, catalogue))[0],
+      [this, lines = remembered_lines(others.lines_with_twins, name, catalogue)](
+          const std::vector<ColumnSpec>& columns) {
+        return make_csv_reader(csv_, columns, lines);
+      });
 }
 
-OtherColumnNames ReadCsv::other_columns(Content& content) const {
+KeptColumns ReadCsv::other_columns(Content& content) const {
   return other_csv_columns(csv_, content);
 }
 

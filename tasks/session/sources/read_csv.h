@@ -9,11 +9,10 @@ namespace millrace {
 class ReadCsv : public ReadStep {
  public:
   std::vector<TableSpec> tables(const OtherColumnNames& others) const override;
-  std::unique_ptr<RowSource> source(Catalogue& catalogue,
-                                    const OtherColumnNames& others) const override;
+  std::unique_ptr<RowSource> source(Catalogue& catalogue, const KeptColumns& others) const override;
   const ParserSettings& parser() const override { return csv_.parser; }
   bool keeps_other_columns() const override { return csv_.others == OtherColumns::keep; }
-  OtherColumnNames other_columns(Content& content) const override;
+  KeptColumns other_columns(Content& content) const override;
 
  protected:
   void declare_own(Settings& settings) override;

@@ -17,7 +17,7 @@ class ReadDocuments final : public ReadStep {
   }
 
   std::unique_ptr<RowSource> source(Catalogue& catalogue,
-                                    const OtherColumnNames& /*others*/) const override {
+                                    const KeptColumns& /*others*/) const override {
     return mapping_ ? mapped_source(parser_, *mapping_)
                     : automatic_source(parser_, layout_, catalogue);
   }

@@ -15,7 +15,7 @@ class ReadExcel final : public ReadCsv {
   }
 
   std::unique_ptr<RowSource> source(Catalogue& catalogue,
-                                    const OtherColumnNames& others) const override {
+                                    const KeptColumns& others) const override {
     return is_automatic() ? automatic_source(csv_.parser, layout_, catalogue)
                           : ReadCsv::source(catalogue, others);
   }

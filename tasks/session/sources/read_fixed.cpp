@@ -12,7 +12,7 @@ class ReadFixed final : public ReadStep {
   }
 
   std::unique_ptr<RowSource> source(Catalogue& /*catalogue*/,
-                                    const OtherColumnNames& /*others*/) const override {
+                                    const KeptColumns& /*others*/) const override {
     return fixed_source(parser_, layout_);
   }
 

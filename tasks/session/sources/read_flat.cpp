@@ -12,8 +12,8 @@ class ReadFlat final : public ReadStep {
   }
 
   std::unique_ptr<RowSource> source(Catalogue& /*catalogue*/,
-                                    const OtherColumnNames& others) const override {
-    return std::make_unique<OneTableSource>(tables(others)[0],
+                                    const KeptColumns& others) const override {
+    return std::make_unique<OneTableSource>(tables(others.names)[0],
                                             [this](const std::vector<ColumnSpec>& /*columns*/) {
                                               return make_flat_reader(parser_, flat_);
                                             });

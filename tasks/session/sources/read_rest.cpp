@@ -56,7 +56,7 @@ class ReadRest final : public ReadStep {
   // Its tables come with each answer.
   std::vector<TableSpec> tables(const OtherColumnNames& /*others*/) const override { return {}; }
   std::unique_ptr<RowSource> source(Catalogue& /*catalogue*/,
-                                    const OtherColumnNames& /*others*/) const override {
+                                    const KeptColumns& /*others*/) const override {
     return nullptr;
   }
 

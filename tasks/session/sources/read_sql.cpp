@@ -180,20 +180,20 @@ class ReadSql final : public ReadStep {
   }
 
   std::unique_ptr<RowSource> source(Catalogue& /*catalogue*/,
-                                    const OtherColumnNames& others) const override {
+                                    const KeptColumns& others) const override {
     return std::make_unique<OneTableSource>(
-        tables(others)[0], [this](const std::vector<ColumnSpec>& columns) {
+        tables(others.names)[0], [this](const std::vector<ColumnSpec>& columns) {
           return std::make_unique<AnswerReader>(answer_, columns);
         });
   }
 
   bool keeps_other_columns() const override { return answer_.columns.empty(); }
-  OtherColumnNames other_columns(Content& content) const override {
+  KeptColumns other_columns(Content& content) const override {
     SpooledRecords records(content);
     std::vector<std::string> names = names_in(records);
     // As SELECT * from one of our tables has them.
     for (std::string& each : names) each.insert(0, each.starts_with('_') ? "source" : "");
-    return query_column_names(names);
+    return {query_column_names(names)};
   }
 
   std::vector<std::string> own_files() const override {

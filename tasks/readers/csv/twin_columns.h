@@ -1,0 +1,28 @@
+// Headers of one file that give the same name are twins, and their columns are numbered. A step
+// remembers the first header line that had them. In a later file, each twin gets the number of the
+// one that it is in that line, just as an automatic table would tell them apart.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tasks/system/error.h"
+
+namespace millrace {
+
+class Catalogue;
+
+using HeaderLine = std::vector<std::string>;
+
+bool has_twins(const HeaderLine& line);
+
+// The lines that the step remembers. Those of `seen` that have new twins are added first.
+std::vector<HeaderLine> remembered_lines(const std::vector<HeaderLine>& seen,
+                                         const std::string& step, Catalogue& catalogue);
+
+// `names` has one for each header of `line`, with twins numbered from left to right, and is
+// reordered. Twins of which one has no name stay as they are. Throws BadData in a case of doubt.
+void number_twins_as_before(const std::vector<HeaderLine>& remembered, const HeaderLine& line,
+                            Position at, std::vector<std::string>& names);
+
+}  // namespace millrace
