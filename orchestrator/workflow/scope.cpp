@@ -348,6 +348,9 @@ std::string Scope::expand(std::string_view text) {
 // bring a secret along, so only the check of the workflow can vouch for a text.
 void Scope::spare(const std::string& text) {
   if (facts_ != nullptr || text.empty() || text.size() > PATH_MAX) return;
+  // A text that spells out a password must not shield it. One without these signs cannot have any.
+  if (text.find_first_of(" :=") != std::string::npos && without_inline_secrets(text) != text)
+    return;
   secrets.spare(text);
   secrets.spare(real_path(text, definitions_.root));
 }

@@ -44,7 +44,7 @@ class WorkflowFile::Reading {
         (own ? *own : own.emplace()).overrule(*values_.pgp);
       }
       workflow_.secret_settings = secret_settings(root_);
-      hide_secret_variables(root_, workflow_.secrets);
+      hide_secrets_of_commands(root_, workflow_.secrets);
       check_connections();
       collect_session_variables();
       check_names();

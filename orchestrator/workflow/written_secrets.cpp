@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 #include "tasks/system/text.h"
 
@@ -13,7 +14,7 @@ namespace {
 // or in a connection string.
 std::vector<std::string_view> secrets_in(std::string_view line) {
   static const RE2 kNamed(
-      R"re((?i)(?:(?:pas+w\w*|pwd|\b\w*_pass|secret|token|cookie|authorization|api[-_]?key|api_key\b.*\bkey))re"
+      R"re((?i)(?:(?:pas+w\w*|pwd|\b(?:\w*_|ssh)pass|secret|token|cookie|authorization|api[-_]?key|api_key\b.*\bkey))re"
       R"re(["']?\s*[:=]\s*|bearer +)("[^"]*"|'[^']*'|\$\{[^}]*\}|(?:[^,}\r]|,[^\s:]*[^\s:}]\b)+))re",
       RE2::Latin1);
   static const RE2 kInUrl(R"re(//[^/:@\s]*:([^@\s]+)@)re", RE2::Latin1);
@@ -53,6 +54,49 @@ bool masks_with_hidden_key(const SettingNode& node) {
          std::ranges::any_of(node.children, masks_with_hidden_key);
 }
 
+// The secrets that URLs, scripts and SQL show by their form. Each pattern's second group is the
+// secret, and the others are what stands before and after it.
+std::array<const RE2*, 6> inline_patterns() {
+  static const RE2 kInUrl(R"re((//[^/:@\s]*:)((?:[^$\s]|\$[^${\s])\S*)(@))re", RE2::Latin1);
+  static const RE2 kAssigned(
+      R"re((?i)((?:pas+w\w*|pwd|secret\w*|token|[?&][\w-]*(?:key|sig|signature|credential))=)([^$\s&;"'{*][^\s&;"']*)())re",
+      RE2::Latin1);
+  static const RE2 kCurlUser(
+      R"re(((?:[\s"'\[]-u|--user)["']?[ =,]+["']?[^\s:]+:)([^$\s"'][^\s"']*)())re", RE2::Latin1);
+  static const RE2 kOption(
+      R"re((?i)(--[\w-]*(?:pas+w\w*|passphrase|secret|token|api-?key)["']?[ ,]+)("[^$"][^"]*"|'[^$'][^']*'|[^$\s"'][^\s,\]]*)())re",
+      RE2::Latin1);
+  static const RE2 kInSql(R"re((?i)(\b(?:password|identified by) +)('[^'\n]*')())re", RE2::Latin1);
+  static const RE2 kMaskingKey(
+      R"re((?i)(hmac_sha256\s*\((?:[^(),]|\([^()]*\))*,\s*)('+[^$'](?:[^']|'')*'+)())re",
+      RE2::Latin1);
+  return {&kInUrl, &kAssigned, &kCurlUser, &kOption, &kInSql, &kMaskingKey};
+}
+
+// A shorter text would be found in too many messages, and protects little.
+constexpr std::size_t kShortestPassword = 4;
+
+// Hides each part of `value` that is written out. What a name brings is hidden where it is looked
+// up.
+void hide_written_parts(std::string value, const std::string& placeholder, Secrets& secrets) {
+  static const RE2 kReference(R"re(\$\{[^}]*\}|\$\$\w+)re", RE2::Latin1);
+  RE2::GlobalReplace(&value, kReference, "\n");
+  for (const std::string_view part : split(value, '\n')) {
+    if (part.size() >= kShortestPassword) secrets.add(std::string(part), placeholder);
+  }
+}
+
+void hide_inline_secrets(const std::string& text, Secrets& secrets) {
+  for (const RE2* pattern : inline_patterns()) {
+    re2::StringPiece rest(text);
+    for (std::string secret; RE2::FindAndConsume(&rest, *pattern, nullptr, &secret);) {
+      // A shell takes the quotes away before it shows the word.
+      std::erase_if(secret, [](char c) { return c == '"' || c == '\''; });
+      hide_written_parts(secret, "(secret)", secrets);
+    }
+  }
+}
+
 }  // namespace
 
 // Stars take their place, so that no column moves.
@@ -79,18 +123,20 @@ bool is_secret_name(const std::string& name) {
 }
 
 void hide_if_named_secret(const std::string& name, const std::string& value, Secrets& secrets) {
-  constexpr std::size_t kShortestPassword = 4;
   if (value.size() >= kShortestPassword && is_secret_name(name))
     secrets.add(value, "(" + name + ")");
 }
 
-void hide_secret_variables(const SettingNode& node, Secrets& secrets) {
+void hide_secrets_of_commands(const SettingNode& node, Secrets& secrets) {
+  std::string words = node.text;
   for (const SettingNode& child : node.children) {
-    // A value that comes from elsewhere is hidden there.
-    if (node.key == "env" && !child.text.starts_with('$'))
-      hide_if_named_secret(child.key, child.text, secrets);
-    hide_secret_variables(child, secrets);
+    if (node.key == "env" && is_secret_name(child.key))
+      hide_written_parts(child.text, "(" + child.key + ")", secrets);
+    words += " " + child.text;
+    hide_secrets_of_commands(child, secrets);
   }
+  if (node.key == "env" || node.key == "run" || node.key == "shell")
+    hide_inline_secrets(words, secrets);
 }
 
 std::vector<std::string> secret_settings(const SettingNode& root) {
@@ -112,24 +158,9 @@ std::vector<std::string> secret_settings(const SettingNode& root) {
   return texts;
 }
 
-// In each pattern, what follows the group is the secret.
 std::string without_inline_secrets(std::string text) {
-  static const RE2 kInUrl(R"re((//[^/:@\s]*:)(?:[^$\s]|\$[^${\s])\S*@)re", RE2::Latin1);
-  static const RE2 kAssigned(
-      R"re((?i)((?:pas+w\w*|pwd|secret\w*|token|[?&][\w-]*(?:key|sig|signature|credential))=)[^$\s&;"'{*][^\s&;"']*)re",
-      RE2::Latin1);
-  static const RE2 kCurlUser(
-      R"re(((?:[\s"'\[]-u|--user)["']?[ =,]+["']?[^\s:]+:)[^$\s"'][^\s"']*)re", RE2::Latin1);
-  static const RE2 kOption(
-      R"re((?i)(--[\w-]*(?:pas+w\w*|passphrase|secret|token|api-?key)["']?[ ,]+)(?:"[^$"][^"]*"|'[^$'][^']*'|[^$\s"'][^\s,\]]*))re",
-      RE2::Latin1);
-  static const RE2 kInSql(R"re((?i)(\b(?:password|identified by) +)'[^'\n]*')re", RE2::Latin1);
-  static const RE2 kMaskingKey(
-      R"re((?i)(hmac_sha256\s*\((?:[^(),]|\([^()]*\))*,\s*)'+[^$'](?:[^']|'')*'+)re", RE2::Latin1);
-  const std::string rewrite = "\\1" + std::string(kStars);
-  RE2::GlobalReplace(&text, kInUrl, rewrite + "@");
-  for (const RE2* pattern : {&kAssigned, &kCurlUser, &kOption, &kInSql, &kMaskingKey})
-    RE2::GlobalReplace(&text, *pattern, rewrite);
+  const std::string rewrite = "\\1" + std::string(kStars) + "\\3";
+  for (const RE2* pattern : inline_patterns()) RE2::GlobalReplace(&text, *pattern, rewrite);
   return text;
 }
 

@@ -19,11 +19,11 @@ bool is_secret_name(const std::string& name);
 // The secret settings, and the secret parts of others, that a parameter may go into.
 std::vector<std::string> secret_settings(const SettingNode& root);
 
-// A command may print a password that it was given, and a database's error may quote one. These two
-// have `secrets` show such a value as "(name)".
+// A command may print a password that it was given, and a database's error may quote one. This has
+// `secrets` show such a value as "(name)".
 void hide_if_named_secret(const std::string& name, const std::string& value, Secrets& secrets);
-// For each such variable in an `env` setting at or below `node`.
-void hide_secret_variables(const SettingNode& node, Secrets& secrets);
+// The same for those that are written out in an `env`, `run` or `shell` at or below `node`.
+void hide_secrets_of_commands(const SettingNode& node, Secrets& secrets);
 
 // `message` with a star for each byte of the secrets that the YAML `source` marks by their names.
 std::string without_secrets(std::string message, std::string_view source);

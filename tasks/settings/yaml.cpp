@@ -30,6 +30,9 @@ class Converter {
                        "or 64 levels; split it"};
     }
     SettingNode result{.at = position_of(node.Mark())};
+    // YAML takes a word that starts with ! for a tag, and leaves it out of the value.
+    if (node.Tag().size() > 1 && node.Tag().starts_with('!'))
+      diagnostics_.push_back({result.at, "a value that starts with ! needs quotes around it"});
     if (node.IsScalar()) {
       result.form = SettingNode::Form::scalar;
       result.text = node.Scalar();
@@ -65,12 +68,23 @@ class Converter {
   int nodes_ = 0;
 };
 
+// The library lets the end of the last line close a quote, but refuses a document's end mark in
+// one.
+std::vector<YAML::Node> documents_in(const std::string& text) try {
+  return YAML::LoadAll(text.ends_with('\n') ? text + "...\n" : text);
+} catch (const YAML::Exception& error) {
+  // This throws for any other mistake, with a place that the text really has.
+  std::vector<YAML::Node> documents = YAML::LoadAll(text);
+  if (error.msg != YAML::ErrorMsg::DOC_IN_SCALAR) return documents;
+  throw Diagnostic{{std::ranges::count(text, '\n'), 1}, "the file ends inside quotes; close them"};
+}
+
 }  // namespace
 
 SettingNode parse_yaml(const std::string& text, std::vector<Diagnostic>& diagnostics,
                        std::string_view content) {
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::vector<YAML::Node> documents = documents_in(text);
     while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
     if (documents.size() > 1) {
       throw Diagnostic{
