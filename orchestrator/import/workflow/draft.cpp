@@ -130,7 +130,7 @@ class DraftWriter {
       mapping = has_tag(definition, "SESSION") ? mapping_of(definition) : definition;
     } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): `reason` says so already
     }
-    if (has_tag(definition, "SESSION"))
+    if (has_tag(definition, "SESSION") && has_tag(definition.parent(), "FOLDER"))
       draft_.sessions.emplace_back(name_of(folder_of(definition)), name_of(definition));
     if (has_tag(mapping, "MAPPING")) {
       draft_.mappings.emplace_back(name_of(folder_of(mapping)), name_of(mapping));

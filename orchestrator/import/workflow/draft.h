@@ -22,8 +22,8 @@ struct Draft {
   WorkflowReport report;
   bool has_refusals = false;  // also in its worklets
 
-  // Its sessions, and the mappings that they run, whether an export has those or not. Each is given
-  // by its folder and name.
+  // The reusable sessions that it runs, and the mappings of all its sessions, whether an export has
+  // those or not. Each is given by its folder and name.
   std::vector<std::pair<std::string, std::string>> sessions;
   std::vector<std::pair<std::string, std::string>> mappings;
 };
