@@ -24,8 +24,10 @@ Plan Driver::plan_for(const SessionInputs::Portion& portion, const RowSources& f
     std::shared_ptr<const RowSource> source;
     if (job != inputs_.jobs().end()) source = job->second.source;
     if (!source) {
-      source = reader->source(sink_.catalogue(),
-                              others != portion.others.end() ? others->second : KeptColumns());
+      KeptColumns kept = others != portion.others.end() ? others->second : KeptColumns();
+      // Their order is on record in the database, and only a plan that writes rows needs it.
+      if (!in_transaction_) kept.lines_with_twins.clear();
+      source = reader->source(sink_.catalogue(), kept);
     }
     if (source) sources[step] = std::move(source);
   }

@@ -109,6 +109,27 @@ void KeptColumns::add(const KeptColumns& more) {
   add_new(more.lines_with_twins, lines_with_twins);
 }
 
+std::vector<std::string> KeptColumns::names_in_order(
+    const std::vector<HeaderLine>& remembered) const try {
+  if (lines_with_twins.empty()) return names;
+  // Declared columns are not among the names, and their twins keep their places.
+  std::vector<std::string> by_position = kept_column_choices(lines_with_twins[0]);
+  for (std::string& name : by_position) {
+    if (std::ranges::count(names, name) == 0) name.clear();
+  }
+  std::vector<std::string> by_meaning = by_position;
+  number_twins_as_before(remembered, lines_with_twins[0], {}, by_meaning);
+  std::vector<std::string> ordered = names;
+  for (std::string& name : ordered) {
+    const auto found = std::ranges::find(by_position, name);
+    if (found != by_position.end())
+      name = by_meaning[static_cast<std::size_t>(found - by_position.begin())];
+  }
+  return ordered;
+} catch (const BadData&) {
+  return names;  // The reader refuses that file.
+}
+
 // A name of today never has a slash.
 std::string present_name(const std::string& choice) {
   return choice.substr(0, choice.find('/'));

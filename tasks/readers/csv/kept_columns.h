@@ -18,6 +18,8 @@ class Catalogue;
 struct KeptColumns {
   // Adds what it does not have yet.
   void add(const KeptColumns& more);
+  // The names, with each twin at the place that it has in the first file.
+  std::vector<std::string> names_in_order(const std::vector<HeaderLine>& remembered) const;
   bool operator==(const KeptColumns&) const = default;
 
   std::vector<std::string> names;  // for CSV, as kept_column_choices() gives them

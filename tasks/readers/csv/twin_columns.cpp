@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/layout/header_match.h"
@@ -12,6 +13,10 @@
 
 namespace millrace {
 namespace {
+
+// The note has a line of text for each header line: the step's name and then the headers, each
+// percent-encoded, with blanks between. The 1 is the version of that format.
+constexpr const char* kTwinsNote = "twins 1";
 
 using Places = std::vector<std::size_t>;
 
@@ -31,6 +36,18 @@ const HeaderLine* line_with(const std::vector<HeaderLine>& lines, const std::str
   const auto found = std::ranges::find_if(
       lines, [&](const HeaderLine& line) { return twins_in(line)[name].size() == count; });
   return found != lines.end() ? &*found : nullptr;
+}
+
+// True if `other` has as many of each of the line's twins, and most of its names.
+bool is_like(const HeaderLine& line, const HeaderLine& other) {
+  const std::vector<std::string> theirs = column_names(other);
+  const auto shared = std::ranges::count_if(column_names(line), [&](const std::string& name) {
+    return std::ranges::count(theirs, name) > 0;
+  });
+  return 2 * shared > std::ssize(line) &&
+         std::ranges::all_of(twins_in(line), [&](const auto& twins) {
+           return twins_in(other)[twins.first].size() == twins.second.size();
+         });
 }
 
 // For each header of `line`, its place in `earlier`, or the size of that if it is new.
@@ -57,32 +74,36 @@ bool has_twins(const HeaderLine& line) {
   return !twins_in(line).empty();
 }
 
-// The note has a line of text for each, with the headers percent-encoded and blanks between. The 1
-// in its name is the version of that format.
 std::vector<HeaderLine> remembered_lines(const std::vector<HeaderLine>& seen,
                                          const std::string& step, Catalogue& catalogue) {
   if (seen.empty()) return {};
-  const std::string note_name = "twins 1 of " + step;
-  const std::string stored = catalogue.edits().note(note_name);
-  std::vector<HeaderLine> lines;
+  const std::string stored = catalogue.edits().note(kTwinsNote);
+  std::vector<HeaderLine> own;
+  std::vector<HeaderLine> others;
   for (const std::string_view text : split(stored, '\n')) {
     if (text.empty()) continue;
-    HeaderLine& line = lines.emplace_back();
-    for (const std::string_view header : split(text, ' ')) line.push_back(percent_decoded(header));
+    const std::vector<std::string_view> fields = split(text, ' ');
+    HeaderLine& line = (percent_decoded(fields[0]) == step ? own : others).emplace_back();
+    for (const std::string_view header : std::span(fields).subspan(1))
+      line.push_back(percent_decoded(header));
   }
   std::string note = stored;
   for (const HeaderLine& line : seen) {
     const auto is_known = [&](const auto& twins) {
-      return line_with(lines, twins.first, twins.second.size()) != nullptr;
+      return line_with(own, twins.first, twins.second.size()) != nullptr;
     };
     if (std::ranges::all_of(twins_in(line), is_known)) continue;
-    lines.push_back(line);
-    std::vector<std::string> encoded;
-    for (const std::string& header : line) encoded.push_back(percent_encoded(header));
-    note += join(encoded, " ") + "\n";
+    // The step may have had another name before.
+    const auto inherited =
+        std::ranges::find_if(others, [&](const HeaderLine& other) { return is_like(line, other); });
+    note += percent_encoded(step);
+    for (const std::string& header :
+         own.emplace_back(inherited != others.end() ? *inherited : line))
+      note += " " + percent_encoded(header);
+    note += '\n';
   }
-  if (note != stored) catalogue.edits().set_note(note_name, note);
-  return lines;
+  if (note != stored) catalogue.edits().set_note(kTwinsNote, note);
+  return own;
 }
 
 void number_twins_as_before(const std::vector<HeaderLine>& remembered, const HeaderLine& line,

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/csv/format_1_names.h"
@@ -266,10 +267,37 @@ class Comparison {
     });
   }
 
-  // True if the header has a neighbour that the column has had on that side.
-  bool has_neighbour_of(std::size_t place, int node) const {
-    return (place > 0 && has_preceded(columns_[place - 1], node)) ||
-           (place + 1 < columns_.size() && has_preceded(node, columns_[place + 1]));
+  // On how many sides the header has a neighbour that the column has had there.
+  int shared_neighbours(std::size_t place, int node) const {
+    return static_cast<int>(place > 0 && has_preceded(columns_[place - 1], node)) +
+           static_cast<int>(place + 1 < columns_.size() && has_preceded(node, columns_[place + 1]));
+  }
+
+  // Swaps the nodes of two places for as long as that gives them more of their old neighbours.
+  // Returns false if a swap is then as well supported as the order that stands.
+  bool order_by_neighbours(Rivals& rivals) const {
+    std::map<std::pair<std::size_t, int>, int> shared;
+    for (const std::size_t place : rivals.places) {
+      for (const int node : rivals.nodes) shared[{place, node}] = shared_neighbours(place, node);
+    }
+    const auto support = [&](std::size_t place, std::size_t node) {
+      return shared.at({rivals.places[place], rivals.nodes[node]});
+    };
+    bool is_tied = false;
+    for (bool has_swapped = true; std::exchange(has_swapped, false);) {
+      is_tied = false;
+      for (std::size_t a = 0; a < rivals.places.size(); ++a) {
+        for (std::size_t b = a + 1; b < rivals.places.size(); ++b) {
+          const int standing = support(a, a) + support(b, b);
+          const int swapped = support(a, b) + support(b, a);
+          is_tied |= swapped == standing && support(a, b) > 0 && support(b, a) > 0;
+          if (swapped <= standing) continue;
+          std::swap(rivals.nodes[a], rivals.nodes[b]);
+          has_swapped = true;
+        }
+      }
+    }
+    return !is_tied;
   }
 
   // Of twins side by side, either may be the one that has come or gone.
@@ -288,7 +316,7 @@ class Comparison {
     std::vector<std::pair<std::size_t, int>> pairs;
     for (const std::size_t place : rivals.places) {
       for (const int node : rivals.nodes) {
-        if (has_neighbour_of(place, node)) pairs.emplace_back(place, node);
+        if (shared_neighbours(place, node) > 0) pairs.emplace_back(place, node);
       }
     }
     for (const auto& pair : pairs) {
@@ -302,10 +330,11 @@ class Comparison {
     }
     if (rivals.places.size() != rivals.nodes.size())
       return rivals.places.empty() || rivals.nodes.empty();
-    // As many as before keep the order that they had.
+    // As many as before keep the order that they had, unless their neighbours speak against it.
     const LineView last = lines_.back();
     std::ranges::stable_sort(rivals.nodes, {},
                              [&](int node) { return std::ranges::find(last, node); });
+    if (!order_by_neighbours(rivals)) return false;
     for (std::size_t i = 0; i < rivals.places.size(); ++i)
       columns_[rivals.places[i]] = rivals.nodes[i];
     return true;
@@ -316,13 +345,14 @@ class Comparison {
     std::vector<std::string> columns;
     for (const std::size_t place : rivals.places) places.push_back(std::to_string(place + 1));
     for (const int node : rivals.nodes) columns.push_back(layout_[node].entry.name);
+    const char* change = "has other neighbours than before";
+    if (places.size() > columns.size()) change = "now comes more than once, or with other signs";
+    if (places.size() < columns.size()) change = "used to come more often";
     return {
         fmt::format("the header {} {}, and nothing tells how column {} of the file goes with {} "
                     "of table {}",
-                    in_quotes(headers_[rivals.places[0]]),
-                    places.size() > columns.size() ? "now comes more than once, or with other signs"
-                                                   : "used to come more often",
-                    join(places, " or "), join(columns, " or "), layout_[root_].entry.name),
+                    in_quotes(headers_[rivals.places[0]]), change, join(places, " or "),
+                    join(columns, " or "), layout_[root_].entry.name),
         "Give those headers names of their own, or load such files into another table with "
         "--root NAME.",
         at};

@@ -16,10 +16,10 @@ std::vector<TableSpec> ReadCsv::tables(const OtherColumnNames& others) const {
 }
 
 std::unique_ptr<RowSource> ReadCsv::source(Catalogue& catalogue, const KeptColumns& others) const {
+  const std::vector<HeaderLine> lines = remembered_lines(others.lines_with_twins, name, catalogue);
   return std::make_unique<OneTableSource>(
-      tables(choose_kept_columns(others.names, name, catalogue))[0],
-      [this, lines = remembered_lines(others.lines_with_twins, name, catalogue)](
-          const std::vector<ColumnSpec>& columns) {
+      tables(choose_kept_columns(others.names_in_order(lines), name, catalogue))[0],
+      [this, lines](const std::vector<ColumnSpec>& columns) {
         return make_csv_reader(csv_, columns, lines);
       });
 }
