@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "tasks/rows/prefetch.h"
+
 namespace millrace {
 namespace {
 
@@ -115,6 +117,24 @@ void RangeIndex::open_stretch(std::uint32_t begin, std::uint32_t end, const Sear
   add_to_heap(search.open, {entries_[root].earliest, begin, end});
 }
 
+// In a large index, each of these lies far from the others. So they are asked for together, a step
+// before they are needed.
+void RangeIndex::prefetch_below(std::uint32_t begin, std::uint32_t end) const {
+  const std::uint32_t root = std::midpoint(begin, end);
+  for (const auto& [from, to] : {std::pair(begin, root), std::pair(root + 1, end)}) {
+    if (from == to) continue;
+    const std::uint32_t child = std::midpoint(from, to);
+    prefetch_memory(&entries_[child]);
+    for (std::size_t bound = 0; bound < width_; ++bound) {
+      prefetch_memory(&value(likeliest_[child * width_ + bound], bound));
+      prefetch_memory(&value(child, bound));
+    }
+    for (const std::uint32_t grandchild :
+         {std::midpoint(from, child), std::midpoint(child + 1, to)})
+      prefetch_memory(likeliest_.data() + grandchild * width_);
+  }
+}
+
 void RangeIndex::search(std::size_t first, const Search& search,
                         const std::function<bool(std::size_t number)>& take) const {
   const auto is_within_bounds = [&](const Entry& entry) {
@@ -131,6 +151,7 @@ void RangeIndex::search(std::size_t first, const Search& search,
       if (!take(turn_of(earliest))) return;
       continue;
     }
+    prefetch_below(begin, end);
     const std::uint32_t root = std::midpoint(begin, end);
     if (is_within_bounds(entries_[root]))
       add_to_heap(search.open, {entries_[root].turn, root, root});

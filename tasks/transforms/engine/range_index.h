@@ -59,6 +59,7 @@ class RangeIndex {
   void add_entry(std::size_t number, std::span<const expression::Value> values);
   void put_values_in_order(std::uint32_t begin);
   void summarise(std::uint32_t begin, std::uint32_t end, std::span<const expression::Bound> bounds);
+  void prefetch_below(std::uint32_t begin, std::uint32_t end) const;
   void open_stretch(std::uint32_t begin, std::uint32_t end, const Search& search) const;
 
   std::size_t width_;  // the number of bounds

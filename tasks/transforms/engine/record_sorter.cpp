@@ -12,7 +12,7 @@ namespace millrace {
 namespace {
 
 // Each run holds a file and a block of memory, so this many of one size are merged at once.
-constexpr std::size_t kMostRuns = 32;
+constexpr std::size_t kMostRuns = 64;
 constexpr std::size_t kRunBlockBytes = kMiB / 32;
 
 // Gives records in the order of their keys. Each is valid until the next call.

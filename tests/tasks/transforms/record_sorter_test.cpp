@@ -38,7 +38,7 @@ TEST(RecordSorter, GivesTheSameOrderWithAnyMemory) {
   const StopFlag stop;
   for (const std::size_t budget : {std::size_t{0}, std::size_t{500}, kMiB / 64, kMiB}) {
     RecordSorter sorter(budget, system_disk(), stop);
-    for (const unsigned count : {0U, 1U, 31U, 32U, 33U, 1024U, 5000U}) {
+    for (const unsigned count : {0U, 1U, 63U, 64U, 65U, 4096U, 5000U}) {
       SCOPED_TRACE(std::to_string(count) + " records in " + std::to_string(budget));
       expect_stable_sort(sorter, random_pairs(count, count, 0));
     }
