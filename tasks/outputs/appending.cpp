@@ -26,9 +26,11 @@ constexpr int kMostAppendAttempts = 20;
 
 class Appender {
  public:
-  Appender(Disk& disk, const std::string& new_rows, const std::string& place)
+  Appender(Disk& disk, const std::string& new_rows, const std::string& place,
+           std::string_view line_end)
       : disk_(disk),
         place_(place),
+        line_end_(line_end),
         folder_(parent_of(place)),
         new_rows_(new_rows),
         copy_(new_rows + kCopySuffix),
@@ -86,8 +88,13 @@ class Appender {
     const std::optional<FileInfo> version = start ? std::optional(start->info()) : std::nullopt;
     const std::unique_ptr<File> file = disk_.open(path, Open::replace);
     file->copy_access(start ? first : second);
-    const auto append = [&](std::string_view bytes) { file->append(bytes); };
+    bool is_within_line = false;
+    const auto append = [&](std::string_view bytes) {
+      file->append(bytes);
+      is_within_line = !line_end_.empty() && !bytes.ends_with(line_end_.back());
+    };
     if (start) read_blocks(*start, append);
+    if (is_within_line) file->append(line_end_);
     read_blocks(*disk_.open(second, Open::read), append);
     file->sync();
     return version;
@@ -102,6 +109,7 @@ class Appender {
 
   Disk& disk_;
   const std::string& place_;
+  std::string_view line_end_;
   std::string folder_;
   const std::string& new_rows_;
   std::string copy_;
@@ -111,8 +119,9 @@ class Appender {
 
 }  // namespace
 
-bool append_once(Disk& disk, const std::string& new_rows, const std::string& place) {
-  return Appender(disk, new_rows, place).run();
+bool append_once(Disk& disk, const std::string& new_rows, const std::string& place,
+                 std::string_view line_end) {
+  return Appender(disk, new_rows, place, line_end).run();
 }
 
 std::string_view new_rows_name(std::string_view name) {

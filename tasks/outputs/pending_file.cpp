@@ -20,7 +20,7 @@ constexpr std::string_view kMarkVersion = "1";
 constexpr std::string_view kOldFileMark = "pending file";
 
 PendingMark mark_from(const std::string& hidden_name, const std::string& value) {
-  constexpr std::size_t kFields = 12;
+  constexpr std::size_t kFields = 13;
   const std::vector<std::string_view> fields = split(value, ' ');
   if (fields.size() != kFields || fields[0] != kMarkVersion)
     throw Error("a newer Millrace has left a file to be published; run that version");
@@ -30,6 +30,7 @@ PendingMark mark_from(const std::string& hidden_name, const std::string& value) 
           .place = next(),
           .place_hash = next(),
           .if_exists = SettingType<IfExists>::parse(next(), {}),
+          .line_end = next(),
           .host = next(),
           .workflow = next(),
           .task = next(),
@@ -56,8 +57,8 @@ std::string PendingMark::kept_path(const std::string& real_place) const {
 void PendingMark::store(Ledger& ledger) const {
   std::string value(kMarkVersion);
   for (const std::string& field :
-       {place, place_hash, SettingType<IfExists>::show(if_exists), host, workflow, task, step,
-        outbox, ticket, std::to_string(number), std::to_string(uploaded_at)})
+       {place, place_hash, SettingType<IfExists>::show(if_exists), line_end, host, workflow, task,
+        step, outbox, ticket, std::to_string(number), std::to_string(uploaded_at)})
     value += " " + percent_encoded(field);
   ledger.store_value(kOutputMark, hidden_name, value);
 }
@@ -99,7 +100,7 @@ std::string outbox_of(const TaskContext& context) {
 }
 
 PendingFile::PendingFile(const SessionState& session, const std::string& step,
-                         const std::string& place, IfExists if_exists)
+                         const std::string& place, IfExists if_exists, const std::string& line_end)
     : disk_(session.context->disk), ledger_(session.sink->ledger()) {
   const TaskContext& context = *session.context;
   const bool is_remote = is_url(place);
@@ -112,6 +113,7 @@ PendingFile::PendingFile(const SessionState& session, const std::string& step,
            .place = context.log.secrets().hide_everywhere(place),
            .place_hash = content_hash(place),
            .if_exists = if_exists,
+           .line_end = line_end,
            .host = host_name(),
            .workflow = context.workflow,
            .task = context.task,

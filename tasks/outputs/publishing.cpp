@@ -88,7 +88,7 @@ class Publisher {
     const std::optional<std::string> place = mark.real_place(context_.log.secrets());
     if (!place) return warn_of(mark, "the environment has other values than when it was written");
     const std::string hidden = mark.kept_path(*place);
-    if (const std::optional<std::string> name = give_name(hidden, *place, mark.if_exists)) {
+    if (const std::optional<std::string> name = give_name(hidden, *place, mark)) {
       published_.push_back(*name);
     } else if (is_elsewhere(mark)) {
       return warn_of_other_host(mark);
@@ -100,14 +100,14 @@ class Publisher {
   // Returns nothing if the hidden file is gone. It was renamed then, and its reader may have taken
   // it away since.
   std::optional<std::string> give_name(const std::string& hidden, const std::string& place,
-                                       IfExists if_exists) {
-    if (if_exists == IfExists::append) {
+                                       const PendingMark& mark) {
+    if (mark.if_exists == IfExists::append) {
       // Sessions of other databases may append to the same file, and the write lock is not theirs.
       const std::unique_ptr<File> folder_lock = open_locked(parent_of(place));
-      return append_once(disk_, hidden, place) ? std::optional(place) : std::nullopt;
+      return append_once(disk_, hidden, place, mark.line_end) ? std::optional(place) : std::nullopt;
     }
     if (!disk_.stat(hidden)) return std::nullopt;
-    if (if_exists == IfExists::replace) {
+    if (mark.replaces()) {
       disk_.replace(hidden, place);
       return place;
     }

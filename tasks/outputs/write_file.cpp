@@ -98,7 +98,7 @@ void FileWriting::open() {
   if (if_exists == IfExists::replace &&
       inputs_by_place_.try_emplace(place, input).first->second != input)
     if_exists = IfExists::number;
-  file_ = std::make_unique<PendingFile>(session, site_.step().name, place, if_exists);
+  file_ = std::make_unique<PendingFile>(session, site_.step().name, place, if_exists, line_end());
   if (const std::optional<pgp::Encryption> encryption = output_.encryption()) {
     encrypting_ = std::make_unique<pgp::EncryptingStream>(
         *encryption, [this](std::string_view bytes) { file_->append(bytes); });

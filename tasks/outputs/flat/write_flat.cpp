@@ -75,6 +75,12 @@ class FlatWriting final : public FileWriting {
     }
   }
 
+  std::string line_end() override {
+    std::string bytes;
+    encoder_.append(settings_.line_end, bytes);
+    return bytes;
+  }
+
   void write_line() {
     encoder_.append(settings_.line_end, line_);
     write(line_);
