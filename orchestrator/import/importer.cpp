@@ -30,12 +30,12 @@ class Importer {
       for (const Element session : folder.children("SESSION")) {
         if (used_sessions_.contains({name_of(folder), lower(name_of(session))})) continue;
         const std::string mapping = text_of(session, "MAPPINGNAME");
-        add(session, is_used(folder, mapping) ? name_of(session) : mapping);
+        add_without_workflow(session, is_used(folder, mapping) ? name_of(session) : mapping);
       }
     }
     for (const Element folder : repository_.folders()) {
       for (const Element mapping : folder.children("MAPPING")) {
-        if (!is_used(folder, name_of(mapping))) add(mapping, name_of(mapping));
+        if (!is_used(folder, name_of(mapping))) add_without_workflow(mapping, name_of(mapping));
       }
     }
     return std::move(result_);
@@ -51,6 +51,15 @@ class Importer {
     const auto present = options_.present_files.find(stem);
     return present != options_.present_files.end() && contains(present->second, "\nfolder: ") &&
            !contains(present->second, "\n" + Yaml().set("folder", name_setting(folder)).document());
+  }
+
+  // The workflow that is made up for it must not take the name of another.
+  void add_without_workflow(Element part, const std::string& wanted_name) {
+    const std::string folder = name_of(folder_of(part));
+    std::string name = wanted_name;
+    for (int number = 2; workflow_names_.contains({folder, name}); ++number)
+      name = fmt::format("{}_{}", wanted_name, number);
+    add(part, name);
   }
 
   void add(Element workflow, const std::string& name) {
