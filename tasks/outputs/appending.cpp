@@ -13,6 +13,7 @@
 
 #include "tasks/stores/store.h"
 #include "tasks/system/paths.h"
+#include "tasks/system/text.h"
 
 namespace millrace {
 namespace {
@@ -27,7 +28,7 @@ constexpr int kMostAppendAttempts = 20;
 class Appender {
  public:
   Appender(Disk& disk, const std::string& new_rows, const std::string& place,
-           std::string_view line_end)
+           const EncodedLineEnd& line_end)
       : disk_(disk),
         place_(place),
         line_end_(line_end),
@@ -91,10 +92,10 @@ class Appender {
     bool is_within_line = false;
     const auto append = [&](std::string_view bytes) {
       file->append(bytes);
-      is_within_line = !line_end_.empty() && !bytes.ends_with(line_end_.back());
+      is_within_line = !bytes.ends_with(line_end_.last_character) && bytes != kUtf8Mark;
     };
     if (start) read_blocks(*start, append);
-    if (is_within_line) file->append(line_end_);
+    if (is_within_line) file->append(line_end_.bytes);
     read_blocks(*disk_.open(second, Open::read), append);
     file->sync();
     return version;
@@ -109,7 +110,7 @@ class Appender {
 
   Disk& disk_;
   const std::string& place_;
-  std::string_view line_end_;
+  const EncodedLineEnd& line_end_;
   std::string folder_;
   const std::string& new_rows_;
   std::string copy_;
@@ -120,7 +121,7 @@ class Appender {
 }  // namespace
 
 bool append_once(Disk& disk, const std::string& new_rows, const std::string& place,
-                 std::string_view line_end) {
+                 const EncodedLineEnd& line_end) {
   return Appender(disk, new_rows, place, line_end).run();
 }
 

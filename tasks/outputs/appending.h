@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "tasks/outputs/line_end.h"
 #include "tasks/system/disk.h"
 
 namespace millrace {
@@ -13,7 +14,7 @@ namespace millrace {
 // become of `place` meanwhile. Returns false if they had. A receiver may take the file away at any
 // time. If the old content stops in the middle of a line, `line_end` is put after it.
 bool append_once(Disk& disk, const std::string& new_rows, const std::string& place,
-                 std::string_view line_end);
+                 const EncodedLineEnd& line_end);
 
 // For a file that a call has left unfinished, the name of its `new_rows`. Any other stays as it is.
 std::string_view new_rows_name(std::string_view name);

@@ -16,4 +16,12 @@ constexpr std::string_view characters_of(LineEnd end) {
   return end == LineEnd::lf ? "\n" : "\r";
 }
 
+// A line end in a file's encoding. Both are empty if its rows have none.
+struct EncodedLineEnd {
+  bool operator==(const EncodedLineEnd&) const = default;
+
+  std::string bytes;
+  std::string last_character;
+};
+
 }  // namespace millrace

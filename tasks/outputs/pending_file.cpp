@@ -20,7 +20,7 @@ constexpr std::string_view kMarkVersion = "1";
 constexpr std::string_view kOldFileMark = "pending file";
 
 PendingMark mark_from(const std::string& hidden_name, const std::string& value) {
-  constexpr std::size_t kFields = 13;
+  constexpr std::size_t kFields = 14;
   const std::vector<std::string_view> fields = split(value, ' ');
   if (fields.size() != kFields || fields[0] != kMarkVersion)
     throw Error("a newer Millrace has left a file to be published; run that version");
@@ -30,7 +30,7 @@ PendingMark mark_from(const std::string& hidden_name, const std::string& value) 
           .place = next(),
           .place_hash = next(),
           .if_exists = SettingType<IfExists>::parse(next(), {}),
-          .line_end = next(),
+          .line_end = {next(), next()},
           .host = next(),
           .workflow = next(),
           .task = next(),
@@ -57,8 +57,9 @@ std::string PendingMark::kept_path(const std::string& real_place) const {
 void PendingMark::store(Ledger& ledger) const {
   std::string value(kMarkVersion);
   for (const std::string& field :
-       {place, place_hash, SettingType<IfExists>::show(if_exists), line_end, host, workflow, task,
-        step, outbox, ticket, std::to_string(number), std::to_string(uploaded_at)})
+       {place, place_hash, SettingType<IfExists>::show(if_exists), line_end.bytes,
+        line_end.last_character, host, workflow, task, step, outbox, ticket, std::to_string(number),
+        std::to_string(uploaded_at)})
     value += " " + percent_encoded(field);
   ledger.store_value(kOutputMark, hidden_name, value);
 }
@@ -100,7 +101,8 @@ std::string outbox_of(const TaskContext& context) {
 }
 
 PendingFile::PendingFile(const SessionState& session, const std::string& step,
-                         const std::string& place, IfExists if_exists, const std::string& line_end)
+                         const std::string& place, IfExists if_exists,
+                         const EncodedLineEnd& line_end)
     : disk_(session.context->disk), ledger_(session.sink->ledger()) {
   const TaskContext& context = *session.context;
   const bool is_remote = is_url(place);

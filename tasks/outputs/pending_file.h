@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tasks/interface/task.h"
+#include "tasks/outputs/line_end.h"
 #include "tasks/outputs/output_settings.h"
 #include "tasks/targets/ledger.h"
 #include "tasks/transforms/engine/session_state.h"
@@ -30,8 +31,8 @@ struct PendingMark {
   std::string place;  // without values from the environment
   std::string place_hash;
   IfExists if_exists = IfExists::number;
-  std::string line_end;  // in the file's encoding; for appending
-  std::string host;      // that has the file; empty in a mark of release 0.1.0
+  EncodedLineEnd line_end;  // for appending
+  std::string host;         // that has the file; empty in a mark of release 0.1.0
   // Who wrote it.
   std::string workflow;
   std::string task;
@@ -59,7 +60,7 @@ class PendingFile {
  public:
   // `place` is a real path or a URL.
   PendingFile(const SessionState& session, const std::string& step, const std::string& place,
-              IfExists if_exists, const std::string& line_end);
+              IfExists if_exists, const EncodedLineEnd& line_end);
 
   void append(std::string_view bytes) { file_->append(bytes); }
   // Makes it durable, and part of the transaction.

@@ -22,6 +22,7 @@ bool was_sent_before(const OutputSettings& output, const Pass* pass) {
 
 void WriteFile::outline(OperatorTraits& traits) const {
   traits = {.state = "writes a file", .holds_rows = true, .is_serial = true, .writes_files = true};
+  traits.appends_to_file = output_.if_exists == IfExists::append;
 }
 
 void WriteFile::declare_own(Settings& settings) {

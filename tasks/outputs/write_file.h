@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tasks/outputs/line_end.h"
 #include "tasks/outputs/output_settings.h"
 #include "tasks/transforms/engine/operator.h"
 
@@ -62,8 +63,8 @@ class FileWriting : public Operator {
   // All other rows are counted as written.
   virtual void add_rows(std::size_t input, const RowBatch& rows) = 0;
   virtual void end_file() {}
-  // The bytes that end a row, in a format that can be appended to.
-  virtual std::string line_end() { return ""; }
+  // What ends a row, in a format that can be appended to.
+  virtual EncodedLineEnd line_end() { return {}; }
 
   // Adds bytes to the file. Small pieces are gathered, so the caller needs no buffer.
   void write(std::string_view bytes);

@@ -75,10 +75,13 @@ class FlatWriting final : public FileWriting {
     }
   }
 
-  std::string line_end() override {
-    std::string bytes;
-    encoder_.append(settings_.line_end, bytes);
-    return bytes;
+  EncodedLineEnd line_end() override {
+    const std::string& characters = settings_.line_end;
+    if (characters.empty()) return {};
+    EncodedLineEnd end;
+    encoder_.append(characters, end.bytes);
+    encoder_.append(characters.substr(characters.size() - 1), end.last_character);
+    return end;
   }
 
   void write_line() {

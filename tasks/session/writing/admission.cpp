@@ -38,6 +38,7 @@ Admission::Admission(const Plan& plan, const LoadJob& job, const TaskContext& co
                      Ledger& ledger, Known known)
     : settings_(*plan.settings),
       reloads_(known == Known::reloaded),
+      appends_to_file_(plan.has(&OperatorTraits::appends_to_file)),
       job_(job),
       context_(context),
       ledger_(ledger),
@@ -332,6 +333,13 @@ void Admission::judge_namesake(const Delivery& delivery, const std::string& hash
     if (earlier.hash != hash) verdict.provenance.replaces = earlier.provenance.series();
   } else {
     judge_successor(delivery, verdict);
+    const bool adds_to_it = verdict.action == Action::load && redelivery_ == Redelivery::append;
+    if (appends_to_file_ && !adds_to_it && earlier.status != Load::Status::incomplete) {
+      throw BadData(
+          "an earlier delivery of its name has been appended to a file, and would be in it twice",
+          "If this one is a correction, take the earlier rows out of that file, and replay this "
+          "one. If such files have only new rows, set `redelivery: append`.");
+    }
   }
 }
 

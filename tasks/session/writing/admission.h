@@ -75,6 +75,7 @@ class Admission {
 
   const SessionSettings& settings_;
   bool reloads_;
+  bool appends_to_file_;
   const LoadJob& job_;
   const TaskContext& context_;
   Ledger& ledger_;

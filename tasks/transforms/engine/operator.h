@@ -80,6 +80,7 @@ struct OperatorTraits {
   bool only_warns = false;
   bool marks_rows = false;  // with a RowAction
   bool writes_files = false;
+  bool appends_to_file = false;
   bool uses_network = false;
   Identity identity = Identity::kept;
   std::optional<TableRequest> table;
