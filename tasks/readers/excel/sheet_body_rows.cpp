@@ -11,6 +11,12 @@ constexpr std::int64_t kMostRowsAwaited = 2000;
 // A blank cell is not in the file, and still takes room in its row.
 constexpr std::size_t kBlankCellCost = 4;
 
+// Text of only digits is how a sheet keeps an id.
+bool may_be_amount(CellType type, std::string_view text) {
+  return type == CellType::number || (type == CellType::text && kind_of(text) == CellKind::number &&
+                                      !std::ranges::all_of(trim(text), is_digit));
+}
+
 }  // namespace
 
 SheetBodyRows::SheetBodyRows(SheetRows& rows, MergedCells& merged, SheetOpening& opening,
@@ -99,10 +105,11 @@ bool SheetBodyRows::fill_merged_cells(SheetRow& row, std::span<const CellType> t
   for (std::size_t index = 0; index < types.size(); ++index) {
     CellType type = above.types[index];
     if (types[index] != CellType::blank || type == CellType::blank) continue;
-    if (type == CellType::number && settings_.merged_numbers == MergedNumbers::once) continue;
+    const bool is_number = may_be_amount(type, above.cells[index]);
+    if (is_number && settings_.merged_numbers == MergedNumbers::once) continue;
     const CellRange* range = merged_.at({opening_.columns[index], row.number});
     if (range == nullptr || range->first.row > above.source.number) continue;
-    if (type == CellType::number && settings_.merged_numbers == MergedNumbers::error)
+    if (is_number && settings_.merged_numbers == MergedNumbers::error)
       type = CellType::merged_number;
     budget_.spend(above.cells[index].size());
     row.set(opening_.columns[index], type, above.cells[index]);

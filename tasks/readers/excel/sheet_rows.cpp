@@ -213,7 +213,7 @@ void SheetRows::end_cell() {
   if (is_blank(row_.text_of(cell))) return;
   if (row_.cells.size() == kSheetColumns) fail("has more columns than Excel allows");
   row_.cells.push_back(cell);
-  if (cell_.has_formula && may_be_aggregate(formula_))
+  if (cell_.has_formula && may_be_aggregate(formula_, cell_.column))
     row_.aggregates.push_back({cell_.column, formula_});
 }
 

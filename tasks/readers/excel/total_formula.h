@@ -9,7 +9,7 @@
 namespace millrace {
 
 // A quick test that spares most formulas the next.
-bool may_be_aggregate(std::string_view formula);
+bool may_be_aggregate(std::string_view formula, std::uint32_t column);
 
 // The column of a table that a formula stands in.
 struct FormulaColumn {
@@ -18,8 +18,9 @@ struct FormulaColumn {
   std::int64_t first_row = 0;  // of data
 };
 
-// `yes` if the whole formula adds up rows of its own column. `perhaps` if it takes their average or
-// the like, which may also be a forecast.
+// `yes` if the whole formula is a SUM or SUBTOTAL of its own column. `perhaps` for other results of
+// only that column: an average may be a forecast, a negated sum the entry that balances the others,
+// and =C4+C7 a payment of two invoices.
 Certainty totals_own_column(std::string_view formula, const FormulaColumn& column);
 
 }  // namespace millrace
