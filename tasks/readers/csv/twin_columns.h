@@ -1,6 +1,6 @@
 // Headers of one file that give the same name are twins, and their columns are numbered. A step
-// remembers the first header line that had them. In a later file, each twin gets the number of the
-// one that it is in that line, just as an automatic table would tell them apart.
+// remembers the first header line with each number of them. In a later file, each twin gets the
+// number of the one that it is in those lines, just as an automatic table would tell them apart.
 #pragma once
 
 #include <string>
@@ -21,7 +21,8 @@ std::vector<HeaderLine> remembered_lines(const std::vector<HeaderLine>& seen,
                                          const std::string& step, Catalogue& catalogue);
 
 // `names` has one for each header of `line`, with twins numbered from left to right, and is
-// reordered. Twins of which one has no name stay as they are. Throws BadData in a case of doubt.
+// reordered. A declared column has an empty name there. Throws BadData in a case of doubt, and if a
+// declared twin has moved, since it stands for a position.
 void number_twins_as_before(const std::vector<HeaderLine>& remembered, const HeaderLine& line,
                             Position at, std::vector<std::string>& names);
 

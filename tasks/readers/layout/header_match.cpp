@@ -273,31 +273,60 @@ class Comparison {
            static_cast<int>(place + 1 < columns_.size() && has_preceded(node, columns_[place + 1]));
   }
 
-  // Swaps the nodes of two places for as long as that gives them more of their old neighbours.
-  // Returns false if a swap is then as well supported as the order that stands.
-  bool order_by_neighbours(Rivals& rivals) const {
-    std::map<std::pair<std::size_t, int>, int> shared;
-    for (const std::size_t place : rivals.places) {
-      for (const int node : rivals.nodes) shared[{place, node}] = shared_neighbours(place, node);
+  // Those of the nodes that share the most neighbours with the header, if they share any.
+  Line likeliest_nodes(std::size_t place, const Line& nodes) const {
+    Line likeliest;
+    int most = 1;
+    for (const int node : nodes) {
+      const int shared = shared_neighbours(place, node);
+      if (shared > most) likeliest.clear();
+      if (shared >= most) likeliest.push_back(node);
+      most = std::max(most, shared);
     }
-    const auto support = [&](std::size_t place, std::size_t node) {
-      return shared.at({rivals.places[place], rivals.nodes[node]});
-    };
-    bool is_tied = false;
-    for (bool has_swapped = true; std::exchange(has_swapped, false);) {
-      is_tied = false;
-      for (std::size_t a = 0; a < rivals.places.size(); ++a) {
-        for (std::size_t b = a + 1; b < rivals.places.size(); ++b) {
-          const int standing = support(a, a) + support(b, b);
-          const int swapped = support(a, b) + support(b, a);
-          is_tied |= swapped == standing && support(a, b) > 0 && support(b, a) > 0;
-          if (swapped <= standing) continue;
-          std::swap(rivals.nodes[a], rivals.nodes[b]);
-          has_swapped = true;
-        }
+    return likeliest;
+  }
+
+  // Gives each header the one node that its neighbours point to. That takes the node from the
+  // others, and so may settle them too. Returns false if a header is left with several, or has lost
+  // its only one to a header with no better claim.
+  bool assign_supported(Rivals& rivals) {
+    std::map<std::size_t, Line> wishes;
+    std::map<std::pair<std::size_t, int>, int> support;
+    for (const std::size_t place : rivals.places) {
+      for (const int node : likeliest_nodes(place, rivals.nodes)) {
+        wishes[place].push_back(node);
+        support[{place, node}] = shared_neighbours(place, node);
       }
     }
-    return !is_tied;
+    while (!wishes.empty()) {
+      const auto surest = std::ranges::min_element(wishes, {}, [&](const auto& wish) {
+        return std::pair(wish.second.size(), -support.at({wish.first, wish.second[0]}));
+      });
+      if (surest->second.size() > 1) return false;
+      const auto [place, node] = std::pair(surest->first, surest->second[0]);
+      wishes.erase(surest);
+      for (auto& [other, nodes] : wishes) {
+        if (std::erase(nodes, node) > 0 && nodes.empty() &&
+            support.at({other, node}) == support.at({place, node}))
+          return false;
+      }
+      std::erase_if(wishes, [](const auto& wish) { return wish.second.empty(); });
+      columns_[place] = node;
+      std::erase(rivals.places, place);
+      std::erase(rivals.nodes, node);
+    }
+    return true;
+  }
+
+  // A header that has moved beside a new one may be that one's, and so be new itself.
+  bool has_moved_to_new_header(std::size_t place, int node) const {
+    const auto is_new = [&](std::size_t other) {
+      return other < headers_.size() && columns_[other] == kNoNode && candidates_[other].empty();
+    };
+    const LineView last = lines_.back();
+    const auto before = static_cast<std::size_t>(std::ranges::find(last, node) - last.begin());
+    return (is_new(place - 1) || is_new(place + 1)) && before != place &&
+           last.size() - before != headers_.size() - place;
   }
 
   // Of twins side by side, either may be the one that has come or gone.
@@ -312,31 +341,20 @@ class Comparison {
 
   // Returns false if that leaves a doubt.
   bool assign_by_neighbours(Rivals rivals) {
-    if (rivals.places.size() != rivals.nodes.size() && are_side_by_side(rivals)) return false;
-    std::vector<std::pair<std::size_t, int>> pairs;
-    for (const std::size_t place : rivals.places) {
-      for (const int node : rivals.nodes) {
-        if (shared_neighbours(place, node) > 0) pairs.emplace_back(place, node);
-      }
-    }
-    for (const auto& pair : pairs) {
-      const auto competes = [&](const auto& other) {
-        return (other.first == pair.first) != (other.second == pair.second);
-      };
-      if (std::ranges::any_of(pairs, competes)) continue;
-      columns_[pair.first] = pair.second;
-      std::erase(rivals.places, pair.first);
-      std::erase(rivals.nodes, pair.second);
-    }
+    const bool is_side_by_side = are_side_by_side(rivals);
+    if (rivals.places.size() != rivals.nodes.size() && is_side_by_side) return false;
+    if (!assign_supported(rivals)) return false;
     if (rivals.places.size() != rivals.nodes.size())
       return rivals.places.empty() || rivals.nodes.empty();
-    // As many as before keep the order that they had, unless their neighbours speak against it.
+    // As many as before keep the order that they had.
     const LineView last = lines_.back();
     std::ranges::stable_sort(rivals.nodes, {},
                              [&](int node) { return std::ranges::find(last, node); });
-    if (!order_by_neighbours(rivals)) return false;
-    for (std::size_t i = 0; i < rivals.places.size(); ++i)
+    for (std::size_t i = 0; i < rivals.places.size(); ++i) {
+      if (!is_side_by_side && has_moved_to_new_header(rivals.places[i], rivals.nodes[i]))
+        return false;
       columns_[rivals.places[i]] = rivals.nodes[i];
+    }
     return true;
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "tasks/readers/table/dominant_block.h"
 #include "tasks/readers/table/header_evidence.h"
@@ -46,6 +47,7 @@ class HeaderDoubts {
                       header_.line),
           {rows_[index].line}};
     }
+    if (auto doubt = about_labels_above()) return doubt;
     return settings.skip_rows ? std::nullopt : about_row_below();
   }
 
@@ -176,6 +178,27 @@ class HeaderDoubts {
     const bool is_top = index == 0 || header.follows_gap || rows_[index - 1].filled < 2;
     return is_by_shape && is_top && header.used == 2 && alike == run &&
            alike > (first.kinds[1] == CellKind::number ? 1 : 4);
+  }
+
+  // Without `Debit` and `Credit` above two `Amount` headers, nobody could see them change places.
+  std::optional<Fault> about_labels_above() const {
+    if (top_ == 0 || header_.follows_gap || rows_[top_ - 1].figures > 0) return std::nullopt;
+    const KeptRow& above = rows_[top_ - 1];
+    std::map<std::string, std::string_view> labels;  // by header
+    for (std::size_t column = 0; column < std::min(above.used, header_.used); ++column) {
+      const std::string_view header = trim(header_.cells[column]);
+      if (header.empty() || above.kinds[column] == CellKind::blank) continue;
+      const std::string_view label = above.cells[column];
+      if (labels.try_emplace(lower(header), label).first->second == label) continue;
+      return Fault{
+          fmt::format("only this row tells the columns with the header {} apart",
+                      in_quotes(header)),
+          fmt::format("Give them headers of their own. Or set `header_line: {}` if they never "
+                      "change places.",
+                      header_.line),
+          {above.line}};
+    }
+    return std::nullopt;
   }
 
   // Units, or the second line of a header, stand above figures as the header does.
