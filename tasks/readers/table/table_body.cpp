@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "tasks/system/text.h"
@@ -143,20 +142,6 @@ bool TableBody::repeats_header(const KeptRow& row) const {
   return true;
 }
 
-bool TableBody::has_headers_in_any_order(const KeptRow& row) const {
-  if (!settings_.has_header || width_ < 2 || row.used != top_.used || row.figures > 0) return false;
-  const auto sorted = [](const KeptRow& each) {
-    std::multiset<std::string> cells;
-    for (const std::string& cell : std::span(each.cells).first(each.used))
-      cells.insert(lower(trim(cell)));
-    return cells;
-  };
-  const auto is_first_cell = [&](const std::string& header) {
-    return is_same_header(row.cells[0], header);
-  };
-  return std::ranges::any_of(top_.cells, is_first_cell) && sorted(row) == sorted(top_);
-}
-
 // Returns true if the present row is data, and no other comes before it.
 bool TableBody::examine() {
   KeptRow& row = examined_;
@@ -204,8 +189,6 @@ bool TableBody::leaves_out_at_once(const KeptRow& row) {
     pass_over(row, "the header again");
     above_.begin_section();
     rows_to_skip_ = settings_.skip_rows.value_or(0);
-  } else if (settings_.second_table != SecondTable::data && has_headers_in_any_order(row)) {
-    begin_second_table(row);
   } else {
     return false;
   }
@@ -220,23 +203,19 @@ bool TableBody::is_in_second_table(const KeptRow& row) {
   if (settings_.second_table == SecondTable::data ||
       !roles().starts_second_table(header, row, is_apart))
     return false;
-  const KeptRow first = header;
-  held_.resize(index);
-  begin_second_table(first);
-  pass_over(row, "a second table");
-  return true;
-}
-
-void TableBody::begin_second_table(const KeptRow& header) {
   if (settings_.second_table == SecondTable::error) {
     throw BadData(fmt::format("a second table seems to start here, with {}", header.shown()),
                   "Have it sent as a file of its own. Or set `second_table: skip` to leave out the "
                   "rest of the file, or `second_table: data` if these are rows of the first.",
                   {header.line});
   }
+  const KeptRow first = header;
+  held_.resize(index);
   end_table();
   skips_second_table_ = true;
-  pass_over(header, "a second table");
+  pass_over(first, "a second table");
+  pass_over(row, "a second table");
+  return true;
 }
 
 void TableBody::count(const KeptRow& row) {

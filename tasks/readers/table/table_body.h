@@ -62,12 +62,10 @@ class TableBody {
   bool is_plainly_data(const CellRow& row) const;
   bool is_trailer(std::string_view first_cell) const;
   bool repeats_header(const KeptRow& row) const;
-  bool has_headers_in_any_order(const KeptRow& row) const;
 
   bool examine();
   bool leaves_out_at_once(const KeptRow& row);
   bool is_in_second_table(const KeptRow& row);
-  void begin_second_table(const KeptRow& header);
   void count(const KeptRow& row);
   void refuse_total_on_top(bool is_at_end) const;
   void consider_skimming();

@@ -333,13 +333,6 @@ void Admission::judge_namesake(const Delivery& delivery, const std::string& hash
     if (earlier.hash != hash) verdict.provenance.replaces = earlier.provenance.series();
   } else {
     judge_successor(delivery, verdict);
-    const bool adds_to_it = verdict.action == Action::load && redelivery_ == Redelivery::append;
-    if (appends_to_file_ && !adds_to_it && earlier.status != Load::Status::incomplete) {
-      throw BadData(
-          "an earlier delivery of its name has been appended to a file, and would be in it twice",
-          "If this one is a correction, take the earlier rows out of that file, and replay this "
-          "one. If such files have only new rows, set `redelivery: append`.");
-    }
   }
 }
 
@@ -366,6 +359,21 @@ Admission::Verdict Admission::judge_arrival(const Delivery& delivery, const std:
     verdict.earlier = std::move(twin);
   }
   return verdict;
+}
+
+void Admission::refuse_appending_again(const Delivery& delivery, const Verdict& verdict) const {
+  const bool has_arrived = delivery.recall() == nullptr && (job_.origin == LoadJob::Origin::pass ||
+                                                            job_.origin == LoadJob::Origin::list);
+  const bool is_addition = verdict.action == Action::load;
+  if (!appends_to_file_ || !has_arrived || !verdict.earlier ||
+      (is_addition && redelivery_ == Redelivery::append))
+    return;
+  throw BadData(
+      "an earlier delivery of its name has been appended to a file, and would be in it twice",
+      fmt::format(
+          "If this one is to take its place, remove the earlier rows from that file, and "
+          "replay this one by its name with --quarantined.{}",
+          is_addition ? " If such files have only new rows, set `redelivery: append`." : ""));
 }
 
 Load Admission::new_load(const Delivery& delivery, const std::string& hash,

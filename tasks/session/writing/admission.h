@@ -47,6 +47,9 @@ class Admission {
   // May read the delivery again, and so throw DeliveryChanged.
   Verdict judge(const Delivery& delivery, const std::string& hash, const PlainDigest& plain,
                 const Route& route);
+  // For a delivery that is not skipped. Throws BadData if the session appends to a file that has
+  // had an earlier version of it, since rows cannot be taken out of a file again.
+  void refuse_appending_again(const Delivery& delivery, const Verdict& verdict) const;
   // The ledger row for a load that is about to start.
   Load new_load(const Delivery& delivery, const std::string& hash, const Verdict& verdict);
 

@@ -92,6 +92,7 @@ ReadEnd DeliveryWriter::admit_and_run(std::size_t index, Outcome& outcome) {
     skip(*verdict_.earlier, outcome);
     return ReadEnd::whole;
   }
+  admission_->refuse_appending_again(*outcome.delivery, verdict_);
   if (!verdict_.doubled_tables.empty()) guard_ = Guard::refusals;
   if (!guard_ && first.end == ReadEnd::not_yet) guard_ = Guard::reading;
   return pipeline_.run(*this, outcome);
