@@ -58,6 +58,7 @@ bool SheetBodyRows::next(CellRow& row) {
          source.aggregates.empty() ? Certainty::no : total_by_formulas(source)};
   if (row.total_by_formula == Certainty::no && std::ranges::any_of(placed.types, is_flawed))
     row.cells = with_stand_ins(placed);
+  if (row.total_by_formula != Certainty::no) total_rows_.push_back(source.number);
   last_number_ = source.number;
   given_.push_back(std::move(spare_.back()));
   spare_.pop_back();
@@ -126,7 +127,7 @@ Certainty SheetBodyRows::total_by_formulas(const SheetRow& row) const {
     const int place = place_of(formula.column);
     if (place < 0) continue;
     const FormulaColumn column{formula.column, opening_.top.cells[static_cast<std::size_t>(place)],
-                               opening_.top.line + (has_header ? 1 : 0)};
+                               opening_.top.line + (has_header ? 1 : 0), total_rows_};
     certainty = std::max(certainty, totals_own_column(formula.text, column));
   }
   const auto is_typed_in = [&](const SheetCell& cell) {

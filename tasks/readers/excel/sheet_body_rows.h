@@ -63,6 +63,7 @@ class SheetBodyRows final : public CellRows {
   std::vector<int> places_;  // by the sheet's column: the table's, or -1
   std::size_t sample_rows_read_ = 0;
   std::int64_t last_number_;
+  std::vector<std::int64_t> total_rows_;  // those whose formulas may make them one
   std::deque<std::unique_ptr<PlacedRow>> given_;
   std::vector<std::unique_ptr<PlacedRow>> spare_;
   std::vector<std::string_view> stand_ins_;

@@ -11,8 +11,9 @@
 namespace millrace {
 namespace {
 
+// How their names start, so that SUMIFS and COUNTA are among them.
 constexpr auto kAggregates = std::to_array<std::string_view>(
-    {"SUM", "SUBTOTAL", "AVERAGE", "MEDIAN", "MIN", "MAX", "COUNT", "COUNTA"});
+    {"SUM", "SUBTOTAL", "AGGREGATE", "AVERAGE", "MEDIAN", "MIN", "MAX", "COUNT"});
 
 struct FunctionCall {
   std::string_view name;  // empty if the text is no call
@@ -71,8 +72,9 @@ bool lists_own_column(std::string_view arguments, const FormulaColumn& column) {
 
 bool is_aggregate(std::string_view term) {
   const std::string_view name = call_in(term).name;
-  return std::ranges::any_of(
-      kAggregates, [&](std::string_view each) { return equal_ignoring_case(name, each); });
+  return std::ranges::any_of(kAggregates, [&](std::string_view each) {
+    return equal_ignoring_case(name.substr(0, each.size()), each);
+  });
 }
 
 Certainty call_totals_own_column(std::string_view term, const FormulaColumn& column) {
@@ -84,8 +86,14 @@ Certainty call_totals_own_column(std::string_view term, const FormulaColumn& col
                ? Certainty::yes
                : Certainty::no;
   }
-  if (!lists_own_column(arguments, column)) return Certainty::no;
-  return equal_ignoring_case(name, "SUM") ? Certainty::yes : Certainty::perhaps;
+  if (lists_own_column(arguments, column))
+    return equal_ignoring_case(name, "SUM") ? Certainty::yes : Certainty::perhaps;
+  // The others may be conditions, as in SUMIF(A2:A9,"North",B2:B9).
+  const auto is_own_rows = [&](std::string_view argument) {
+    return argument.find(':') != std::string_view::npos && is_own_range(argument, column);
+  };
+  return std::ranges::any_of(split(arguments, ','), is_own_rows) ? Certainty::perhaps
+                                                                 : Certainty::no;
 }
 
 }  // namespace
@@ -93,12 +101,17 @@ Certainty call_totals_own_column(std::string_view term, const FormulaColumn& col
 bool may_be_aggregate(std::string_view formula, std::uint32_t column) {
   const std::vector<std::string_view> terms = unrounded_terms_of(formula);
   return !terms.empty() && std::ranges::all_of(terms, [&](std::string_view term) {
-    return is_aggregate(term) || (terms.size() > 1 && is_own_range(term, {.index = column}));
+    return is_aggregate(term) || is_own_range(term, {.index = column});
   });
 }
 
 Certainty totals_own_column(std::string_view formula, const FormulaColumn& column) {
   const std::vector<std::string_view> terms = unrounded_terms_of(formula);
+  if (terms.size() == 1 && is_own_range(terms[0], column)) {
+    const std::int64_t copied = CellRange::parse(terms[0])->first.row;
+    return std::ranges::binary_search(column.total_rows, copied) ? Certainty::perhaps
+                                                                 : Certainty::no;
+  }
   if (terms.size() == 1) {
     const bool is_negated = formula.find('-') < formula.find(terms[0]);
     return std::min(call_totals_own_column(terms[0], column),

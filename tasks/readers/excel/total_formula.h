@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "tasks/readers/table/cell_row.h"
@@ -15,12 +16,13 @@ bool may_be_aggregate(std::string_view formula, std::uint32_t column);
 struct FormulaColumn {
   std::uint32_t index = 0;  // in the sheet
   std::string_view header;
-  std::int64_t first_row = 0;  // of data
+  std::int64_t first_row = 0;                // of data
+  std::span<const std::int64_t> total_rows;  // above the formula, in rising order
 };
 
 // `yes` if the whole formula is a SUM or SUBTOTAL of its own column. `perhaps` for other results of
 // only that column: an average may be a forecast, a negated sum the entry that balances the others,
-// and =C4+C7 a payment of two invoices.
+// and =C4+C7 a payment of two invoices. So is a copy of a total, which may be a balance.
 Certainty totals_own_column(std::string_view formula, const FormulaColumn& column);
 
 }  // namespace millrace
