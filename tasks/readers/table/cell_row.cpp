@@ -1,6 +1,7 @@
 #include "tasks/readers/table/cell_row.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "tasks/system/text.h"
@@ -58,6 +59,18 @@ bool KeptRow::is_prose() const {
 bool KeptRow::may_be_header() const {
   return filled > 1 && figures < filled &&
          (figures == 0 || std::cmp_equal(std::ranges::count_if(cells, is_year), figures));
+}
+
+std::optional<std::string_view> KeptRow::tells_apart(const KeptRow& headers) const {
+  std::map<std::string, std::string_view> labels;  // by header
+  for (std::size_t column = 0; column < std::min(used, headers.used); ++column) {
+    const std::string_view header = trim(headers.cells[column]);
+    const std::string_view label = trim(cells[column]);
+    if (!header.empty() && !label.empty() &&
+        labels.try_emplace(lower(header), label).first->second != label)
+      return header;
+  }
+  return std::nullopt;
 }
 
 std::string KeptRow::shown() const {

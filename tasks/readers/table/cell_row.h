@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -44,6 +45,8 @@ struct KeptRow {
   bool is_prose() const;
   // True if it has several values, and all of them are text or years.
   bool may_be_header() const;
+  // One of the headers that come more than once, if this row has different values above them.
+  std::optional<std::string_view> tells_apart(const KeptRow& headers) const;
   // Its values, shortened and in quotes.
   std::string shown() const;
 

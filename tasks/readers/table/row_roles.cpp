@@ -310,7 +310,7 @@ bool RowRoles::starts_second_table(const KeptRow& header, const KeptRow& next,
                                    bool is_apart) const {
   if (above_.count() == 0 || !header.may_be_header() || header.is_annotation() ||
       header.is_rule() || !next.lines_up_with(header) || next.filled < 2 ||
-      !has_distinct_values(header))
+      (!has_distinct_values(header) && count_headers_in(header) < 2))
     return false;
   if (!has_width(header) || header.used < width_) return heads_other_width(header, next, is_apart);
   const std::size_t shared = count_headers_in(header);

@@ -185,6 +185,7 @@ bool TableBody::leaves_out_at_once(const KeptRow& row) {
     pass_over(row, "below the header");
   } else if (repeats_header(row)) {
     // Files that were joined, and the pages of a report, each have a header and a footer.
+    refuse_labels_above_header();
     end_table();
     pass_over(row, "the header again");
     above_.begin_section();
@@ -193,6 +194,17 @@ bool TableBody::leaves_out_at_once(const KeptRow& row) {
     return false;
   }
   return true;
+}
+
+void TableBody::refuse_labels_above_header() const {
+  if (held_.empty() || settings_.second_table == SecondTable::data) return;
+  const KeptRow& row = held_.back();
+  if (row.first == 0 || row.figures > 0 || !row.tells_apart(top_)) return;
+  throw BadData(
+      fmt::format("{} may give the repeated headers below it another meaning", row.shown()),
+      "Have each part sent as a file of its own, or set `second_table: data` if this row "
+      "is data.",
+      {row.line});
 }
 
 bool TableBody::is_in_second_table(const KeptRow& row) {

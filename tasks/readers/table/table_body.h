@@ -65,6 +65,7 @@ class TableBody {
 
   bool examine();
   bool leaves_out_at_once(const KeptRow& row);
+  void refuse_labels_above_header() const;
   bool is_in_second_table(const KeptRow& row);
   void count(const KeptRow& row);
   void refuse_total_on_top(bool is_at_end) const;

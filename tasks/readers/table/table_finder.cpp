@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "tasks/readers/table/dominant_block.h"
 #include "tasks/readers/table/header_evidence.h"
@@ -16,6 +15,7 @@ constexpr std::string_view kSayHeaderLine =
     "Set `header_line` to the header's line, or `header: false` if the file has no header.";
 
 constexpr std::size_t kLongerThanDetails = 25;  // rows
+constexpr std::size_t kMostLabelRows = 3;
 
 enum class FoundBy { setting, declared_columns, earlier_files, shape };
 
@@ -182,21 +182,19 @@ class HeaderDoubts {
 
   // Without `Debit` and `Credit` above two `Amount` headers, nobody could see them change places.
   std::optional<Fault> about_labels_above() const {
-    if (top_ == 0 || header_.follows_gap || rows_[top_ - 1].figures > 0) return std::nullopt;
-    const KeptRow& above = rows_[top_ - 1];
-    std::map<std::string, std::string_view> labels;  // by header
-    for (std::size_t column = 0; column < std::min(above.used, header_.used); ++column) {
-      const std::string_view header = trim(header_.cells[column]);
-      if (header.empty() || above.kinds[column] == CellKind::blank) continue;
-      const std::string_view label = above.cells[column];
-      if (labels.try_emplace(lower(header), label).first->second == label) continue;
-      return Fault{
-          fmt::format("only this row tells the columns with the header {} apart",
-                      in_quotes(header)),
-          fmt::format("Give them headers of their own. Or set `header_line: {}` if they never "
-                      "change places.",
-                      header_.line),
-          {above.line}};
+    for (std::size_t index = top_ - std::min(top_, kMostLabelRows); index < top_; ++index) {
+      const KeptRow& row = rows_[index];
+      // Account details start in the first column, and have colons, figures or a gap below them.
+      const bool touches_header = index + 1 == top_ && !header_.follows_gap;
+      if (row.is_annotation() || (row.first == 0 && (row.figures > 0 || !touches_header))) continue;
+      const std::optional<std::string_view> header = row.tells_apart(header_);
+      if (!header) continue;
+      return Fault{fmt::format("only this row tells the columns with the header {} apart",
+                               in_quotes(*header)),
+                   fmt::format("Give them headers of their own. Or set `header_line: {}` if they "
+                               "never change places.",
+                               header_.line),
+                   {row.line}};
     }
     return std::nullopt;
   }
