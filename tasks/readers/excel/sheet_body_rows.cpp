@@ -58,7 +58,13 @@ bool SheetBodyRows::next(CellRow& row) {
          source.aggregates.empty() ? Certainty::no : total_by_formulas(source)};
   if (row.total_by_formula == Certainty::no && std::ranges::any_of(placed.types, is_flawed))
     row.cells = with_stand_ins(placed);
-  if (row.total_by_formula != Certainty::no) total_rows_.push_back(source.number);
+  if (row.total_by_formula != Certainty::no) {
+    total_rows_.push_back(source.number);
+    rows_in_group_ = 0;
+  } else if (std::ranges::find(placed.types, CellType::number) != placed.types.end()) {
+    ++rows_in_group_;
+    last_row_in_group_ = source.number;
+  }
   last_number_ = source.number;
   given_.push_back(std::move(spare_.back()));
   spare_.pop_back();
@@ -119,15 +125,31 @@ bool SheetBodyRows::fill_merged_cells(SheetRow& row, std::span<const CellType> t
   return has_filled;
 }
 
+// In a sheet without subtotals, a copy of the first row is rather next month's rent.
+std::int64_t SheetBodyRows::lone_row_above(const SheetRow& row) const {
+  if (rows_in_group_ != 1) return 0;
+  const auto totals_later_group = [&](const SheetRow& later) {
+    return std::ranges::any_of(later.aggregates, [&](const SheetRow::Formula& formula) {
+      return totals_rows_below(formula.text, formula.column, row.number);
+    });
+  };
+  const bool has_groups =
+      !total_rows_.empty() ||
+      std::any_of(opening_.rows.begin() + static_cast<std::ptrdiff_t>(sample_rows_read_),
+                  opening_.rows.end(), totals_later_group);
+  return has_groups ? last_row_in_group_ : 0;
+}
+
 // Beside a number that was typed in, even a sum may be in a row of data.
 Certainty SheetBodyRows::total_by_formulas(const SheetRow& row) const {
   const bool has_header = settings_.finder.has_header;
+  const std::int64_t lone_row = lone_row_above(row);
   Certainty certainty = Certainty::no;
   for (const SheetRow::Formula& formula : row.aggregates) {
     const int place = place_of(formula.column);
     if (place < 0) continue;
     const FormulaColumn column{formula.column, opening_.top.cells[static_cast<std::size_t>(place)],
-                               opening_.top.line + (has_header ? 1 : 0), total_rows_};
+                               opening_.top.line + (has_header ? 1 : 0), total_rows_, lone_row};
     certainty = std::max(certainty, totals_own_column(formula.text, column));
   }
   const auto is_typed_in = [&](const SheetCell& cell) {

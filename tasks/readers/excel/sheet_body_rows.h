@@ -48,6 +48,7 @@ class SheetBodyRows final : public CellRows {
   std::size_t place(PlacedRow& row) const;
   void note_other_cells(PlacedRow& row, bool has_table_values);
   bool fill_merged_cells(SheetRow& row, std::span<const CellType> types);
+  std::int64_t lone_row_above(const SheetRow& row) const;
   Certainty total_by_formulas(const SheetRow& row) const;
   std::span<const std::string_view> with_stand_ins(const PlacedRow& row);
   void forget_oldest();
@@ -64,6 +65,9 @@ class SheetBodyRows final : public CellRows {
   std::size_t sample_rows_read_ = 0;
   std::int64_t last_number_;
   std::vector<std::int64_t> total_rows_;  // those whose formulas may make them one
+  // The rows with numbers since the last of those, or since the header.
+  std::int64_t rows_in_group_ = 0;
+  std::int64_t last_row_in_group_ = 0;
   std::deque<std::unique_ptr<PlacedRow>> given_;
   std::vector<std::unique_ptr<PlacedRow>> spare_;
   std::vector<std::string_view> stand_ins_;

@@ -109,8 +109,9 @@ Certainty totals_own_column(std::string_view formula, const FormulaColumn& colum
   const std::vector<std::string_view> terms = unrounded_terms_of(formula);
   if (terms.size() == 1 && is_own_range(terms[0], column)) {
     const std::int64_t copied = CellRange::parse(terms[0])->first.row;
-    return std::ranges::binary_search(column.total_rows, copied) ? Certainty::perhaps
-                                                                 : Certainty::no;
+    return copied == column.lone_row || std::ranges::binary_search(column.total_rows, copied)
+               ? Certainty::perhaps
+               : Certainty::no;
   }
   if (terms.size() == 1) {
     const bool is_negated = formula.find('-') < formula.find(terms[0]);
@@ -121,6 +122,13 @@ Certainty totals_own_column(std::string_view formula, const FormulaColumn& colum
     return is_own_range(term, column) || call_totals_own_column(term, column) != Certainty::no;
   };
   return !terms.empty() && std::ranges::all_of(terms, is_own) ? Certainty::perhaps : Certainty::no;
+}
+
+bool totals_rows_below(std::string_view formula, std::uint32_t column, std::int64_t row) {
+  if (totals_own_column(formula, {.index = column}) != Certainty::yes) return false;
+  const std::string_view arguments = call_in(unrounded_terms_of(formula)[0]).arguments;
+  const auto last_range = CellRange::parse(trim(split(arguments, ',').back()));
+  return last_range && last_range->first.row > row;
 }
 
 }  // namespace millrace

@@ -48,6 +48,15 @@ bool is_prefix(std::string_view text) {
          std::ranges::none_of(text, [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
+// In "25,-" and "25.--", the dashes stand for the cents, and are no sign.
+std::string_view without_dashes_for_cents(std::string_view suffix) {
+  if (!suffix.starts_with(',') && !suffix.starts_with('.')) return suffix;
+  for (const std::string_view dashes : {"--", "-", "\u2013", "\u2014"}) {
+    if (suffix.substr(1).starts_with(dashes)) return suffix.substr(1 + dashes.size());
+  }
+  return suffix;
+}
+
 // The length of the mark between two groups of digits that `text` starts with, or 0.
 std::size_t mark_length(std::string_view text) {
   if (text[0] == '.' || text[0] == ',' || text[0] == ' ' || text[0] == '\'') return 1;
@@ -130,7 +139,7 @@ std::optional<Amount> amount_of(std::string_view cell) {
   while (first < end && !is_digit(cell[first])) ++first;
   while (first < end && !is_digit(cell[end - 1])) --end;
   const std::string_view prefix = cell.substr(0, first);
-  const std::string_view suffix = cell.substr(end);
+  const std::string_view suffix = without_dashes_for_cents(cell.substr(end));
   Digits digits;
   if (first == end || !is_prefix(prefix) || (!suffix.empty() && !is_affix(suffix)) ||
       !digits.read(cell.substr(first, end - first)))
