@@ -310,7 +310,7 @@ KeptColumns other_csv_columns(const CsvSettings& settings, Content& content) {
     }
     KeptColumns own{csv.placing_faults([&] { return Placement(settings, csv); }).other_names};
     std::erase(own.names, "");
-    if (has_twins(csv.headers())) own.lines_with_twins = {csv.headers()};
+    if (has_twins_or_lookalikes(csv.headers())) own.lines_with_twins = {csv.headers()};
     kept.add(own);
   };
   DocumentParser parser(settings.parser);

@@ -136,14 +136,7 @@ std::string present_name(const std::string& choice) {
 }
 
 std::vector<std::string> kept_column_choices(std::span<const std::string> headers) {
-  std::vector<std::string> names(headers.size());
-  std::ranges::transform(headers, names.begin(), column_name);
-  const std::multiset<std::string> all(names.begin(), names.end());
-  std::map<std::string, int> numbers;
-  for (std::string& name : names) {
-    if (!name.empty() && all.count(name) > 1) name = fmt::format("{}_{}", name, ++numbers[name]);
-  }
-  names = column_names(names);
+  std::vector<std::string> names = numbered_names(headers);
   const std::vector<Format1Name> old = format_1_names(headers);
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = choice_of(names[i], old[i].given);
   return names;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
+#include <set>
 
 #include "tasks/readers/csv/csv_names.h"
 #include "tasks/readers/layout/header_match.h"
@@ -23,14 +23,61 @@ constexpr const char* kTwinsNote = "twins 1";
 using Places = std::vector<std::size_t>;
 using LinesByStep = std::map<std::string, std::vector<HeaderLine>>;
 
-// By the name that they share.
-std::map<std::string, Places> twins_in(const HeaderLine& line) {
-  std::map<std::string, Places> twins;
+using PlacesByName = std::map<std::string, Places>;
+
+PlacesByName places_by_name(const HeaderLine& line) {
+  PlacesByName places;
   for (std::size_t place = 0; place < line.size(); ++place)
-    twins[column_name(line[place])].push_back(place);
-  std::erase_if(twins,
-                [](const auto& each) { return each.first.empty() || each.second.size() < 2; });
+    places[column_name(line[place])].push_back(place);
+  places.erase("");
+  return places;
+}
+
+PlacesByName twins_in(const HeaderLine& line) {
+  PlacesByName twins = places_by_name(line);
+  std::erase_if(twins, [](const auto& each) { return each.second.size() < 2; });
   return twins;
+}
+
+std::set<std::string> lookalikes_in(const HeaderLine& line) {
+  const PlacesByName places = places_by_name(line);
+  std::set<std::string> lookalikes;
+  for (const auto& [name, unused] : places) {
+    const std::size_t stem = name.find_last_not_of("0123456789");
+    if (stem < name.size() - 1 && name[stem] == '_' && places.contains(name.substr(0, stem)))
+      lookalikes.insert(name);
+  }
+  return lookalikes;
+}
+
+// By the name of its column.
+std::map<std::string, std::string> headers_of(const HeaderLine& line) {
+  const std::vector<std::string> names = numbered_names(line);
+  std::map<std::string, std::string> headers;
+  for (std::size_t place = 0; place < line.size(); ++place) headers[names[place]] = line[place];
+  return headers;
+}
+
+// A column that would hold a twin of one line and a lookalike of another.
+struct Clash {
+  std::string column;
+  std::string header;
+  std::string earlier_header;
+};
+
+std::optional<Clash> clash_with(const std::vector<HeaderLine>& remembered, const HeaderLine& line) {
+  const std::map<std::string, std::string> ours = headers_of(line);
+  for (const HeaderLine& earlier : remembered) {
+    const std::map<std::string, std::string> theirs = headers_of(earlier);
+    std::set<std::string> columns = lookalikes_in(line);
+    columns.merge(lookalikes_in(earlier));
+    for (const std::string& column : columns) {
+      if (ours.contains(column) && theirs.contains(column) &&
+          column_name(ours.at(column)) != column_name(theirs.at(column)))
+        return Clash{column, ours.at(column), theirs.at(column)};
+    }
+  }
+  return std::nullopt;
 }
 
 // True if `other` has as many of each of the line's twins, and most of its names.
@@ -72,15 +119,22 @@ std::optional<Places> numbers_of(const std::string& name, const HeaderLine& line
   return std::nullopt;
 }
 
-// True if it has a new number of some twins, and a file with it will not be refused.
+bool has_new_lookalike(const HeaderLine& line, const std::vector<HeaderLine>& remembered) {
+  std::set<std::string> known;
+  for (const HeaderLine& earlier : remembered) known.merge(lookalikes_in(earlier));
+  return !std::ranges::includes(known, lookalikes_in(line));
+}
+
+// True if it has a new lookalike or number of some twins, and a file with it will not be refused.
 bool is_worth_remembering(const HeaderLine& line, const std::vector<HeaderLine>& remembered) {
-  const std::map<std::string, Places> all = twins_in(line);
+  const PlacesByName all = twins_in(line);
   const auto is_new = [&](const auto& twins) {
     return std::ranges::none_of(remembered, [&](const HeaderLine& earlier) {
       return twins_in(earlier)[twins.first].size() == twins.second.size();
     });
   };
-  return std::ranges::any_of(all, is_new) && std::ranges::all_of(all, [&](const auto& twins) {
+  return (std::ranges::any_of(all, is_new) || has_new_lookalike(line, remembered)) &&
+         !clash_with(remembered, line) && std::ranges::all_of(all, [&](const auto& twins) {
            return numbers_of(twins.first, line, remembered).has_value();
          });
 }
@@ -116,7 +170,7 @@ std::vector<HeaderLine> lines_of_table(const std::string& table, Catalogue& cata
   for (const std::vector<int>& columns : root->header_lines) {
     HeaderLine line;
     for (const int column : columns) line.push_back(paths[static_cast<std::size_t>(column)].header);
-    if (has_twins(line)) lines.push_back(std::move(line));
+    if (!twins_in(line).empty()) lines.push_back(std::move(line));
   }
   return lines;
 }
@@ -133,8 +187,19 @@ std::vector<HeaderLine> inherited_lines(const HeaderLine& first, const std::stri
 
 }  // namespace
 
-bool has_twins(const HeaderLine& line) {
-  return !twins_in(line).empty();
+bool has_twins_or_lookalikes(const HeaderLine& line) {
+  return !twins_in(line).empty() || !lookalikes_in(line).empty();
+}
+
+std::vector<std::string> numbered_names(std::span<const std::string> headers) {
+  std::vector<std::string> names(headers.size());
+  std::ranges::transform(headers, names.begin(), column_name);
+  const std::multiset<std::string> all(names.begin(), names.end());
+  std::map<std::string, int> numbers;
+  for (std::string& name : names) {
+    if (!name.empty() && all.count(name) > 1) name = fmt::format("{}_{}", name, ++numbers[name]);
+  }
+  return column_names(names);
 }
 
 std::vector<HeaderLine> remembered_lines(const std::vector<HeaderLine>& seen,
@@ -156,6 +221,15 @@ std::vector<HeaderLine> remembered_lines(const std::vector<HeaderLine>& seen,
 void number_twins_as_before(const std::vector<HeaderLine>& remembered, const HeaderLine& line,
                             Position at, std::vector<std::string>& names) {
   if (remembered.empty() || remembered[0] == line) return;
+  if (const std::optional<Clash> clash = clash_with(remembered, line)) {
+    throw BadData(
+        fmt::format(
+            "the header {} would go into the column {}, which an earlier file has filled from {}",
+            in_quotes(clash->header), clash->column, in_quotes(clash->earlier_header)),
+        "Give the repeated or numbered headers names of their own, or spell them as that file "
+        "does.",
+        at);
+  }
   const std::vector<std::string> by_position = names;
   for (const auto& [name, places] : twins_in(line)) {
     const std::string header = in_quotes(line[places[0]]);
