@@ -179,7 +179,7 @@ std::vector<HeaderLine> lines_of_table(const std::string& table, Catalogue& cata
 std::vector<HeaderLine> inherited_lines(const HeaderLine& first, const std::string& step,
                                         const LinesByStep& stored, Catalogue& catalogue) {
   for (const auto& [other, lines] : stored) {
-    if (std::ranges::any_of(lines, [&](const HeaderLine& line) { return is_like(first, line); }))
+    if (std::ranges::any_of(lines, [&](const HeaderLine& each) { return is_like(first, each); }))
       return lines;
   }
   return lines_of_table(step, catalogue);
