@@ -22,7 +22,6 @@ constexpr const char* kTwinsNote = "twins 1";
 
 using Places = std::vector<std::size_t>;
 using LinesByStep = std::map<std::string, std::vector<HeaderLine>>;
-
 using PlacesByName = std::map<std::string, Places>;
 
 PlacesByName places_by_name(const HeaderLine& line) {
@@ -39,13 +38,16 @@ PlacesByName twins_in(const HeaderLine& line) {
   return twins;
 }
 
+bool is_lookalike(const std::string& name, const PlacesByName& all) {
+  const std::size_t stem = name.find_last_not_of("0123456789");
+  return stem < name.size() - 1 && name[stem] == '_' && all.contains(name.substr(0, stem));
+}
+
 std::set<std::string> lookalikes_in(const HeaderLine& line) {
   const PlacesByName places = places_by_name(line);
   std::set<std::string> lookalikes;
   for (const auto& [name, unused] : places) {
-    const std::size_t stem = name.find_last_not_of("0123456789");
-    if (stem < name.size() - 1 && name[stem] == '_' && places.contains(name.substr(0, stem)))
-      lookalikes.insert(name);
+    if (is_lookalike(name, places)) lookalikes.insert(name);
   }
   return lookalikes;
 }
@@ -67,10 +69,11 @@ struct Clash {
 
 std::optional<Clash> clash_with(const std::vector<HeaderLine>& remembered, const HeaderLine& line) {
   const std::map<std::string, std::string> ours = headers_of(line);
+  const std::set<std::string> our_lookalikes = lookalikes_in(line);
   for (const HeaderLine& earlier : remembered) {
     const std::map<std::string, std::string> theirs = headers_of(earlier);
-    std::set<std::string> columns = lookalikes_in(line);
-    columns.merge(lookalikes_in(earlier));
+    std::set<std::string> columns = lookalikes_in(earlier);
+    columns.insert(our_lookalikes.begin(), our_lookalikes.end());
     for (const std::string& column : columns) {
       if (ours.contains(column) && theirs.contains(column) &&
           column_name(ours.at(column)) != column_name(theirs.at(column)))
@@ -133,10 +136,11 @@ bool is_worth_remembering(const HeaderLine& line, const std::vector<HeaderLine>&
       return twins_in(earlier)[twins.first].size() == twins.second.size();
     });
   };
-  return (std::ranges::any_of(all, is_new) || has_new_lookalike(line, remembered)) &&
-         !clash_with(remembered, line) && std::ranges::all_of(all, [&](const auto& twins) {
-           return numbers_of(twins.first, line, remembered).has_value();
-         });
+  const auto can_be_numbered = [&](const auto& twins) {
+    return numbers_of(twins.first, line, remembered).has_value();
+  };
+  if (std::ranges::none_of(all, is_new) && !has_new_lookalike(line, remembered)) return false;
+  return !clash_with(remembered, line) && std::ranges::all_of(all, can_be_numbered);
 }
 
 LinesByStep lines_in(const std::string& note) {
@@ -188,7 +192,10 @@ std::vector<HeaderLine> inherited_lines(const HeaderLine& first, const std::stri
 }  // namespace
 
 bool has_twins_or_lookalikes(const HeaderLine& line) {
-  return !twins_in(line).empty() || !lookalikes_in(line).empty();
+  const PlacesByName all = places_by_name(line);
+  return std::ranges::any_of(all, [&](const auto& each) {
+    return each.second.size() > 1 || is_lookalike(each.first, all);
+  });
 }
 
 std::vector<std::string> numbered_names(std::span<const std::string> headers) {
