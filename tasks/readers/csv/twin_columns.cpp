@@ -165,7 +165,7 @@ std::string note_for(const std::string& step, std::span<const HeaderLine> lines)
   return note;
 }
 
-// The lines with twins that `load` has put into the automatic table of that name.
+// The lines with twins or lookalikes that `load` has put into the automatic table of that name.
 std::vector<HeaderLine> lines_of_table(const std::string& table, Catalogue& catalogue) {
   const std::vector<PathEntry> paths = catalogue.paths();
   const auto root = std::ranges::find(paths, table, &PathEntry::rows_table);
@@ -174,7 +174,7 @@ std::vector<HeaderLine> lines_of_table(const std::string& table, Catalogue& cata
   for (const std::vector<int>& columns : root->header_lines) {
     HeaderLine line;
     for (const int column : columns) line.push_back(paths[static_cast<std::size_t>(column)].header);
-    if (!twins_in(line).empty()) lines.push_back(std::move(line));
+    if (has_twins_or_lookalikes(line)) lines.push_back(std::move(line));
   }
   return lines;
 }
